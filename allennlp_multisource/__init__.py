@@ -1,0 +1,3 @@
+"""Learn taggers, segmenters and classifiers from crowds of annotators and from other domains."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,33 @@
+"""Numba compilation with a cache that is never the reason for a failure."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _ForgivingCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything; the kernel is compiled again
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, result)
+
+
+def compiled(function: Function) -> Function:
+    """`numba.njit`, cached on disk wherever there is a folder to write to."""
+    # Reordering sums lets the loops over tags vectorise. Infinities and NaN keep their meaning.
+    kernel = numba.njit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")(function)
+    with suppress(RuntimeError):  # raised when neither the install nor the user's cache is writable
+        kernel._cache = _ForgivingCache(function)
+    return kernel

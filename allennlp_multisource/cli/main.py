@@ -1,0 +1,72 @@
+"""Choose a subcommand, run it, and turn a user's mistake into one message."""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Optional
+
+from allennlp_multisource import __version__
+from allennlp_multisource.corpus.problems import InputError
+
+PROGRAM = "allennlp-multisource"
+COMMANDS = {
+    "check": "say what was read from an input, and list its problems",
+    "convert": "rewrite an input as JSON Lines, CoNLL or spaCy's DocBin",
+    "report": "write a page on agreement, annotator quality and what to label again",
+    "aggregate": "infer consensus labels from several annotators",
+    "init": "copy the shipped configs, and write one for your own data",
+    "train": "train a model from a config (AllenNLP's command)",
+    "evaluate": "score a model on labelled data (AllenNLP's command)",
+    "predict": "run a model on JSON Lines (AllenNLP's command)",
+    "tag": "stream text through a tagger or a classifier",
+    "segment": "stream text through a word segmenter",
+    "download": "fetch a benchmark corpus",
+    "simulate": "make a simulated crowd from a gold corpus",
+    "disparity": "measure how far corpora are from each other",
+    "experiment": "run configs by seeds by held-out domains, and print the table",
+}
+ALLENNLP_COMMANDS = ("train", "evaluate", "predict")
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(PROGRAM, description="Learn from crowds and from other domains.")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _run(command: str, words: list[str]) -> int:
+    if command in ALLENNLP_COMMANDS:
+        return importlib.import_module(f"{__package__}.passthrough").run(command, words)
+    module = importlib.import_module(f"{__package__}.{command}")
+    parser = argparse.ArgumentParser(f"{PROGRAM} {command}", description=module.__doc__)
+    module.add_arguments(parser)
+    return module.run(parser.parse_args(words))
+
+
+def main(argv: Optional[Sequence[str]] = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if not words or words[0] not in COMMANDS:
+        _overview().parse_args(words or ["--help"])
+    # The package's own messages go to standard error, so that standard output holds results alone.
+    logger = logging.getLogger("allennlp_multisource")
+    handler = logging.StreamHandler(sys.stderr)
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        return _run(words[0], words[1:])
+    except BrokenPipeError:  # the reader of a pipe, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (InputError, OSError, ModuleNotFoundError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,1 @@
+"""Labelled text in plain Python: the record, tag schemes and file formats."""

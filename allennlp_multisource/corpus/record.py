@@ -1,0 +1,71 @@
+"""The one record that every format is read into."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Optional
+
+from allennlp_multisource.corpus.problems import Problem
+from allennlp_multisource.corpus.schemes import Scheme
+
+Tags = list[Optional[str]]
+"""One tag a token. `None` is "unknown", which is not `O`."""
+
+
+@dataclass
+class Record:
+    """A sentence to tag, or a document to classify.
+
+    A document has no `tokens`. Its label is held as a sequence of one tag, so that whatever
+    aggregates, scores or trains on sequences serves documents too.
+    """
+
+    tokens: Optional[list[str]] = None
+    tags: Optional[Tags] = None
+    """The labels of a corpus with one label a token."""
+    annotations: dict[str, Tags] = field(default_factory=dict)
+    """Labels by source. A source that did not see the record is absent."""
+    domain: Optional[str] = None
+    id: Optional[str] = None
+    text: Optional[str] = None
+    offsets: Optional[list[tuple[int, int]]] = None
+    """Each token's code points in `text`, end exclusive."""
+    features: Optional[dict[str, float]] = None
+    origin: str = field(default="", compare=False)
+    """`file:line`, for messages."""
+
+    @property
+    def is_document(self) -> bool:
+        return self.tokens is None
+
+    @property
+    def length(self) -> int:
+        """The number of tags in one labelling."""
+        return 1 if self.tokens is None else len(self.tokens)
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.tags is not None or bool(self.annotations)
+
+    def without_labels(self) -> "Record":
+        return replace(self, tags=None, annotations={})
+
+
+@dataclass
+class Corpus:
+    """Records, and what was learned while reading them."""
+
+    records: list[Record]
+    scheme: Scheme
+    """The scheme of the records' tags, whichever the file used."""
+    format: str = "jsonl"
+    notes: list[str] = field(default_factory=list)
+    """How the input was understood: its own tag scheme, the reading of its columns, policies applied."""
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def sources(self) -> list[str]:
+        """The annotators, in order of first appearance."""
+        return list(dict.fromkeys(name for record in self.records for name in record.annotations))
+
+    def warning_counts(self) -> Counter[str]:
+        return Counter(problem.kind for problem in self.problems if problem.severity == "warning")

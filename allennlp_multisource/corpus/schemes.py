@@ -1,0 +1,89 @@
+"""The three tag schemes that records use, and the spans they stand for."""
+
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import NamedTuple, Optional
+
+OUTSIDE = "O"
+
+
+class Span(NamedTuple):
+    """Tokens `start` to `end`, end exclusive. A segmented word has the empty label."""
+
+    start: int
+    end: int
+    label: str
+
+
+class Scheme(str, Enum):
+    BIO = "BIO"
+    """Entities: `B-X`, `I-X` and `O`."""
+    BIES = "BIES"
+    """Word segmentation: bare `B`, `I`, `E` and `S`."""
+    PLAIN = "plain"
+    """Tags without structure, such as parts of speech or a document's class."""
+
+    @classmethod
+    def of(cls, tags: Iterable[str]) -> "Scheme":
+        """The scheme of a set of tags as records hold them."""
+        distinct = set(tags)
+        if distinct and distinct <= set("BIES"):
+            return cls.BIES
+        if all(tag == OUTSIDE or tag[:2] in ("B-", "I-") for tag in distinct):
+            return cls.BIO
+        return cls.PLAIN
+
+    def spans(self, tags: Sequence[Optional[str]]) -> list[Span]:
+        """Read spans as conlleval does, well-formed or not. An unknown tag ends a span.
+
+        Each plain tag is a span of its own.
+        """
+        if self is Scheme.PLAIN:
+            return [Span(index, index + 1, tag) for index, tag in enumerate(tags) if tag is not None]
+        spans = []
+        start, label = -1, ""
+        for index, tag in enumerate(tags):
+            outside = tag is None or tag == OUTSIDE
+            if start >= 0 and (outside or tag is None or tag[0] in "BS" or tag[2:] != label):
+                spans.append(Span(start, index, label))
+                start = -1
+            if outside or tag is None:
+                continue
+            if start < 0:
+                start, label = index, tag[2:]
+            if tag[0] in "ES":
+                spans.append(Span(start, index + 1, label))
+                start = -1
+        if start >= 0:
+            spans.append(Span(start, len(tags), label))
+        return spans
+
+    def tags(self, spans: Iterable[Span], length: int) -> list[str]:
+        """Write spans that do not overlap as well-formed tags."""
+        tags = ["S" if self is Scheme.BIES else OUTSIDE] * length
+        for start, end, label in spans:
+            inner = end - start - 1
+            if self is Scheme.BIO:
+                tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * inner
+            elif self is Scheme.PLAIN:
+                tags[start:end] = [label] * (inner + 1)
+            elif inner:
+                tags[start:end] = ["B"] + ["I"] * (inner - 1) + ["E"]
+        return tags
+
+    def allows(self, previous: Optional[str], following: Optional[str]) -> bool:
+        """Whether one tag may follow another. `None` is the sentence's edge, on either side."""
+        if self is Scheme.BIES:
+            return (previous in ("B", "I")) == (following in ("I", "E"))
+        if self is Scheme.BIO and following is not None and following.startswith("I-"):
+            return previous is not None and previous != OUTSIDE and previous[2:] == following[2:]
+        return True
+
+    def complete(self, tags: Iterable[str]) -> list[str]:
+        """Every tag that the scheme has for these tags' types, in a fixed order with `O` first."""
+        if self is Scheme.BIES:
+            return list("BIES")
+        if self is Scheme.PLAIN:
+            return sorted(set(tags))
+        types = sorted({tag[2:] for tag in tags if tag != OUTSIDE})
+        return [OUTSIDE] + [f"{prefix}-{name}" for name in types for prefix in "BI"]

@@ -1,0 +1,71 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+PACKAGE = "allennlp_multisource"
+VERSION = re.findall(r'__version__ = "(.+)"', (ROOT / PACKAGE / "__init__.py").read_text("utf-8"))[0]
+
+# AllenNLP's own pins resolve only up to Python 3.10. From 3.11 on, the libraries it imports are
+# declared here, and `pip install --no-deps allennlp==2.10.1` adds AllenNLP itself.
+STOCK_STACK = ["allennlp==2.10.1", "numpy<2"]
+CURRENT_STACK = [
+    "base58",
+    "cached-path>=1.6",
+    "dill",
+    "fairscale>=0.4.13",
+    "h5py",
+    "lmdb",
+    "more-itertools",
+    "nltk",
+    "numpy",
+    "pytest",
+    "scikit-learn",
+    "sentencepiece",
+    "spacy>=3.8",
+    "tensorboardX",
+    "termcolor",
+    "torch>=2.4",
+    "torchvision",
+    "transformers>=4.44,<4.50",  # 4.50 dropped AdamW, which AllenNLP imports
+]
+
+setup(
+    name="allennlp-multisource",
+    version=VERSION,
+    description="An AllenNLP plugin for learning from crowds of annotators and from other domains",
+    long_description=(ROOT / "README.md").read_text("utf-8"),
+    long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=[PACKAGE, f"{PACKAGE}.*"]), f"{PACKAGE}.training_config"],
+    package_dir={f"{PACKAGE}.training_config": "training_config"},
+    include_package_data=True,
+    install_requires=[
+        "jinja2",
+        "jsonnet",
+        "matplotlib",
+        "numba",
+        "overrides>=7",
+        "scipy",
+        "tqdm",
+        *(f'{requirement}; python_version < "3.11"' for requirement in STOCK_STACK),
+        *(f'{requirement}; python_version >= "3.11"' for requirement in CURRENT_STACK),
+    ],
+    extras_require={
+        "jieba": ["jieba"],
+        "dev": [
+            "build",
+            "hypothesis",
+            "import-linter",
+            "jieba",
+            "krippendorff",
+            "mypy",
+            "pytest",
+            "ruff",
+            "seqeval",
+        ],
+    },
+    entry_points={"console_scripts": [f"allennlp-multisource = {PACKAGE}.cli.main:main"]},
+)
