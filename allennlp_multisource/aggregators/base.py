@@ -1,0 +1,122 @@
+"""What all aggregators share: the interface, trusted sources, the tie rule and valid output."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Optional, TypeVar
+
+import numpy as np
+from numpy import ndarray
+
+from allennlp_multisource.aggregators.consensus import Consensus
+from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.chain.constraints import Constraints
+from allennlp_multisource.chain.inference import Chains
+from allennlp_multisource.chain.kernels import FORBIDDEN
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
+
+Self = TypeVar("Self", bound="Aggregator")
+
+TIE = 1e-6
+"""Scores closer than this are tied. It is far above the rounding that the order of sources causes."""
+
+
+class Aggregator(ABC):
+    """Labels in; tags, posteriors and each source's quality out.
+
+    Where `trusted` sources gave a label, the truth is one of their labels, in `fit` and in `predict`.
+    """
+
+    fitted: ClassVar[tuple[str, ...]] = ()
+    """The names of the arrays that `_fit` sets, which `state` saves."""
+
+    def __init__(self, trusted: Sequence[str] = ()) -> None:
+        self.trusted = [trusted] if isinstance(trusted, str) else list(trusted)
+        self.tags: list[str] = []
+        self.sources: list[str] = []
+        self.preference = np.zeros(0)  # (tags,) in [0, 1); the higher wins a tie
+
+    @abstractmethod
+    def _fit(self, votes: Votes) -> None: ...
+
+    @abstractmethod
+    def _predict(self, votes: Votes) -> Consensus: ...
+
+    def fit(self: Self, votes: Votes) -> Self:
+        if not (votes.labels >= 0).any():
+            raise InputError("there are no annotators' labels to aggregate")
+        votes.select(self.trusted)
+        self.tags, self.sources = list(votes.tags), list(votes.sources)
+        self.preference = _preference(votes)
+        self._fit(votes)
+        return self
+
+    def predict(self, votes: Votes) -> Consensus:
+        """The consensus under what was fitted. No sentence affects another."""
+        if not self.tags:
+            raise ValueError("call fit or load_state before predict")
+        if (list(votes.tags), list(votes.sources)) != (self.tags, self.sources):
+            raise ValueError("predict needs the tags and sources that fit was given, in the same order")
+        return self._predict(votes)
+
+    def fit_predict(self, votes: Votes) -> Consensus:
+        return self.fit(votes).predict(votes)
+
+    def state(self) -> dict[str, Any]:
+        """What was fitted, as JSON, for `load_state` of an aggregator made with the same options."""
+        arrays = {name: getattr(self, name).tolist() for name in ("preference", *self.fitted)}
+        return {"tags": self.tags, "sources": self.sources, "trusted": self.trusted, **arrays}
+
+    def load_state(self: Self, state: Mapping[str, Any]) -> Self:
+        self.tags, self.sources, self.trusted = (list(state[name]) for name in ("tags", "sources", "trusted"))
+        for name in ("preference", *self.fitted):
+            setattr(self, name, np.array(state[name]))
+        return self
+
+    def _ruled_out(self, votes: Votes) -> Optional[ndarray]:
+        """The tags that trusted sources exclude: (positions, tags), or None if nobody is trusted."""
+        if not self.trusted:
+            return None
+        given = votes.tally(votes.select(self.trusted).astype(np.float64)) > 0
+        return given.any(axis=1, keepdims=True) & ~given
+
+    def _decode(self, votes: Votes, scores: ndarray, transitions: Optional[ndarray] = None) -> ndarray:
+        """The valid sequences with the highest sum of `scores` (positions, tags), under the tie rule."""
+        bonus = np.tile(TIE * self.preference, (votes.size, 1))  # (positions, tags)
+        if votes.scheme is not Scheme.PLAIN:
+            unlabelled = np.bincount(votes.label_position, votes.labels >= 0, votes.size) == 0
+            bonus[unlabelled, votes.tags.index(OUTSIDE if votes.scheme is Scheme.BIO else "S")] = TIE
+        scores = scores + bonus
+        if (ruled_out := self._ruled_out(votes)) is not None:
+            scores[ruled_out] = FORBIDDEN / 1000  # the scheme outranks a trusted source that breaks it
+        rules = Constraints.of(votes.scheme, votes.tags)
+        moves = rules.transitions if transitions is None else np.minimum(rules.transitions, transitions)
+        return Chains(
+            with_edges(votes, scores, rules.start, rules.end), votes.starts, votes.lengths, moves
+        ).viterbi()
+
+
+def with_edges(votes: Votes, scores: ndarray, start: ndarray, end: ndarray) -> ndarray:
+    """Add `start` and `end`, each (tags,), in place to the first and last row of every sentence."""
+    filled = votes.lengths > 0
+    scores[votes.starts[filled]] += start
+    scores[(votes.starts + votes.lengths - 1)[filled]] += end
+    return scores
+
+
+def shares(counts: ndarray, ruled_out: Optional[ndarray] = None) -> ndarray:
+    """Rows scaled to sum to 1. A row without counts is uniform over what is not ruled out."""
+    allowed = np.ones(counts.shape[1]) if ruled_out is None else ~ruled_out
+    counts = counts * allowed
+    counts = np.where(counts.sum(axis=1, keepdims=True) > 0, counts, allowed)
+    return counts / counts.sum(axis=1, keepdims=True)
+
+
+def _preference(votes: Votes) -> ndarray:
+    """The tie rule: any entity tag before `O`, then the tag given more often, then the alphabet."""
+    counts = np.bincount(votes.labels + 1, minlength=len(votes.tags) + 1)[1:]
+    last = OUTSIDE if votes.scheme is Scheme.BIO else None
+    order = sorted(
+        range(len(counts)), key=lambda tag: (votes.tags[tag] == last, -counts[tag], votes.tags[tag])
+    )
+    return 1.0 - (np.argsort(order) + 1) / len(order)

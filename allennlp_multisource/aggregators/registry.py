@@ -1,0 +1,23 @@
+"""Aggregators by name."""
+
+import inspect
+from typing import Any
+
+from allennlp_multisource.aggregators.base import Aggregator
+from allennlp_multisource.aggregators.voting import SequenceVote, TokenVote, WeightedVote
+from allennlp_multisource.corpus.problems import InputError
+
+AGGREGATORS: dict[str, type[Aggregator]] = {
+    "mvt": TokenVote,
+    "mvs": SequenceVote,
+    "weighted": WeightedVote,
+}
+
+
+def make_aggregator(name: str, /, **options: Any) -> Aggregator:
+    if name not in AGGREGATORS:
+        raise InputError(f"there is no aggregator named {name!r}; choose from: {', '.join(AGGREGATORS)}")
+    accepted = inspect.signature(AGGREGATORS[name]).parameters
+    if unknown := sorted(set(options).difference(accepted)):
+        raise InputError(f"{name} has no option {unknown[0]!r}; its options are: {', '.join(accepted)}")
+    return AGGREGATORS[name](**options)

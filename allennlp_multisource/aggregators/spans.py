@@ -1,0 +1,69 @@
+"""`Scheme.spans` for millions of tag ids at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+
+from allennlp_multisource.corpus.schemes import Scheme
+
+
+def starts_of(lengths: ndarray) -> ndarray:
+    """Where each of several sequences begins when they are laid end to end."""
+    return np.cumsum(lengths) - lengths
+
+
+def ranges(starts: ndarray, lengths: ndarray) -> ndarray:
+    """`range(start, start + length)` for each pair, concatenated."""
+    return np.repeat(starts - starts_of(lengths), lengths) + np.arange(lengths.sum())
+
+
+class Spans(NamedTuple):
+    """Spans as columns, in order of their start."""
+
+    sequence: ndarray  # (spans,) which of the sequences holds the span
+    start: ndarray  # (spans,) index into the flat array
+    length: ndarray  # (spans,)
+    kind: ndarray  # (spans,) index into `SpanReader.kinds`
+
+
+class SpanReader:
+    """Reads and writes the spans of sequences of tag ids that lie end to end."""
+
+    def __init__(self, scheme: Scheme, tags: Sequence[str]) -> None:
+        self.scheme, self.tags = scheme, list(tags)
+        alone = [scheme.spans([tag]) for tag in tags]
+        self.kinds = list(dict.fromkeys(span.label for spans in alone for span in spans))
+        """Entity types, plain tags, or the one empty label of words."""
+        # Each table has one more row, which the id -1 of an unknown tag selects.
+        self.kind_of = np.array([self.kinds.index(spans[0].label) if spans else -1 for spans in alone] + [-1])
+        self._opens = np.array([scheme is Scheme.PLAIN or tag[0] in "BS" for tag in tags] + [False])
+        self._closes = np.array([scheme is Scheme.BIES and tag in "ES" for tag in tags] + [False])
+
+    def read(self, ids: ndarray, lengths: ndarray) -> Spans:
+        starts = starts_of(lengths)  # (sequences,)
+        kind = self.kind_of.astype(np.int32)[ids]  # (positions,)
+        boundary = np.ones(len(ids) + 1, bool)  # (positions + 1,) no span reaches across it
+        boundary[1:-1] = self._opens[ids[1:]] | self._closes[ids[:-1]] | (kind[1:] != kind[:-1])
+        boundary[starts] = True
+        first, last = np.flatnonzero(boundary[:-1] & (kind >= 0)), np.flatnonzero(boundary[1:] & (kind >= 0))
+        sequence = np.searchsorted(starts, first, "right") - 1
+        return Spans(sequence, first, last + 1 - first, kind[first].astype(np.int64))
+
+    def write(self, start: ndarray, length: ndarray, kind: ndarray, size: int) -> ndarray:
+        """The tag ids of spans that do not overlap; -1 where there is none, or no such tag."""
+        index = {tag: number for number, tag in enumerate(self.tags)}
+        if self.scheme is Scheme.BIO:
+            names = [[f"{prefix}-{name}" for prefix in "IBIB"] for name in self.kinds]
+        else:
+            names = [list("IBES") if self.scheme is Scheme.BIES else [name] * 4 for name in self.kinds]
+        # (kinds, place in the span: inner, first, last or only)
+        table = np.array([[index.get(name, -1) for name in row] for row in names], np.int64).reshape(-1, 4)
+        positions = ranges(start, length)
+        place = (positions == np.repeat(start, length)) + 2 * (
+            positions == np.repeat(start + length - 1, length)
+        )
+        ids = np.full(size, -1)
+        ids[positions] = table[np.repeat(kind, length), place]
+        return ids

@@ -1,0 +1,121 @@
+"""Every source's labels, as flat arrays whose size follows the annotations that exist."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Optional
+
+import numpy as np
+from numpy import ndarray
+
+from allennlp_multisource.aggregators.spans import SpanReader, Spans, ranges, starts_of
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.schemes import Scheme
+
+
+@dataclass(eq=False)
+class Votes:
+    """A *pair* is one source's labelling of one sentence; a *position* is a token's index in the corpus."""
+
+    tags: list[str]
+    scheme: Scheme
+    sources: list[str]
+    lengths: ndarray  # (sentences,)
+    pair_sentence: ndarray  # (pairs,)
+    pair_source: ndarray  # (pairs,)
+    labels: ndarray  # (labels,) the pairs' tag ids end to end, -1 where unknown
+    tokens: Optional[list[list[str]]] = None
+    """The sentences' words, for the methods that read them."""
+
+    def __post_init__(self) -> None:
+        for name in ("lengths", "pair_sentence", "pair_source", "labels"):
+            setattr(self, name, np.asarray(getattr(self, name), np.int64).reshape(-1))
+        for name, lowest, count in (
+            ("pair_sentence", 0, len(self.lengths)),
+            ("pair_source", 0, len(self.sources)),
+            ("labels", -1, len(self.tags)),
+        ):
+            values = getattr(self, name)
+            if len(values) and not lowest <= values.min() <= values.max() < count:
+                raise ValueError(f"{name} must lie between {lowest} and {count - 1}")
+        if len(self.pair_source) != len(self.pair_sentence) or len(self.labels) != self.pair_lengths.sum():
+            raise ValueError("each pair needs a sentence, a source, and one label for each of its tokens")
+        if self.tokens is not None and [len(words) for words in self.tokens] != self.lengths.tolist():
+            raise ValueError("tokens do not have the given lengths")
+
+    @classmethod
+    def from_records(cls, records: Sequence[Record], scheme: Scheme) -> "Votes":
+        """The records' `annotations`, with sources in order of first appearance."""
+        sources: dict[str, int] = {}
+        sentences, labellers, labellings = [], [], []
+        for number, record in enumerate(records):
+            for source, tags in record.annotations.items():
+                sentences.append(number)
+                labellers.append(sources.setdefault(source, len(sources)))
+                labellings.append(tags)
+        given = list(chain.from_iterable(labellings))
+        names = scheme.complete(tag for tag in set(given) if tag is not None)
+        index: dict[Optional[str], int] = {None: -1, **{tag: number for number, tag in enumerate(names)}}
+        words = [record.tokens for record in records if record.tokens is not None]
+        return cls(
+            tags=names,
+            scheme=scheme,
+            sources=list(sources),
+            lengths=np.array([record.length for record in records]),
+            pair_sentence=np.array(sentences),
+            pair_source=np.array(labellers),
+            labels=np.fromiter(map(index.__getitem__, given), np.int64, len(given)),
+            tokens=words if len(words) == len(records) else None,
+        )
+
+    @property
+    def size(self) -> int:
+        """The number of positions."""
+        return int(self.lengths.sum())
+
+    @cached_property
+    def starts(self) -> ndarray:  # (sentences,)
+        return starts_of(self.lengths)
+
+    @cached_property
+    def pair_lengths(self) -> ndarray:  # (pairs,)
+        return self.lengths[self.pair_sentence]
+
+    @cached_property
+    def label_position(self) -> ndarray:  # (labels,)
+        return ranges(self.starts[self.pair_sentence], self.pair_lengths)
+
+    @cached_property
+    def label_source(self) -> ndarray:  # (labels,)
+        return np.repeat(self.pair_source, self.pair_lengths)
+
+    @cached_property
+    def span_reader(self) -> SpanReader:
+        return SpanReader(self.scheme, self.tags)
+
+    @cached_property
+    def spans(self) -> Spans:
+        """Every span that a source proposes: `sequence` is its pair, and `start` a position."""
+        spans = self.span_reader.read(self.labels, self.pair_lengths)
+        return spans._replace(start=self.label_position[spans.start])
+
+    def tally(self, weights: Optional[ndarray] = None) -> ndarray:
+        """How many sources give each tag at each position, or their summed `weights`: (positions, tags)."""
+        width = len(self.tags) + 1  # the first column collects the unknown labels
+        each = None if weights is None else weights[self.label_source]
+        counts = np.bincount(self.label_position * width + self.labels + 1, each, self.size * width)
+        return counts.reshape(-1, width)[:, 1:].astype(np.float64)
+
+    def select(self, names: Iterable[str]) -> ndarray:
+        """A mask over the sources: (sources,)."""
+        wanted = set(names)
+        if unknown := sorted(wanted.difference(self.sources)):
+            shown = ", ".join(self.sources[:20]) + (", ..." if len(self.sources) > 20 else "")
+            raise InputError(f"there is no source named {unknown[0]!r}; the sources are: {shown}")
+        return np.array([source in wanted for source in self.sources], bool)
+
+    def by_sentence(self, values: ndarray) -> list[ndarray]:
+        """Views of an array that has a row for each position."""
+        return [values[start:end] for start, end in zip(self.starts, self.starts + self.lengths, strict=True)]

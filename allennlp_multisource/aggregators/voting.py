@@ -1,0 +1,90 @@
+"""Votes that need no model of the annotators. With K_i the sources that labelled sentence i:
+
+    token vote       z = argmax over valid z of  sum_t sum_{k in K_i} w_k [y_t^k = z_t] / sum_{k in K_i} w_k
+    sequence vote    z = the y^k that agrees with the token vote on the most tokens
+
+Lan et al. 2020, "Learning to Contextually Aggregate Multi-Source Supervision for Sequence Labeling".
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Optional
+
+import numpy as np
+from numpy import ndarray
+
+from allennlp_multisource.aggregators.base import Aggregator, shares
+from allennlp_multisource.aggregators.consensus import Consensus
+from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.corpus.problems import InputError
+
+
+class TokenVote(Aggregator):
+    """MVT: each token takes the tag with the most votes."""
+
+    def _fit(self, votes: Votes) -> None:
+        """Nothing is estimated but the tie rule's order of tags."""
+
+    def _predict(self, votes: Votes) -> Consensus:
+        return self._vote(votes, None)
+
+    def _vote(self, votes: Votes, weights: Optional[ndarray]) -> Consensus:
+        posteriors = shares(votes.tally(weights), self._ruled_out(votes))  # (positions, tags)
+        return Consensus(votes, self._decode(votes, posteriors), posteriors)
+
+
+class SequenceVote(TokenVote):
+    """MVS: each sentence takes one source's whole labelling."""
+
+    def _predict(self, votes: Votes) -> Consensus:
+        voted = self._vote(votes, None)
+        positions, known = votes.label_position, votes.labels >= 0  # (labels,)
+        pair = np.repeat(np.arange(len(votes.pair_source)), votes.pair_lengths)  # (labels,)
+
+        # Among pairs that agree equally, the tie rule picks: by all their tags, then by the earliest.
+        preference = np.where(known, self.preference[votes.labels], -1.0)  # (labels,)
+        within = positions - votes.starts[votes.pair_sentence[pair]]
+        keys = (preference / np.sqrt(within + 2), preference, votes.labels == voted.ids[positions])
+        totals = [np.bincount(pair, key, len(votes.pair_source)).round(9) for key in keys]  # each (pairs,)
+        order = np.lexsort((*totals, votes.pair_sentence))
+        best = order[np.diff(votes.pair_sentence[order], append=-1) != 0]
+
+        # The token vote fills what the chosen source left unknown, and settles how its faults are repaired.
+        chosen = np.isin(pair, best) & known
+        scores = voted.posteriors / 4
+        scores[positions[chosen], votes.labels[chosen]] += 1.0
+        return Consensus(votes, self._decode(votes, scores), voted.posteriors)
+
+
+class WeightedVote(TokenVote):
+    """The token vote with a weight for each source.
+
+    Without `weights`, a source's weight is its F1 against the vote, which is taken again `iterations` times.
+    """
+
+    fitted = ("source_weights",)
+
+    def __init__(
+        self, weights: Optional[Mapping[str, float]] = None, iterations: int = 3, trusted: Sequence[str] = ()
+    ) -> None:
+        super().__init__(trusted)
+        if weights is not None and not all(0 <= weight < np.inf for weight in weights.values()):
+            raise InputError("weights must be finite and not negative")
+        self.weights, self.iterations = weights, iterations
+        self.source_weights = np.zeros(0)  # (sources,)
+
+    def _fit(self, votes: Votes) -> None:
+        if self.weights is not None:
+            if missing := [source for source in votes.sources if source not in self.weights]:
+                raise InputError(f"weights has no entry for the source {missing[0]!r}")
+            self.source_weights = np.array([self.weights[source] for source in votes.sources], np.float64)
+            return
+        self.source_weights = np.ones(len(votes.sources))
+        for _ in range(self.iterations):
+            self._m_step(self._predict(votes))
+
+    def _m_step(self, consensus: Consensus) -> None:
+        correct, proposed, expected = consensus.span_counts.sum(axis=1).T  # each (sources,)
+        self.source_weights = (2 * correct + 1) / (proposed + expected + 2)
+
+    def _predict(self, votes: Votes) -> Consensus:
+        return self._vote(votes, self.source_weights)
