@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, ClassVar, Optional, TypeVar
 
 import numpy as np
@@ -94,6 +95,14 @@ class Aggregator(ABC):
         return Chains(
             with_edges(votes, scores, rules.start, rules.end), votes.starts, votes.lengths, moves
         ).viterbi()
+
+
+def check_range(positive: Mapping[str, float], **not_negative: float) -> None:
+    """Refuse options that are not numbers above 0, or at least 0."""
+    for name, value in {**positive, **not_negative}.items():
+        least = "above 0" if name in positive else "of at least 0"
+        if not isinstance(value, Real) or not 0 <= value < np.inf or (value == 0 and name in positive):
+            raise InputError(f"{name} must be a number {least}, not {value!r}")
 
 
 def with_edges(votes: Votes, scores: ndarray, start: ndarray, end: ndarray) -> ndarray:

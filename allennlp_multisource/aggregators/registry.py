@@ -4,6 +4,10 @@ import inspect
 from typing import Any
 
 from allennlp_multisource.aggregators.base import Aggregator
+from allennlp_multisource.aggregators.bea import BayesianEntityAggregation
+from allennlp_multisource.aggregators.bsc import BayesianSequenceCombination
+from allennlp_multisource.aggregators.dawid_skene import DawidSkene
+from allennlp_multisource.aggregators.hmm_crowd import HmmCrowd
 from allennlp_multisource.aggregators.voting import SequenceVote, TokenVote, WeightedVote
 from allennlp_multisource.corpus.problems import InputError
 
@@ -11,6 +15,10 @@ AGGREGATORS: dict[str, type[Aggregator]] = {
     "mvt": TokenVote,
     "mvs": SequenceVote,
     "weighted": WeightedVote,
+    "dawid_skene": DawidSkene,
+    "hmm_crowd": HmmCrowd,
+    "bea": BayesianEntityAggregation,
+    "bsc": BayesianSequenceCombination,
 }
 
 

@@ -1,9 +1,9 @@
 """Every source's labels, as flat arrays whose size follows the annotations that exist."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import Optional
 
 import numpy as np
@@ -100,6 +100,22 @@ class Votes:
         """Every span that a source proposes: `sequence` is its pair, and `start` a position."""
         spans = self.span_reader.read(self.labels, self.pair_lengths)
         return spans._replace(start=self.label_position[spans.start])
+
+    def labelled(self) -> "Votes":
+        """These votes without the sentences that have no known label."""
+        pair = np.repeat(np.arange(len(self.pair_source)), self.pair_lengths)  # (labels,)
+        pairs = np.bincount(pair[self.labels >= 0], minlength=len(self.pair_source)) > 0
+        sentences = np.bincount(self.pair_sentence[pairs], minlength=len(self.lengths)) > 0
+        if sentences.all():
+            return self
+        return replace(
+            self,
+            lengths=self.lengths[sentences],
+            pair_sentence=(np.cumsum(sentences) - 1)[self.pair_sentence[pairs]],
+            pair_source=self.pair_source[pairs],
+            labels=self.labels[pairs[pair]],
+            tokens=None if self.tokens is None else list(compress(self.tokens, sentences)),
+        )
 
     def tally(self, weights: Optional[ndarray] = None) -> ndarray:
         """How many sources give each tag at each position, or their summed `weights`: (positions, tags)."""

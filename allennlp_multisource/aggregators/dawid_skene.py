@@ -1,0 +1,84 @@
+"""A confusion matrix for each source, with items independent of each other.
+
+    E step    r_i(j)        ~  p_j prod_k pi^k[j, y_i^k]
+    M step    p_j           ~  a + sum_i r_i(j)
+              pi^k[j, l]    ~  a + b [j = l] + sum_i r_i(j) [y_i^k = l]
+
+Dawid and Skene 1979, "Maximum Likelihood Estimation of Observer Error-Rates Using the EM Algorithm".
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar, Optional
+
+import numpy as np
+from numpy import ndarray
+
+from allennlp_multisource.aggregators.base import Aggregator, check_range, shares
+from allennlp_multisource.aggregators.consensus import Consensus
+from allennlp_multisource.aggregators.tables import Observations, look_up
+from allennlp_multisource.aggregators.votes import Votes
+
+
+class DawidSkene(Aggregator):
+    """EM from the vote shares, until no posterior moves by `tolerance`.
+
+    `smoothing` is `a` in the formula, and `agreement_prior` is `b`.
+    """
+
+    fitted: ClassVar[tuple[str, ...]] = ("class_counts", "cells", "counts")
+
+    def __init__(
+        self,
+        iterations: int = 50,
+        tolerance: float = 1e-3,
+        smoothing: float = 0.01,
+        agreement_prior: float = 1.0,
+        trusted: Sequence[str] = (),
+    ) -> None:
+        super().__init__(trusted)
+        check_range(
+            positive={"iterations": iterations, "smoothing": smoothing}, agreement_prior=agreement_prior
+        )
+        self.iterations, self.tolerance = iterations, tolerance
+        self.smoothing, self.agreement_prior = smoothing, agreement_prior
+        self.class_counts = np.zeros(0)  # (classes,)
+        self.cells = np.zeros(0, np.int64)  # (cells,)
+        self.counts = np.zeros((0, 0))  # (cells, classes)
+
+    def _log(self, counts: ndarray) -> ndarray:
+        return np.log(counts)
+
+    def _fit(self, votes: Votes) -> None:
+        self._estimate(Observations.of_labels(votes), votes.tally(), self._ruled_out(votes))
+
+    def _estimate(self, seen: Observations, tally: ndarray, ruled_out: Optional[ndarray]) -> None:
+        posteriors = shares(tally, ruled_out)  # (items, classes)
+        answered = (tally.sum(axis=1) > 0).astype(np.float64)  # (items,)
+        self._m_step(seen, posteriors, answered)
+        for _ in range(self.iterations - 1):
+            posteriors, before = self._e_step(seen, ruled_out), posteriors
+            self._m_step(seen, posteriors, answered)
+            before -= posteriors
+            if max(before.max(initial=0), -before.min(initial=0)) < self.tolerance:
+                break
+
+    def _m_step(self, seen: Observations, posteriors: ndarray, answered: ndarray) -> None:
+        self.class_counts = answered @ posteriors
+        self.cells, self.counts = seen.cells, seen.count(posteriors)
+
+    def _e_step(self, seen: Observations, ruled_out: Optional[ndarray]) -> ndarray:
+        prior = self.smoothing + self.agreement_prior * np.eye(len(self.class_counts))[None]
+        scores = seen.evidence(look_up(seen.cells, self.cells, self.counts, prior, self._log))
+        # With the classes along the rows, each reduction below is a few passes over long vectors.
+        scores = np.ascontiguousarray(scores.T)  # (classes, items)
+        scores += self._log(self.smoothing + self.class_counts)[:, None]
+        if ruled_out is not None:
+            scores[ruled_out.T] = -np.inf
+        scores -= scores.max(axis=0)
+        np.exp(scores, out=scores)
+        scores /= scores.sum(axis=0)
+        return np.ascontiguousarray(scores.T)
+
+    def _predict(self, votes: Votes) -> Consensus:
+        posteriors = self._e_step(Observations.of_labels(votes), self._ruled_out(votes))
+        return Consensus(votes, self._decode(votes, posteriors), posteriors)
