@@ -1,0 +1,68 @@
+"""The options that say how to read an input, shared by every command."""
+
+import argparse
+from dataclasses import fields
+
+from allennlp_multisource.corpus.formats import FORMATS
+from allennlp_multisource.corpus.options import CHOICES, ReadOptions
+
+
+def _label_map(text: str) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in text.split(",")]
+    if not all(old.strip() and new.strip() for old, _, new in pairs):
+        raise argparse.ArgumentTypeError("write OLD=NEW pairs with commas, as in PERSON=PER,MISC=O")
+    return {old.strip(): new.strip() for old, _, new in pairs}
+
+
+def add_read_options(parser: argparse.ArgumentParser) -> None:
+    """Add one option for each field of `ReadOptions`."""
+    group = parser.add_argument_group("reading the input (detected from its content unless given)")
+    add, defaults = group.add_argument, ReadOptions()
+    add("--format", metavar="NAME", help=", ".join(sorted(FORMATS)))
+    add("--encoding", metavar="NAME", help="for files that are not UTF-8, such as gbk, big5 or cp1252")
+    add(
+        "--columns",
+        metavar="NAMES",
+        help="a name for each column, _ to skip one: token,_,tag or token,kim,lee",
+    )
+    add("--scheme", metavar="NAME", help=f"the input's tag scheme: {', '.join(CHOICES['scheme'])}")
+    add(
+        "--language",
+        metavar="CODE",
+        default=defaults.language,
+        help="of spaCy's tokenizer (default: %(default)s)",
+    )
+    add("--files-are", choices=CHOICES["files_are"], help="what the files or subfolders stand for")
+    add("--domain", metavar="NAME", help="the domain of every record")
+    add("--domain-pattern", metavar="REGEX", help="finds the domain in each record's id, as its first group")
+    add("--label-map", metavar="OLD=NEW,...", type=_label_map, help="rename labels; O removes an entity type")
+    for name, summary in {
+        "inside_token": "for a span's edge inside a token (default: %(default)s)",
+        "overlaps": "which of overlapping spans to keep (default: %(default)s)",
+        "empty_labels": "what an empty list means in a doccano export",
+    }.items():
+        add(
+            f"--{name.replace('_', '-')}",
+            choices=CHOICES[name],
+            default=getattr(defaults, name),
+            help=summary,
+        )
+    for name, summary in {
+        "split_above": "split a text with spans into sentences above this many tokens",
+        "max_line_length": "limit, in characters",
+        "max_sentence_length": "limit, in tokens",
+        "max_tags": "limit on different tags",
+    }.items():
+        flag = f"--{name.replace('_', '-')}"
+        add(
+            flag,
+            metavar="N",
+            type=int,
+            default=getattr(defaults, name),
+            help=f"{summary} (default: %(default)s)",
+        )
+
+
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
+    given = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
+    return ReadOptions(**{name: value for name, value in given.items() if value is not None})

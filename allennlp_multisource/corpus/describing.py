@@ -1,0 +1,69 @@
+"""A corpus and its problems in words, for the terminal."""
+
+from collections import Counter
+
+from allennlp_multisource.corpus.findings import listed
+from allennlp_multisource.corpus.normalizing import count_tags, labellings
+from allennlp_multisource.corpus.problems import Problem
+from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.schemes import Scheme
+
+
+def list_problems(corpus: Corpus) -> list[str]:
+    """A line for each problem: warnings, then errors, each in the order of files and lines."""
+
+    def order(problem: Problem) -> tuple[bool, str, int]:
+        file, _, line = problem.where.rpartition(":")
+        return problem.severity == "error", *((file, int(line)) if line.isdecimal() else (problem.where, 0))
+
+    lines = [
+        f"{problem.where}: {problem.severity}: {problem.message}"
+        for problem in sorted(corpus.problems, key=order)
+    ]
+    return [*lines, ""] if lines else []
+
+
+def describe(corpus: Corpus) -> list[str]:
+    """What was read, how it was understood, and the count of each kind of problem."""
+    rows = [("Format", corpus.format)] if corpus.format else []
+    if corpus.records:
+        rows += _contents(corpus)
+    rows += [("Note", note) for note in corpus.notes]
+    kinds = Counter((problem.severity, problem.kind) for problem in corpus.problems)
+    rows += [(severity.title(), f"{kind}: {count:,}") for (severity, kind), count in kinds.items()]
+    errors = sum(problem.severity == "error" for problem in corpus.problems)
+    totals = {"error": errors, "warning": len(corpus.problems) - errors}
+    summary = ", ".join(f"{count:,} {word}{'s' * (count != 1)}" for word, count in totals.items() if count)
+    return [f"{heading + ':':<13}{value}" for heading, value in [*rows, ("Problems", summary or "none")]]
+
+
+def _contents(corpus: Corpus) -> list[tuple[str, str]]:
+    records = corpus.records
+    documents = records[0].is_document
+    tags = count_tags(labellings(records))
+    rows = [("Scheme", corpus.scheme.value)] if tags else []
+    rows.append(("Documents" if documents else "Sentences", f"{len(records):,}"))
+    if not documents:
+        rows.append(("Tokens", f"{sum(record.length for record in records):,}"))
+    if unlabelled := sum(not record.is_labelled for record in records):
+        rows.append(("Unlabelled", f"{unlabelled:,}"))
+    annotators = Counter(name for record in records for name in record.annotations)
+    rows.append(("Annotators", _tally(annotators) if annotators else "none named"))
+    if annotators:
+        rows.append(("Annotations", f"{annotators.total():,}"))
+    if domains := Counter(record.domain for record in records if record.domain is not None):
+        rows.append(("Domains", _tally(domains)))
+    if corpus.scheme is Scheme.BIO and tags:
+        rows.append(
+            ("Types", _tally(Counter({tag[2:]: count for tag, count in tags.items() if tag[0] == "B"})))
+        )
+    elif corpus.scheme is Scheme.BIES and tags:
+        rows.append(("Words", f"{tags['B'] + tags['S']:,}"))
+    elif tags:
+        rows.append(("Classes" if documents else "Tags", _tally(tags)))
+    return rows
+
+
+def _tally(counts: Counter[str]) -> str:
+    names = [f"{name} ({count:,})" for name, count in counts.most_common()]
+    return f"{len(counts):,}: {listed(names, 20)}" if counts else "none"

@@ -1,0 +1,56 @@
+"""The registry of input formats, and the choice among them."""
+
+from typing import Optional
+
+from allennlp_multisource.corpus.findings import Findings, Unusable, shown
+from allennlp_multisource.corpus.formats import conll, conllu, features, jsonl, segmented, text, word_pos
+from allennlp_multisource.corpus.formats.base import Format, Source
+from allennlp_multisource.corpus.inputs import InputFile
+from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.problems import InputError
+
+# The first that recognises a file reads it, so the more particular formats come first.
+_MODULES = (jsonl, conllu, features, word_pos, conll, segmented, text)
+FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
+_OTHER_NAMES = {"tsv": "csv", "json": "jsonl", "conll_u": "conllu", "labelstudio": "label_studio"}
+
+
+def format_named(name: str) -> Format:
+    key = name.lower().replace("-", "_")
+    try:
+        return FORMATS[_OTHER_NAMES.get(key, key)]
+    except KeyError:
+        raise InputError(f"There is no format {name!r}. Choose from: {', '.join(sorted(FORMATS))}.") from None
+
+
+def select_files(
+    files: list[InputFile], options: ReadOptions, findings: Findings
+) -> tuple[list[InputFile], Optional[Format]]:
+    """The files to parse, and their format if it is one that is known by its files' names."""
+    for candidate in [format_named(options.format)] if options.format else FORMATS.values():
+        if candidate.select and (chosen := candidate.select(files, findings)):
+            return chosen, candidate
+    return files, None
+
+
+def choose_format(source: Source) -> Format:
+    if source.options.format:
+        return format_named(source.options.format)
+    for candidate in FORMATS.values():
+        if source.head and candidate.recognises(source):
+            return candidate
+    start = source.text.lstrip()
+    where = source.at(source.text.count("\n", 0, len(source.text) - len(start)) + 1)
+    first_line = start[:80].partition("\n")[0]
+    if start.startswith(("<?xml", "<!", "<html", "%PDF", "{\\rtf")) or "\0" in start[:1000]:
+        raise Unusable(
+            "unknown format", where, "this is markup or binary data. Export CoNLL, JSON or CSV instead."
+        )
+    raise Unusable(
+        "unknown format",
+        where,
+        f"this looks like raw text where tags were expected ({shown(first_line)}). Is it text to label? "
+        "Use the `tag` or `segment` command, or read it without labels with --format text. Is it labelled? "
+        "Give a table a header such as token,tag or text,label, or name the format with --format: "
+        f"{', '.join(sorted(FORMATS))}.",
+    )

@@ -1,0 +1,176 @@
+"""CoNLL: a token a line with one or more columns of tags, and a blank line between sentences."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Optional
+
+from allennlp_multisource.corpus.findings import Unusable, shown
+from allennlp_multisource.corpus.formats.base import Format, Source
+from allennlp_multisource.corpus.formats.blocks import Block, count_cells, to_records
+from allennlp_multisource.corpus.formats.columns import (
+    SKIP,
+    UNKNOWN,
+    Layout,
+    is_heading,
+    name_columns,
+    settle_labels,
+)
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.spellings import entity_tag, is_structured
+
+Splitter = Callable[[str], list[str]]
+
+COLUMNS_COMMENT = re.compile(r"#\s*(?:global\.)?columns\s*[=:]\s*(.+)", re.I)
+_ID_COMMENT = re.compile(r"#\s*(?:sent_id|id)\s*[=:]\s*(.+)")
+_SETTING = re.compile(r"# [a-z_.]+(?: id)? ?= ")
+_PLAIN_TAG = re.compile(r"[^\sa-z]*[A-Z][^\sa-z]*(?<![.!?])|[A-Z]+[a-z]?[0-9]*")
+
+
+def _on_tabs(line: str) -> list[str]:
+    return line.split("\t")
+
+
+def _on_spaces(line: str) -> list[str]:
+    cells = line.strip(" \t").split(" ")
+    return [cell for cell in cells if cell] if "  " in line else cells
+
+
+def _splitter(source: Source) -> Splitter:
+    """TAB if the file has tabs between its columns, else ASCII spaces."""
+    return _on_tabs if any("\t" in line.rstrip(" \t") for line in source.head) else _on_spaces
+
+
+def _sample(source: Source, split: Splitter) -> tuple[list[list[str]], int]:
+    """The first rows, and the number of columns that most of them have."""
+    lines = [line for line in source.head if not line.startswith("-DOCSTART-")]
+    rows = [split(line) for line in [line for line in lines if not line.startswith("#")] or lines]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return rows, widths.most_common(1)[0][0] if widths else 1
+
+
+def _recognises(source: Source) -> bool:
+    if COLUMNS_COMMENT.match(source.head[0]) or source.head[0].startswith("-DOCSTART-"):
+        return True
+    split = _splitter(source)
+    rows, width = _sample(source, split)
+    last = [row[-1].strip() for row in rows if len(row) > 1]
+    if not last:
+        return False
+    tagged = sum(is_structured(cell) or cell == UNKNOWN for cell in last)
+    if split is _on_spaces and set(last) == {UNKNOWN}:  # questions end so, too
+        return all(set(row[1:-1]) <= {UNKNOWN} or any(map(entity_tag, row[1:])) for row in rows)
+    if 2 * tagged >= len(rows):
+        return True
+    if sum(len(row) == width for row in rows) < 0.75 * len(rows):
+        return False
+    if split is _on_tabs or source.options.columns:
+        return True
+    if 2 * sum(bool(_PLAIN_TAG.fullmatch(cell)) for cell in last) >= len(last):
+        return True
+    words = sum(cell.isascii() and cell.isalnum() for cell in last)
+    return width == 2 and 2 * words > len(last) and len(set(last)) < len({row[0] for row in rows})
+
+
+def _parse(source: Source) -> Iterable[Record]:
+    split = _splitter(source)
+    rows, width = _sample(source, split)
+    names, header_line, declared = _header(source, split, rows)
+    if source.options.columns:
+        names, declared = list(source.options.columns), True
+    while names and len(names) > width and not names[-1]:
+        names.pop()
+    if names and len(names) != width and rows and not (header_line and len(source.head) == 1):
+        raise Unusable(
+            "unclear columns",
+            source.at(header_line or 1),
+            f"{len(names)} columns are named, but the lines have {width}. Name every column, "
+            "using _ for those to skip (as in --columns token,_,tag).",
+        )
+    if width == 1 and not names and source.options.format is None:
+        raise Unusable("no tags", source.at(1), "there is no column of tags. Put a TAB after each token.")
+    blocks = list(_blocks(source, split, width, header_line))
+    if not blocks:
+        return []
+    first_line = header_line or blocks[0].lines[0]
+    layout = name_columns(names, source, first_line) if names else _unnamed_layout(blocks, width, source)
+    if "token" not in layout.roles:
+        if "text" not in layout.roles:
+            message = "no column is named `token`. Name one, as in --columns token,tag."
+            raise Unusable("unclear columns", source.at(first_line), message)
+        layout.roles["token"] = layout.roles["text"]
+    if not declared and layout.annotators:
+        settle_labels(layout, count_cells(blocks, range(width)), source, first_line)
+    return to_records(blocks, layout, source)
+
+
+def _header(source: Source, split: Splitter, rows: list[list[str]]) -> tuple[list[str], int, bool]:
+    """The columns' names, the line that gives them, and whether a `# columns` comment does."""
+    for number, line in enumerate(source.lines, 1):
+        if match := COLUMNS_COMMENT.match(line):
+            names = _on_tabs(match[1]) if "\t" in match[1] else _on_spaces(match[1])
+            return [name.strip() for name in names], number, True
+        if line.strip(" \t") and not line.startswith("#"):
+            if len(split(line)) > 1 and is_heading(split(line), rows[1:]):
+                return [name.strip() for name in split(line)], number, False
+            break
+    return [], 0, False
+
+
+def _unnamed_layout(blocks: Sequence[Block], width: int, source: Source) -> Layout:
+    def counts_up(block: Block) -> bool:
+        first = int(block.column(0)[0] != "0")
+        return list(block.column(0)) == [str(first + index) for index in range(len(block.lines))]
+
+    numbered = width > 2 and all(map(counts_up, blocks)) and any(len(block.lines) > 1 for block in blocks)
+    if numbered and not all(is_structured(cell) or cell == UNKNOWN for cell in blocks[0].column(1)):
+        source.findings.note("The first column numbers the tokens, so the second was read as the token")
+        return Layout({SKIP: 0, "token": 1}, {str(index - 1): index for index in range(2, width)})
+    while width > 2 and not any("".join(block.column(width - 1)).strip() for block in blocks):
+        width -= 1  # lines that end in a TAB
+    return Layout({"token": 0}, {str(index): index for index in range(1, width)})
+
+
+def _blocks(source: Source, split: Splitter, width: int, header_line: int) -> Iterator[Block]:
+    numbers: list[int] = []
+    rows: list[list[str]] = []
+    name: Optional[str] = None
+    for number, line in enumerate([*source.lines, ""], 1):
+        cells = split(line)
+        if len(cells) == width and cells[0].strip(" ") and line[0] not in "#-" and number != header_line:
+            numbers.append(number)
+            rows.append(cells)
+        elif not line.strip(" \t") or cells[0] == "-DOCSTART-" or (len(cells) == 1 and line.isspace()):
+            source.findings.count("-DOCSTART- lines skipped", cells[0] == "-DOCSTART-")
+            if rows:
+                yield Block(numbers, rows, name)
+                numbers, rows, name = [], [], None
+        elif number == header_line:
+            continue
+        elif not rows and _is_comment(line, cells, width):
+            source.findings.count("Comment lines skipped")
+            name = match[1].strip() if (match := _ID_COMMENT.match(line)) else name
+        elif len(cells) >= width and not "".join(cells[width:]).strip():
+            numbers.append(number)
+            rows.append(cells[:width])
+        else:
+            separator = "TABs" if split is _on_tabs else "spaces"
+            source.findings.error(
+                "wrong number of columns",
+                source.at(number),
+                f"{shown(line)} has {len(cells)} column{'s' * (len(cells) != 1)} where other lines have {width}, "
+                f"split on {separator}. Give each token every column, with ? for a missing tag, "
+                "and begin a title or comment with #.",
+            )
+
+
+def _is_comment(line: str, cells: list[str], width: int) -> bool:
+    """`#` and `#oslo` can be tokens, so a comment is a line that could not be a token's."""
+    if not line.startswith("#"):
+        return False
+    if "\t" not in line and _SETTING.match(line):
+        return True
+    return len(cells) != width and not (len(cells) > 1 and entity_tag(cells[-1]))
+
+
+FORMAT = Format("conll", _recognises, _parse)

@@ -1,0 +1,94 @@
+"""CoNLL-U: UPOS tags on syntactic words, or the surface tokens as segmentation."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Optional
+
+from allennlp_multisource.corpus.findings import Unusable, shown
+from allennlp_multisource.corpus.formats.base import Format, Source
+from allennlp_multisource.corpus.formats.columns import name_columns
+from allennlp_multisource.corpus.formats.segmented import segmentation
+from allennlp_multisource.corpus.record import Record, Tags
+
+_ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
+_COMMENT = re.compile(r"#\s*(sent_id|text)\s*=\s*(.*)")
+_WIDTH, _FORM, _UPOS = 10, 1, 3
+
+
+def _cells(line: str) -> list[str]:
+    return line.rstrip(" \t").split("\t") if "\t" in line.strip() else line.split()
+
+
+def _recognises(source: Source) -> bool:
+    rows = [_cells(line) for line in source.head if not line.startswith("#")]
+    return 2 * sum(len(row) == _WIDTH and bool(_ID.fullmatch(row[0])) for row in rows) > len(rows) and any(
+        row[6:7] == ["_"] or "".join(row[6:7]).isdigit() for row in rows
+    )
+
+
+def _parse(source: Source) -> Iterator[Record]:
+    form, tag = _FORM, _UPOS
+    if names := source.options.columns:
+        roles = name_columns(names, source, 1).roles
+        if not {"token", "tag"} <= roles.keys() or len(names) > _WIDTH:
+            message = "`columns` must place `token` and `tag` among the ten, as in _,token,_,_,tag for XPOS."
+            raise Unusable("unclear columns", source.at(1), message)
+        form, tag = roles["token"], roles["tag"]
+    elif not source.options.wants_characters:
+        source.findings.note("The UPOS column was read as the label; `columns` overrules this")
+    for filled, lines in groupby(enumerate(source.lines, 1), key=lambda pair: bool(pair[1].strip())):
+        if filled and (record := _sentence(list(lines), form, tag, source)):
+            yield record
+
+
+def _sentence(lines: list[tuple[int, str]], form: int, tag: int, source: Source) -> Optional[Record]:
+    findings = source.findings
+    comments: dict[str, str] = {}
+    words: list[str] = []
+    surface: list[str] = []
+    tags: Tags = []
+    numbers = []
+    covered = 0
+    for number, line in lines:
+        if line.startswith("#"):
+            if comment := _COMMENT.match(line):
+                comments[comment[1]] = comment[2].strip()
+            continue
+        cells = _cells(line)
+        index = _ID.fullmatch(cells[0].strip())
+        if len(cells) != _WIDTH or index is None:
+            message = (
+                f"{shown(line)} is not a CoNLL-U line. Give a word's number and nine more columns, with TABs."
+            )
+            findings.error("wrong number of columns", source.at(number), message)
+        elif index[2] == ".":
+            findings.count("Empty nodes skipped")
+        elif index[2] == "-":
+            findings.count(
+                "Multiword tokens" + " read as their words" * (not source.options.wants_characters)
+            )
+            surface.append(cells[form])
+            covered = int(index[3])
+        else:
+            if words and index[1] == "1":
+                message = "a new sentence starts here. Put a blank line before it."
+                findings.error("missing sentence break", source.at(number), message)
+            if int(index[1]) > covered:
+                surface.append(cells[form])
+            words.append(cells[form])
+            tags.append(None if cells[tag].strip() in ("_", "") else cells[tag].strip())
+            numbers.append(number)
+    if not words:
+        return None
+    origin = source.at(lines[0][0])
+    if source.options.wants_characters:
+        record = segmentation(surface, origin)
+    else:
+        record = Record(words, tags if any(tags) else None, origin=origin)
+        findings.token_lines[origin] = numbers
+    record.id, record.text = comments.get("sent_id") or None, comments.get("text") or None
+    return record if record.tokens else None
+
+
+FORMAT = Format("conllu", _recognises, _parse)

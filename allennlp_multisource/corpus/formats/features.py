@@ -1,0 +1,50 @@
+"""Documents as `feature:count ... #label#:class`, one a line, as in the Multi-Domain Sentiment data."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+from allennlp_multisource.corpus.findings import shown
+from allennlp_multisource.corpus.formats.base import Format, Source
+from allennlp_multisource.corpus.record import Record
+
+_LABEL = "#label#"
+_NUMBER = re.compile(r"[-+]?([0-9]{1,20}\.?[0-9]*|\.[0-9]+)([eE](-[0-9]+|\+?0?[0-9]))?")
+
+
+def _items(line: str) -> list[str]:
+    return [item for item in line.replace("\t", " ").split(" ") if item]
+
+
+def _recognises(source: Source) -> bool:
+    pairs = [item.rpartition(":") for line in source.head[:20] for item in _items(line)]
+    fitting = sum(
+        name.lower() == _LABEL or bool(name and _NUMBER.fullmatch(count)) for name, _, count in pairs
+    )
+    return fitting > 0.7 * len(pairs)
+
+
+def _parse(source: Source) -> Iterator[Record]:
+    counts: dict[str, float] = {}
+    for number, line in enumerate(source.lines, 1):
+        features: dict[str, float] = {}
+        record = Record(features=features, origin=source.at(number))
+        for item in _items(line):
+            name, _, count = item.rpartition(":")
+            if name.startswith("#") and name.lower() == _LABEL and count and record.tags is None:
+                record.tags = [count]
+                continue
+            if count not in counts and _NUMBER.fullmatch(count):
+                counts[count] = int(count) if count.isdigit() else float(count)
+            if name and count in counts and name != _LABEL:
+                features[sys.intern(name)] = features.get(name, 0) + counts[count]
+            else:
+                message = (
+                    f"{shown(item)} is neither feature:count nor the line's one {_LABEL}:class. Mend it."
+                )
+                source.findings.error("not a feature", record.origin, message)
+        if features or record.tags:
+            yield record
+
+
+FORMAT = Format("features", _recognises, _parse)

@@ -1,0 +1,33 @@
+"""Text with white space between its words, a sentence a line, as SIGHAN and Weibo ship it."""
+
+from collections.abc import Iterable, Iterator
+
+from allennlp_multisource.corpus.formats.base import Format, Source
+from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.corpus.tokenizing import is_unspaced
+
+
+def segmentation(words: Iterable[str], origin: str) -> Record:
+    """Words as characters with BIES tags. White space separates words and is no character."""
+    pieces = [piece for word in words for piece in word.split()]
+    tags: Tags = []
+    for piece in pieces:
+        tags += "S" if len(piece) == 1 else f"B{'I' * (len(piece) - 2)}E"
+    return Record(list("".join(pieces)), tags, origin=origin)
+
+
+def _recognises(source: Source) -> bool:
+    text = "\n".join(source.head)
+    words = text.split()
+    # Raw Chinese has the odd space too, but between far longer runs than words are.
+    short = 2 * sum(len(word) for word in words if len(word) <= 5) >= sum(map(len, words))
+    return short and len(words) > len(source.head) and is_unspaced(text)
+
+
+def _parse(source: Source) -> Iterator[Record]:
+    for number, line in enumerate(source.lines, 1):
+        if line.strip():
+            yield segmentation([line], source.at(number))
+
+
+FORMAT = Format("segmented", _recognises, _parse)

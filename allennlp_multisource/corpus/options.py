@@ -1,0 +1,78 @@
+"""How to read an input, for whatever its content does not settle."""
+
+import re
+from dataclasses import dataclass
+from typing import Optional
+
+from allennlp_multisource.corpus.problems import InputError
+
+CHOICES = {
+    "scheme": ("BIO", "IOB1", "BIOES", "BIOUL", "IO", "BIES", "BMES", "plain"),
+    "files_are": ("annotators", "domains"),
+    "inside_token": ("expand", "split", "unknown"),
+    "overlaps": ("longest", "shortest", "error"),
+    "empty_labels": ("unseen", "no-entities"),
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """`None` leaves a choice to detection. `docs/formats.md` describes each field in full."""
+
+    format: Optional[str] = None
+    encoding: Optional[str] = None
+    columns: Optional[list[str]] = None
+    """A name for each column of a table: a role such as `token` or `tag`, an annotator, or `_` to skip it."""
+    scheme: Optional[str] = None
+    """The input's tag scheme. `BIES` also asks for characters in place of words."""
+    language: str = "en"
+    """The blank spaCy pipeline that tokenises raw text."""
+    domain_pattern: Optional[str] = None
+    """A regular expression searched in each record's id. Its first group is the domain."""
+    domain: Optional[str] = None
+    """The domain of every record."""
+    files_are: Optional[str] = None
+    """What the files or subfolders of an input stand for."""
+    label_map: Optional[dict[str, str]] = None
+    """New names for entity types, plain tags or classes. `O` removes an entity type."""
+    inside_token: str = "expand"
+    """For a span that starts or ends inside a token."""
+    overlaps: str = "longest"
+    """Which of one annotator's overlapping spans is kept."""
+    empty_labels: Optional[str] = None
+    """What an empty list of labels means in a doccano export."""
+    split_above: int = 64
+    """A text with character spans is split into sentences if it has more tokens than this."""
+    max_line_length: int = 1_000_000
+    max_sentence_length: int = 10_000
+    max_tags: int = 1_000
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) is not None:
+                spellings = {choice.lower(): choice for choice in choices}
+                chosen = spellings.get(str(getattr(value, "value", value)).lower())
+                if chosen is None:
+                    raise InputError(f"`{name}` cannot be {value!r}. Choose from: {', '.join(choices)}.")
+                object.__setattr__(self, name, chosen)
+        if isinstance(self.columns, str):
+            object.__setattr__(self, "columns", [name.strip() for name in self.columns.split(",")])
+        for name in ("split_above", "max_line_length", "max_sentence_length", "max_tags"):
+            if not isinstance(getattr(self, name), int) or getattr(self, name) < 1:
+                raise InputError(f"`{name}` must be a whole number above zero, not {getattr(self, name)!r}.")
+        if not all(
+            isinstance(name, str) and name for pair in (self.label_map or {}).items() for name in pair
+        ):
+            raise InputError('`label_map` must map names to names, as in {"PERSON": "PER", "MISC": "O"}.')
+        if self.domain_pattern is not None:
+            try:
+                groups = re.compile(self.domain_pattern).groups
+            except re.error as error:
+                raise InputError(f"`domain_pattern` is not a regular expression: {error}.") from None
+            if not groups:
+                raise InputError("`domain_pattern` needs a group around the domain, as in GUM_([a-z]+)_.")
+
+    @property
+    def wants_characters(self) -> bool:
+        """Whether text is to be read for word segmentation."""
+        return self.scheme in ("BIES", "BMES")
