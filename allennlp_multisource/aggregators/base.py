@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, ClassVar, Optional, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
 
 Self = TypeVar("Self", bound="Aggregator")
 
+_SHARED_STATE = ("tags", "sources", "trusted", "votes_only")
+
 TIE = 1e-6
 """Scores closer than this are tied. It is far above the rounding that the order of sources causes."""
 
@@ -31,11 +33,15 @@ class Aggregator(ABC):
     fitted: ClassVar[tuple[str, ...]] = ()
     """The names of the arrays that `_fit` sets, which `state` saves."""
 
+    models_errors: ClassVar[bool] = True
+    """Such a method has nothing to learn from sources that never disagree, and then takes the token vote."""
+
     def __init__(self, trusted: Sequence[str] = ()) -> None:
         self.trusted = [trusted] if isinstance(trusted, str) else list(trusted)
         self.tags: list[str] = []
         self.sources: list[str] = []
         self.preference = np.zeros(0)  # (tags,) in [0, 1); the higher wins a tie
+        self.votes_only = False
 
     @abstractmethod
     def _fit(self, votes: Votes) -> None: ...
@@ -49,7 +55,9 @@ class Aggregator(ABC):
         votes.select(self.trusted)
         self.tags, self.sources = list(votes.tags), list(votes.sources)
         self.preference = _preference(votes)
-        self._fit(votes)
+        self.votes_only = self.models_errors and not ((votes.tally() > 0).sum(axis=1) > 1).any()
+        if not self.votes_only:
+            self._fit(votes)
         return self
 
     def predict(self, votes: Votes) -> Consensus:
@@ -58,7 +66,7 @@ class Aggregator(ABC):
             raise ValueError("call fit or load_state before predict")
         if (list(votes.tags), list(votes.sources)) != (self.tags, self.sources):
             raise ValueError("predict needs the tags and sources that fit was given, in the same order")
-        return self._predict(votes)
+        return self._vote(votes) if self.votes_only else self._predict(votes)
 
     def fit_predict(self, votes: Votes) -> Consensus:
         return self.fit(votes).predict(votes)
@@ -66,12 +74,13 @@ class Aggregator(ABC):
     def state(self) -> dict[str, Any]:
         """What was fitted, as JSON, for `load_state` of an aggregator made with the same options."""
         arrays = {name: getattr(self, name).tolist() for name in ("preference", *self.fitted)}
-        return {"tags": self.tags, "sources": self.sources, "trusted": self.trusted, **arrays}
+        return {**{name: getattr(self, name) for name in _SHARED_STATE}, **arrays}
 
     def load_state(self: Self, state: Mapping[str, Any]) -> Self:
-        self.tags, self.sources, self.trusted = (list(state[name]) for name in ("tags", "sources", "trusted"))
+        for name in _SHARED_STATE:
+            setattr(self, name, state[name])
         for name in ("preference", *self.fitted):
-            setattr(self, name, np.array(state[name]))
+            setattr(self, name, np.array(state[name], getattr(self, name).dtype))
         return self
 
     def _ruled_out(self, votes: Votes) -> Optional[ndarray]:
@@ -81,13 +90,20 @@ class Aggregator(ABC):
         given = votes.tally(votes.select(self.trusted).astype(np.float64)) > 0
         return given.any(axis=1, keepdims=True) & ~given
 
+    def _vote(self, votes: Votes, weights: Optional[ndarray] = None) -> Consensus:
+        """The token vote, with a weight for each source."""
+        tally = votes.tally(weights)  # (positions, tags)
+        posteriors = shares(tally, self._ruled_out(votes))
+        scores = posteriors.copy()
+        if votes.scheme is not Scheme.PLAIN:  # a token without a vote is in no entity, or is a word
+            scores[~tally.any(axis=1), votes.tags.index(OUTSIDE if votes.scheme is Scheme.BIO else "S")] += (
+                TIE
+            )
+        return Consensus(votes, self._decode(votes, scores), posteriors)
+
     def _decode(self, votes: Votes, scores: ndarray, transitions: Optional[ndarray] = None) -> ndarray:
         """The valid sequences with the highest sum of `scores` (positions, tags), under the tie rule."""
-        bonus = np.tile(TIE * self.preference, (votes.size, 1))  # (positions, tags)
-        if votes.scheme is not Scheme.PLAIN:
-            unlabelled = np.bincount(votes.label_position, votes.labels >= 0, votes.size) == 0
-            bonus[unlabelled, votes.tags.index(OUTSIDE if votes.scheme is Scheme.BIO else "S")] = TIE
-        scores = scores + bonus
+        scores = scores + TIE * self.preference
         if (ruled_out := self._ruled_out(votes)) is not None:
             scores[ruled_out] = FORBIDDEN / 1000  # the scheme outranks a trusted source that breaks it
         rules = Constraints.of(votes.scheme, votes.tags)
@@ -97,12 +113,14 @@ class Aggregator(ABC):
         ).viterbi()
 
 
-def check_range(positive: Mapping[str, float], **not_negative: float) -> None:
-    """Refuse options that are not numbers above 0, or at least 0."""
-    for name, value in {**positive, **not_negative}.items():
+def check_range(positive: Mapping[str, float], not_negative: Optional[Mapping[str, float]] = None) -> None:
+    """Refuse options that are not numbers above 0, or of at least 0."""
+    for name, value in {**positive, **(not_negative or {})}.items():
         least = "above 0" if name in positive else "of at least 0"
         if not isinstance(value, Real) or not 0 <= value < np.inf or (value == 0 and name in positive):
             raise InputError(f"{name} must be a number {least}, not {value!r}")
+        if name == "iterations" and not isinstance(value, Integral):
+            raise InputError(f"iterations must be a whole number, not {value!r}")
 
 
 def with_edges(votes: Votes, scores: ndarray, start: ndarray, end: ndarray) -> ndarray:

@@ -10,18 +10,19 @@ Rahimi, Li and Cohn 2019, "Massively Multilingual Transfer for NER".
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 from numpy import ndarray
 from scipy.special import digamma
 
-from allennlp_multisource.aggregators.base import TIE, check_range, shares
+from allennlp_multisource.aggregators.base import TIE, shares
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.dawid_skene import DawidSkene
 from allennlp_multisource.aggregators.spans import ranges, starts_of
 from allennlp_multisource.aggregators.tables import Observations
 from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
 
 
@@ -48,8 +49,9 @@ class BayesianEntityAggregation(DawidSkene):
         trusted: Sequence[str] = (),
     ) -> None:
         super().__init__(iterations, tolerance, smoothing, agreement_prior, trusted)
-        self.keep = [keep] if isinstance(keep, int) else list(keep)
-        check_range(positive={"keep": min(self.keep, default=1)})
+        self.keep: list[Any] = list(keep) if isinstance(keep, (list, tuple)) else [keep]
+        if not all(isinstance(count, int) and count > 0 for count in self.keep):
+            raise InputError(f"keep must list numbers of sources, as in [20, 10], not {keep!r}")
         self.active = np.zeros(0, bool)  # (sources,) whose answers count
 
     def _log(self, counts: ndarray) -> ndarray:

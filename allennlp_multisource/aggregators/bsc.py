@@ -10,13 +10,16 @@ Simpson and Gurevych 2019, "A Bayesian Approach for Sequence Tagging with Crowds
 """
 
 from collections.abc import Sequence
+from typing import Optional
 
 import numpy as np
 from numpy import ndarray
 from scipy.special import digamma
 
 from allennlp_multisource.aggregators.base import check_range, shares
+from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.hidden_chain import HiddenChain
+from allennlp_multisource.aggregators.lexicon import count_mentions, mention_evidence
 from allennlp_multisource.aggregators.spans import starts_of
 from allennlp_multisource.aggregators.tables import Observations, look_up
 from allennlp_multisource.aggregators.votes import Votes
@@ -25,21 +28,54 @@ from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
 
 
 class BayesianSequenceCombination(HiddenChain):
-    """BSC-seq. `smoothing` is `a` in the formula, and `agreement_prior` is `b`."""
+    """BSC-seq. `smoothing` is `a` in the formula, and `agreement_prior` is `b`.
+
+    `smoothing` defaults to 3, and to less beyond nine tags, so that a row's prior never outweighs its counts.
+    `words` turns on the paper's word model inside EM. By default words enter once instead, after EM, as
+    `mention_weight` times the evidence of `lexicon`.
+    """
+
+    fitted = (*HiddenChain.fitted, "entries", "entry_counts")
 
     def __init__(
         self,
-        iterations: int = 20,
-        smoothing: float = 1.0,
+        iterations: int = 10,
+        smoothing: Optional[float] = None,
         agreement_prior: float = 10.0,
         transition_prior: float = 0.1,
-        word_prior: float = 1.0,
-        words: bool = True,
+        word_prior: float = 0.1,
+        words: bool = False,
+        mention_weight: float = 1.5,
         trusted: Sequence[str] = (),
     ) -> None:
         super().__init__(iterations, transition_prior, word_prior, words, trusted)
-        check_range(positive={"smoothing": smoothing}, agreement_prior=agreement_prior)
+        check_range(
+            {} if smoothing is None else {"smoothing": smoothing},
+            {"agreement_prior": agreement_prior, "mention_weight": mention_weight},
+        )
         self.smoothing, self.agreement_prior = smoothing, agreement_prior
+        self.mention_weight = mention_weight
+        self.entries = np.zeros(0, object)  # (entries,) words and shapes
+        self.entry_counts = np.zeros((0, 0))  # (entries, tags)
+
+    def _fit(self, votes: Votes) -> None:
+        votes = votes.labelled()
+        super()._fit(votes)
+        self.entries = np.zeros(0, object)
+        if self.mention_weight and votes.tokens is not None:
+            data = self._data(votes)
+            posteriors, _ = self._e_step(data, *self._scores(data))
+            self.entries, self.entry_counts = count_mentions(votes.tokens, posteriors)
+
+    def _predict(self, votes: Votes) -> Consensus:
+        data = self._data(votes)
+        scores, transitions = self._scores(data)
+        if len(self.entries) and votes.tokens is not None:
+            posteriors, _ = self._e_step(data, scores, transitions)
+            scores += self.mention_weight * mention_evidence(
+                self.entries, self.entry_counts, votes.tokens, posteriors
+            )
+        return self._consensus(data, scores, transitions)
 
     def _first_posteriors(self, votes: Votes) -> ndarray:
         return shares(votes.tally(), self._ruled_out(votes))
@@ -54,5 +90,6 @@ class BayesianSequenceCombination(HiddenChain):
 
     def _annotator_scores(self, asked: ndarray, rules: Constraints) -> ndarray:
         allowed = np.vstack([rules.transitions, rules.start]) == 0  # (previous labels, labels)
-        prior = self.smoothing + self.agreement_prior * np.eye(len(self.tags))  # (labels, tags)
+        smoothing = self.smoothing or min(3.0, 27.0 / len(self.tags))
+        prior = smoothing + self.agreement_prior * np.eye(len(self.tags))  # (labels, tags)
         return look_up(asked, self.cells, self.counts, np.where(allowed[:, :, None], prior, 1e-6), digamma)

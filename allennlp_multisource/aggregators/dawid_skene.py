@@ -29,7 +29,7 @@ class DawidSkene(Aggregator):
 
     def __init__(
         self,
-        iterations: int = 50,
+        iterations: int = 20,
         tolerance: float = 1e-3,
         smoothing: float = 0.01,
         agreement_prior: float = 1.0,
@@ -37,7 +37,8 @@ class DawidSkene(Aggregator):
     ) -> None:
         super().__init__(trusted)
         check_range(
-            positive={"iterations": iterations, "smoothing": smoothing}, agreement_prior=agreement_prior
+            {"iterations": iterations, "smoothing": smoothing},
+            {"agreement_prior": agreement_prior, "tolerance": tolerance},
         )
         self.iterations, self.tolerance = iterations, tolerance
         self.smoothing, self.agreement_prior = smoothing, agreement_prior

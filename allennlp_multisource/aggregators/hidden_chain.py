@@ -9,7 +9,7 @@ E log T[i, j] = psi(prior + n[i, j]) - psi(its row's sum), over the moves that t
 from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple, Optional
+from typing import ClassVar, NamedTuple, Optional
 
 import numpy as np
 from numpy import ndarray
@@ -33,14 +33,14 @@ class _Data(NamedTuple):
 
 
 class HiddenChain(Aggregator):
-    fitted = ("vocabulary", "word_counts", "move_counts", "cells", "counts")
+    fitted: ClassVar[tuple[str, ...]] = ("vocabulary", "word_counts", "move_counts", "cells", "counts")
 
     def __init__(
         self, iterations: int, transition_prior: float, word_prior: float, words: bool, trusted: Sequence[str]
     ) -> None:
         super().__init__(trusted)
         check_range(
-            positive={
+            {
                 "iterations": iterations,
                 "transition_prior": transition_prior,
                 "word_prior": word_prior,
@@ -113,6 +113,8 @@ class HiddenChain(Aggregator):
 
     def _predict(self, votes: Votes) -> Consensus:
         data = self._data(votes)
-        scores, transitions = self._scores(data)
+        return self._consensus(data, *self._scores(data))
+
+    def _consensus(self, data: _Data, scores: ndarray, transitions: ndarray) -> Consensus:
         posteriors, _ = self._e_step(data, scores, transitions)
-        return Consensus(votes, self._decode(votes, scores, transitions), posteriors)
+        return Consensus(data.votes, self._decode(data.votes, scores, transitions), posteriors)

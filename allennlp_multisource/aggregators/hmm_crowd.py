@@ -36,7 +36,7 @@ class HmmCrowd(HiddenChain):
         trusted: Sequence[str] = (),
     ) -> None:
         super().__init__(iterations, transition_prior, word_prior, words, trusted)
-        check_range(positive={"smoothing": smoothing})
+        check_range({"smoothing": smoothing})
         self.per_tag, self.smoothing = per_tag, smoothing
 
     def _first_posteriors(self, votes: Votes) -> ndarray:

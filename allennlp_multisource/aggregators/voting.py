@@ -10,9 +10,8 @@ from collections.abc import Mapping, Sequence
 from typing import Optional
 
 import numpy as np
-from numpy import ndarray
 
-from allennlp_multisource.aggregators.base import Aggregator, shares
+from allennlp_multisource.aggregators.base import Aggregator, check_range
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.corpus.problems import InputError
@@ -21,22 +20,20 @@ from allennlp_multisource.corpus.problems import InputError
 class TokenVote(Aggregator):
     """MVT: each token takes the tag with the most votes."""
 
+    models_errors = False
+
     def _fit(self, votes: Votes) -> None:
         """Nothing is estimated but the tie rule's order of tags."""
 
     def _predict(self, votes: Votes) -> Consensus:
-        return self._vote(votes, None)
-
-    def _vote(self, votes: Votes, weights: Optional[ndarray]) -> Consensus:
-        posteriors = shares(votes.tally(weights), self._ruled_out(votes))  # (positions, tags)
-        return Consensus(votes, self._decode(votes, posteriors), posteriors)
+        return self._vote(votes)
 
 
 class SequenceVote(TokenVote):
     """MVS: each sentence takes one source's whole labelling."""
 
     def _predict(self, votes: Votes) -> Consensus:
-        voted = self._vote(votes, None)
+        voted = self._vote(votes)
         positions, known = votes.label_position, votes.labels >= 0  # (labels,)
         pair = np.repeat(np.arange(len(votes.pair_source)), votes.pair_lengths)  # (labels,)
 
@@ -67,8 +64,10 @@ class WeightedVote(TokenVote):
         self, weights: Optional[Mapping[str, float]] = None, iterations: int = 3, trusted: Sequence[str] = ()
     ) -> None:
         super().__init__(trusted)
-        if weights is not None and not all(0 <= weight < np.inf for weight in weights.values()):
-            raise InputError("weights must be finite and not negative")
+        check_range(
+            {"iterations": iterations},
+            {f"the weight of {name!r}": weight for name, weight in (weights or {}).items()},
+        )
         self.weights, self.iterations = weights, iterations
         self.source_weights = np.zeros(0)  # (sources,)
 
