@@ -127,7 +127,7 @@ def _pieces(stream: Any, name: str, encoding: Optional[str]) -> Iterator[str]:
                 "wrong encoding",
                 f"{name}:{line}",
                 f"{fault} is not valid {codec}. Save the file as UTF-8, or name its encoding with the "
-                "`encoding` option (--encoding): cp1252 is common for Western text, gbk and big5 for Chinese.",
+                "`encoding` option (--encoding): cp1252 is common in the West, gbk and big5 for Chinese.",
             )
         if not data:
             return

@@ -50,7 +50,7 @@ def credit(item: Item, annotator: str) -> None:
 
 
 def add_labels(item: Item, other: Item, findings: Findings) -> None:
-    """Copy the labels of `other`, which has the same content. Of two answers by one person the later is kept."""
+    """Copy the labels of an item with the same content. Of one person's two answers the later is kept."""
     labelled: Any = item
     for name, labels in other.annotations.items():
         if name in item.annotations:
@@ -67,6 +67,7 @@ def add_labels(item: Item, other: Item, findings: Findings) -> None:
                 other.origin,
                 f"this is also labelled at {item.origin}. The later was kept.",
             )
+        findings.count("Repeated texts with the same labels, read once", item.tags == other.tags)
         labelled.tags = other.tags
     item.id, item.domain = item.id or other.id, item.domain or other.domain
 

@@ -89,8 +89,8 @@ def _check_tag_count(rows: list[Labelling], counts: Counter[str], options: ReadO
         raise Unusable(
             "too many tags",
             next(record.origin for record, _, tags in rows if first_over in tags),
-            f"there are {len(counts):,} different tags ({listed([shown(tag) for tag in counts], 4)}), and the "
-            f"limit is {options.max_tags:,}. Is this raw text where tags were expected, or is the tag in "
+            f"there are {len(counts):,} different tags ({listed([shown(tag) for tag in counts], 4)}), and "
+            f"the limit is {options.max_tags:,}. Is this raw text where tags were expected, or is the tag in "
             "another column (--columns)? If the tags are right, raise `max_tags` (--max-tags).",
         )
 
@@ -112,7 +112,7 @@ def _repair(rows: list[Labelling], scheme: Scheme, options: ReadOptions, finding
         findings.error(
             "tag outside the scheme",
             where,
-            f"{shown(tag)} is not a tag like {expected}. Correct it, rename it with `label_map` (--label-map), "
+            f"{shown(tag)} is not a tag like {expected}. Correct it, rename it (--label-map), "
             "or set `scheme` (--scheme plain) if the tags have no structure.",
         )
     _rename(rows, {tag: new for tag, new in spellings.items() if new != tag})

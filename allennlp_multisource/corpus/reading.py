@@ -179,7 +179,7 @@ def _check_lengths(records: list[Record], options: ReadOptions, findings: Findin
             findings.error(
                 "sentence too long",
                 record.origin,
-                f"this sentence has {record.length:,} tokens, and the limit is {options.max_sentence_length:,}. "
-                "Are the breaks between sentences missing, or is this raw text where tags were expected? "
-                "If it is right, raise `max_sentence_length` (--max-sentence-length).",
+                f"this sentence has {record.length:,} tokens, and the limit is "
+                f"{options.max_sentence_length:,}. Are the breaks between sentences missing, or is this raw "
+                "text where tags were expected? If it is right, raise `max_sentence_length`.",
             )

@@ -38,7 +38,7 @@ def blank_pipeline(language: str) -> Any:
                 f"pip install {_EXTRA_PACKAGES[language]}"
             ) from None
         raise InputError(
-            f"spaCy has no language {language!r}. Set `language` to a code such as en, de or zh, or to xx for any."
+            f"spaCy has no language {language!r}. Set `language` to a code such as en or zh, or xx for any."
         ) from None
 
 

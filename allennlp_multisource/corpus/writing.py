@@ -53,6 +53,8 @@ def _conll(records: Sequence[Record], language: str) -> Iterator[bytes]:
             "CoNLL cannot hold documents to classify. Write JSON Lines (--to jsonl, or OUT.jsonl)."
         )
     sources = list(dict.fromkeys(name for record in records for name in record.annotations))
+    if all(name.isdecimal() for name in sources):  # numbered columns keep their order
+        sources.sort(key=lambda name: (len(name), name))
     with_tags = not sources or any(record.tags is not None for record in records)
     replaced = 0
 

@@ -3,14 +3,42 @@
 from typing import Optional
 
 from allennlp_multisource.corpus.findings import Findings, Unusable, shown
-from allennlp_multisource.corpus.formats import conll, conllu, features, jsonl, segmented, text, word_pos
+from allennlp_multisource.corpus.formats import (
+    brat,
+    conll,
+    conllu,
+    doccano,
+    features,
+    jsonl,
+    label_studio,
+    ontonotes,
+    prodigy,
+    segmented,
+    spreadsheet,
+    text,
+    word_pos,
+)
 from allennlp_multisource.corpus.formats.base import Format, Source
 from allennlp_multisource.corpus.inputs import InputFile
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.problems import InputError
 
 # The first that recognises a file reads it, so the more particular formats come first.
-_MODULES = (jsonl, conllu, features, word_pos, conll, segmented, text)
+_MODULES = (
+    brat,
+    label_studio,
+    prodigy,
+    doccano,
+    jsonl,
+    conllu,
+    ontonotes,
+    spreadsheet,
+    features,
+    word_pos,
+    conll,
+    segmented,
+    text,
+)
 FORMATS: dict[str, Format] = {module.FORMAT.name: module.FORMAT for module in _MODULES}
 _OTHER_NAMES = {"tsv": "csv", "json": "jsonl", "conll_u": "conllu", "labelstudio": "label_studio"}
 

@@ -18,9 +18,10 @@ _HEADINGS = {
     "text": "text document review content body tweet message utterance comment_text",
     "sentence": "sentence sent sentence_id sent_id sentence_no sentence_number sentence_idx sentence_index",
     "id": "id doc doc_id document_id text_id task task_id item item_id example_id unit_id",
-    "position": "position pos_in_sentence index idx token_id token_index token_idx token_no word_id word_index",
-    "annotator": "annotator annotator_id worker worker_id rater rater_id coder user user_id labeler labeller judge",
-    "tag": "tag tags label labels gold gold_label ner ner_tag ner_tags entity class category answer judgement judgment",
+    "position": "position index idx token_id token_index token_idx token_no word_id word_index",
+    "annotator": "annotator annotator_id worker worker_id rater coder user user_id labeler labeller",
+    "tag": "tag tags label labels gold gold_label ner ner_tag ner_tags entity class category answer"
+    " judgement judgment",
     "domain": "domain genre",
     "start": "start start_offset begin",
     "end": "end end_offset",
@@ -95,10 +96,12 @@ def name_columns(names: Sequence[str], source: Source, line: int) -> Layout:
     return layout
 
 
-def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: Source, line: int) -> None:
+def settle_labels(
+    layout: Layout, counts: Mapping[int, Counter[str]], source: Source, line: int, layers: bool = True
+) -> None:
     """Decide whether the columns that have no role are annotators, or layers such as POS, chunk and entity.
 
-    `counts` holds each column's cells, `?` included.
+    `counts` holds each column's cells, `?` included. Documents have no `layers`.
     """
     columns = {name: counts[index] for name, index in layout.annotators.items()}
     if "tag" in layout.roles:
@@ -113,7 +116,7 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: So
         others = []
     elif _are_annotators(list(columns.values())):
         others = []
-    elif not _any_share(list(columns.values())):
+    elif layers and not _any_share(list(columns.values())):
         *others, last = columns
         layout.roles["tag"] = layout.annotators.pop(last)
         source.findings.note(
@@ -127,7 +130,7 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: So
         raise Unusable(
             "unclear columns",
             source.at(line),
-            f"which columns are annotators? Some of the label columns share a tag set and some do not: "
+            "which columns are annotators? They do not all draw on one set of labels: "
             f"{listed(samples)}. Name all columns with `columns`, using _ for those to skip "
             "(as in --columns token,_,kim,lee or --columns token,_,_,tag).",
         )

@@ -158,8 +158,8 @@ def _blocks(source: Source, split: Splitter, width: int, header_line: int) -> It
             source.findings.error(
                 "wrong number of columns",
                 source.at(number),
-                f"{shown(line)} has {len(cells)} column{'s' * (len(cells) != 1)} where other lines have {width}, "
-                f"split on {separator}. Give each token every column, with ? for a missing tag, "
+                f"{shown(line)} has {len(cells)} column{'s' * (len(cells) != 1)} where other lines have "
+                f"{width}, split on {separator}. Give each token every column, with ? for a missing tag, "
                 "and begin a title or comment with #.",
             )
 

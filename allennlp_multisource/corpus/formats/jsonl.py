@@ -88,8 +88,8 @@ def _item(item: Object, where: str, source: Source) -> Optional[Item]:
         raise Unusable(
             "wrong JSON value",
             where,
-            f"a record needs `tokens`, `text`, `sentence` or `features`, and this has {listed(list(item)) or 'no keys'}. "
-            "Rename the key that holds the text.",
+            "a record needs `tokens`, `text`, `sentence` or `features`, and this has "
+            f"{listed(list(item)) or 'no keys'}. Rename the key that holds the text.",
         )
     label = name(item.get("label"), "`label`", where)
     if "text" not in item and text is not None and label is None and not annotations:
@@ -122,7 +122,8 @@ def _sentence(
             raise Unusable(
                 "wrong number of tags",
                 where,
-                f"{what} has {len(values)} tags for {len(tokens)} tokens. Give each token one, or null if unknown.",
+                f"{what} has {len(values)} tags for {len(tokens)} tokens. "
+                "Give each token one, or null if it is unknown.",
             )
         return [name(value, "each tag", where) for value in values]
 

@@ -33,10 +33,8 @@ def _fits(text: str, mark: Mark) -> bool:
     return found in (mark.quote.split(), mark.quote.replace("\\n", "\n").split())
 
 
-def check_offsets(text: str, marks: list[Mark], findings: Findings) -> list[Mark]:
-    """One annotator's spans in code points, checked against the text that the file quotes for each."""
-    if all(_fits(text, mark) for mark in marks):
-        return marks
+def _readings(text: str, marks: list[Mark]) -> dict[str, list[Mark]]:
+    """The spans as they are, and as they would be under each other way of counting."""
     countings = {
         "UTF-16 units": _without_extra_units(_places(_ASTRAL, text)),
         "CRLF line ends": _without_extra_units(_places(r"(?<!\r)\n", text)),
@@ -45,6 +43,21 @@ def check_offsets(text: str, marks: list[Mark], findings: Findings) -> list[Mark
     readings = {"": marks}
     for counting, move in countings.items():
         readings[counting] = [mark._replace(start=move(mark.start), end=move(mark.end)) for mark in marks]
+    return readings
+
+
+def fitting(text: str, marks: list[Mark]) -> int:
+    """How many of the spans fit a text, however they were counted."""
+    return max(sum(_fits(text, mark) for mark in reading) for reading in _readings(text, marks).values())
+
+
+def check_offsets(text: str, marks: list[Mark], findings: Findings) -> list[Mark]:
+    """One annotator's spans in code points, checked against the text that the file quotes for each."""
+    if all(_fits(text, mark) for mark in marks):
+        return marks
+    readings = _readings(text, marks)
+    if all(mark.quote is None for mark in marks):  # with nothing to check against, only UTF-16 is likely
+        readings = {counting: readings[counting] for counting in ("", "UTF-16 units")}
     best = max(readings, key=lambda counting: sum(_fits(text, mark) for mark in readings[counting]))
     if best:
         moved = sum(old != new for old, new in zip(marks, readings[best], strict=True))

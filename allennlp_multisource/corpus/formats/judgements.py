@@ -1,0 +1,172 @@
+"""Tables with a row for each judgement: who gave which label to which token, span or document."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Optional, Union
+
+from allennlp_multisource.corpus.alignment import Mark
+from allennlp_multisource.corpus.findings import Unusable, listed, shown
+from allennlp_multisource.corpus.formats.answers import answer, gather
+from allennlp_multisource.corpus.formats.base import Item, Source
+from allennlp_multisource.corpus.formats.columns import UNKNOWN, Layout
+from allennlp_multisource.corpus.formats.json_values import whole_number
+from allennlp_multisource.corpus.formats.offsets import check_offsets
+from allennlp_multisource.corpus.formats.sheet import Row
+from allennlp_multisource.corpus.record import Record
+
+SentenceKey = tuple[Hashable, Optional[str]]
+"""What tells a sentence from the others, and its id."""
+
+
+def sentence_keys(rows: list[Row], layout: Layout) -> Iterator[tuple[SentenceKey, Row]]:
+    """Each token's row with its sentence: by the sentence column, where an empty cell repeats the one
+    above, or else by empty rows."""
+    roles = layout.roles
+    columns = [roles[role] for role in ("id", "sentence") if role in roles]
+    # An `id` that is new in every row numbers the rows or the tokens, not the sentences.
+    if "id" in roles:
+        ids = [cell for row in rows if (cell := row.cells[roles["id"]].strip())]
+        if (
+            len(ids) == sum(row.filled > 0 for row in rows)
+            and all(map(str.__ne__, ids, ids[1:]))
+            and "annotator" not in roles
+        ):
+            columns.remove(roles["id"])
+    if not columns and "text" in roles:
+        columns = [roles["text"]]
+    names, breaks = [""] * len(columns), 0
+    for row in rows:
+        if not row.filled:
+            breaks += 1
+            continue
+        names = [row.cells[index].strip() or name for index, name in zip(columns, names, strict=True)]
+        yield ((tuple(names), "-".join(names) or None) if columns else (breaks, None)), row
+
+
+def read_judgements(rows: list[Row], layout: Layout, source: Source, line: int) -> Iterable[Item]:
+    roles = layout.roles
+    if "tag" not in roles and len(layout.annotators) == 1:
+        roles["tag"] = layout.annotators.popitem()[1]
+    if "tag" not in roles or not roles.keys() & {"token", "text", "id"}:
+        raise Unusable(
+            "unclear columns",
+            source.at(line),
+            "a row for each judgement needs a column `label`, and one of `token`, `text` or `id`. Which are "
+            "they? Rename them, or use `columns` (as in --columns text,annotator,label,_).",
+        )
+    if layout.annotators:
+        source.findings.note(f"Columns not read: {listed(list(layout.annotators))}")
+    source.findings.note("Each row was read as one judgement")
+    if "token" in roles:
+        return _tokens(rows, layout, source)
+    if "text" not in roles:
+        source.findings.note("There is no text column, so each item's id stands in for its text")
+    return gather(
+        _texts([row for row in rows if row.filled], layout, source),
+        source.findings,
+        by_id=_ids_repeat(rows, layout),
+    )
+
+
+def _cell(row: Row, layout: Layout, role: str) -> Optional[str]:
+    cell = row.cells[layout.roles[role]].strip() if role in layout.roles else ""
+    return None if cell in ("", UNKNOWN) else cell
+
+
+def _ids_repeat(rows: list[Row], layout: Layout) -> bool:
+    """Whether the ids name the items. If none repeats, they may only number the judgements."""
+    ids = [name for row in rows if (name := _cell(row, layout, "id"))]
+    return len(set(ids)) < len(ids)
+
+
+def _annotator(row: Row, layout: Layout, source: Source) -> Optional[str]:
+    name = _cell(row, layout, "annotator")
+    if name is None and "annotator" in layout.roles:
+        raise Unusable("no annotator", source.at(row.line), "the annotator's cell is empty. Fill it in.")
+    return name
+
+
+def _texts(rows: list[Row], layout: Layout, source: Source) -> Iterator[Item]:
+    """A class for a document, or a span of a text."""
+    roles = layout.roles
+    by_id = _ids_repeat(rows, layout)
+    marks: dict[Hashable, list[Mark]] = {}
+    for row in rows:
+        with source.findings.recovering():
+            where, annotator = source.at(row.line), _annotator(row, layout, source)
+            text = row.cells[roles["text"] if "text" in roles else roles["id"]]
+            id, label = _cell(row, layout, "id"), _cell(row, layout, "tag")
+            labels: Union[list[Mark], str, None] = label
+            if not text.strip():
+                raise Unusable(
+                    "empty text", where, "the text's cell is empty. Fill it in, or remove the row."
+                )
+            if {"start", "end"} <= roles.keys():
+                key = (text, id if by_id else None, annotator)
+                known = key in marks
+                labels = marks.setdefault(key, [])
+                if label is not None:  # a row with no label says that the annotator found nothing
+                    start, end = (
+                        whole_number(_cell(row, layout, role), f"`{role}`", where)
+                        for role in ("start", "end")
+                    )
+                    labels += check_offsets(text, [Mark(start, end, label, where)], source.findings)
+                if known:
+                    continue
+            item = answer(text, annotator, labels, id, where)
+            item.domain = _cell(row, layout, "domain")
+            yield item
+
+
+def _tokens(rows: list[Row], layout: Layout, source: Source) -> Iterable[Item]:
+    sentences: dict[SentenceKey, list[Row]] = {}
+    for key, row in sentence_keys(rows, layout):
+        sentences.setdefault(key, []).append(row)
+    records = []
+    for (_, name), group in sentences.items():
+        with source.findings.recovering():
+            records.append(_sentence(group, name, layout, source))
+    # With no sentence column, each annotator's copy of a sentence may be a run of rows of its own.
+    return records if any(record.id for record in records) else gather(records, source.findings)
+
+
+def _sentence(rows: list[Row], id: Optional[str], layout: Layout, source: Source) -> Record:
+    """Tokens are matched by their position column, or else by their order within each annotator's rows."""
+    tokens: dict[int, Row] = {}
+    labels: dict[str, dict[int, Optional[str]]] = {}
+    seen: Counter[str] = Counter()
+    column = layout.roles["token"]
+    for row in rows:
+        where, annotator = source.at(row.line), _annotator(row, layout, source) or ""
+        position = seen[annotator]
+        seen[annotator] += 1
+        if "position" in layout.roles:
+            position = whole_number(_cell(row, layout, "position"), "the position", where)
+        first = tokens.setdefault(position, row)
+        if first.cells[column] != row.cells[column]:
+            raise Unusable(
+                "tokens differ",
+                where,
+                f"{annotator} has {shown(row.cells[column])} where line {first.line} has "
+                f"{shown(first.cells[column])}. Give every annotator a row for each token, "
+                "or add a column `position` that numbers the tokens.",
+            )
+        if position in labels.setdefault(annotator, {}):
+            source.findings.warn(
+                "repeated answer", where, f"{annotator} labelled this token twice. The later was kept."
+            )
+        labels[annotator][position] = _cell(row, layout, "tag")
+    order = sorted(tokens)
+    origin = source.at(rows[0].line)
+    source.findings.token_lines[origin] = [tokens[position].line for position in order]
+    return Record(
+        [tokens[position].cells[column] for position in order],
+        annotations={
+            name: [tags.get(position) for position in order]
+            for name, tags in labels.items()
+            if any(tags.values())
+        },
+        domain=_cell(rows[0], layout, "domain"),
+        id=id,
+        origin=origin,
+    )

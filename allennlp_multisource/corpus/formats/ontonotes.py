@@ -1,0 +1,87 @@
+"""OntoNotes `*_conll` files: named entities in brackets, with the genre as the domain."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+from allennlp_multisource.corpus.findings import Findings, Unusable, shown
+from allennlp_multisource.corpus.formats.base import Format, Source
+from allennlp_multisource.corpus.inputs import InputFile
+from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.corpus.schemes import OUTSIDE
+
+_DOCUMENT, _PART, _WORD, _POS, _ENTITY = 0, 1, 3, 4, 10
+_BRACKET = re.compile(r"(?:\(([^()*]+))?\*?(\))?")
+
+
+def _select(files: list[InputFile], findings: Findings) -> list[InputFile]:
+    """The release also holds skeletons, and automatic parses of the documents that have gold ones."""
+    paths = {file.path for file in files}
+    chosen = [
+        file
+        for file in files
+        if re.search(r"(gold|auto)(_parse)?_conll(\.gz)?$", file.path)
+        and not ("auto_conll" in file.name and file.path.replace("auto_conll", "gold_conll") in paths)
+    ]
+    findings.count("Files skipped beside the gold *_conll ones", len(files) - len(chosen) if chosen else 0)
+    return chosen
+
+
+def _recognises(source: Source) -> bool:
+    cells = next((line.split() for line in source.head if not line.startswith("#")), [])
+    return (
+        len(cells) > _ENTITY and (cells[1] + cells[2]).isdigit() and bool(_BRACKET.fullmatch(cells[_ENTITY]))
+    )
+
+
+def _parse(source: Source) -> Iterator[Record]:
+    sentences = groupby(enumerate(source.lines, 1), key=lambda pair: pair[1].strip()[:1] not in ("", "#"))
+    for count, lines in enumerate((list(lines) for filled, lines in sentences if filled), 1):
+        with source.findings.recovering():
+            rows = [_row(number, line, source) for number, line in lines]
+            document, origin = rows[0][_DOCUMENT], source.at(lines[0][0])
+            plain = source.options.scheme == "plain"
+            yield Record(
+                tokens=[row[_WORD] for row in rows],
+                tags=[row[_POS] for row in rows] if plain else _entities(rows, lines[0][0], source),
+                domain=document.partition("/")[0],
+                id=f"{document}:{rows[0][_PART]}:{count}",
+                origin=origin,
+            )
+
+
+def _row(number: int, line: str, source: Source) -> list[str]:
+    cells = re.split("[ \t]+", line.strip())
+    if len(cells) <= _ENTITY:
+        message = (
+            f"this line has {len(cells)} columns, and OntoNotes has its entities in the eleventh. Mend it."
+        )
+        raise Unusable("wrong number of columns", source.at(number), message)
+    if cells[_WORD] == "[WORD]":
+        message = (
+            "this is a skeleton with no words. Fill it from the licensed release with skeleton2conll.sh."
+        )
+        raise Unusable("no words", source.at(number), message)
+    return cells
+
+
+def _entities(rows: list[list[str]], first_line: int, source: Source) -> Tags:
+    tags: Tags = []
+    label = None
+    for number, row in enumerate(rows, first_line):
+        bracket = _BRACKET.fullmatch(row[_ENTITY])
+        if bracket is None or (bracket[1] and label) or (bracket[2] and not (bracket[1] or label)):
+            message = (
+                f"{shown(row[_ENTITY])} does not fit here. Entities are written (PERSON), or (ORG* ... *)."
+            )
+            raise Unusable("unbalanced brackets", source.at(number), message)
+        tags.append(f"B-{bracket[1]}" if bracket[1] else f"I-{label}" if label else OUTSIDE)
+        label = None if bracket[2] else bracket[1] or label
+    if label:
+        raise Unusable(
+            "unbalanced brackets", source.at(number), f"({label}* is never closed. End it with *)."
+        )
+    return tags
+
+
+FORMAT = Format("ontonotes", _recognises, _parse, select=_select)
