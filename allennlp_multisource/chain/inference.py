@@ -105,5 +105,7 @@ class Chains:
         following /= following.sum(axis=1, keepdims=True)
         steps, longer = np.arange(len(at)), continuation[path[at]]
         stops = 1.0 - np.where(longer >= 0, following[steps, longer], 0.0)
-        np.multiply.at(result, owner, np.where(within + 1 < sizes[owner], following[steps, path[at + 1]], stops))
+        np.multiply.at(
+            result, owner, np.where(within + 1 < sizes[owner], following[steps, path[at + 1]], stops)
+        )
         return result.clip(0.0, 1.0)

@@ -1,0 +1,104 @@
+"""Every work-around that AllenNLP 2.10.1 needs on current libraries, each with its reason."""
+
+import functools
+import importlib.util
+import inspect
+import shutil
+import tarfile
+import tempfile
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from allennlp_multisource.corpus.files import PathLike
+from allennlp_multisource.corpus.problems import InputError
+
+INSTALL_ALLENNLP = "pip install --no-deps allennlp==2.10.1"
+
+
+def require_allennlp() -> None:
+    """AllenNLP's pins do not resolve from Python 3.11 on, so pip cannot bring it as a dependency."""
+    if importlib.util.find_spec("allennlp") is None:
+        raise ModuleNotFoundError(f"AllenNLP is not installed. Install it with: {INSTALL_ALLENNLP}")
+
+
+def _drop_tokenizer_keyword() -> None:
+    """AllenNLP passes `add_special_tokens` when it loads a tokenizer, which transformers now refuses."""
+    from allennlp.common import cached_transformers
+
+    original = cached_transformers.get_tokenizer
+
+    def get_tokenizer(model_name: str, **options: Any) -> Any:
+        options.pop("add_special_tokens", None)
+        return original(model_name, **options)
+
+    cached_transformers.get_tokenizer = get_tokenizer
+
+
+def _accept_verbose_on_plateau() -> None:
+    """AllenNLP's `reduce_on_plateau` passes `verbose`, which torch removed."""
+    from torch.optim.lr_scheduler import ReduceLROnPlateau
+
+    original = ReduceLROnPlateau.__init__
+    if "verbose" in inspect.signature(original).parameters:
+        return
+
+    @functools.wraps(original)
+    def initialise(self: Any, *arguments: Any, verbose: bool = False, **options: Any) -> None:
+        original(self, *arguments, **options)
+
+    ReduceLROnPlateau.__init__ = initialise
+
+
+def silence_amp_warnings() -> None:
+    """AllenNLP's trainer uses the old spelling of `autocast` and `GradScaler`, which still works."""
+    warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.(autocast|GradScaler)", FutureWarning)
+
+
+@contextmanager
+def _extracted_archive(archive_file: PathLike, cleanup: bool = True) -> Iterator[str]:
+    """AllenNLP unpacks with a bare `extractall`, which lets a member's name or a link lead anywhere."""
+    folder = Path(tempfile.mkdtemp()).resolve()
+    unpacked = False
+    try:
+        _unpack(archive_file, folder)
+        unpacked = True
+        yield str(folder)
+    finally:
+        if cleanup or not unpacked:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _unpack(archive_file: PathLike, folder: Path) -> None:
+    try:
+        with tarfile.open(archive_file, "r:gz") as archive:
+            for member in archive:
+                target = (folder / member.name).resolve()
+                if not (member.isfile() or member.isdir()) or not target.is_relative_to(folder):
+                    raise InputError(
+                        f"{archive_file}: '{member.name}' is a link or lies outside the archive's folder, "
+                        "so this is not an archive that training wrote. Get a new copy."
+                    )
+                if content := archive.extractfile(member):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with target.open("wb") as copy:
+                        shutil.copyfileobj(content, copy)
+    except (tarfile.TarError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{archive_file}: not a model archive, or a damaged one ({error}). "
+            "Give the model.tar.gz that training wrote."
+        ) from None
+
+
+@functools.cache
+def apply() -> None:
+    require_allennlp()
+    from allennlp.models import archival
+
+    _drop_tokenizer_keyword()
+    _accept_verbose_on_plateau()
+    silence_amp_warnings()
+    archival.extracted_archive = _extracted_archive

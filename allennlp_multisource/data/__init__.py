@@ -1,0 +1,1 @@
+"""Records as AllenNLP instances: readers, token indexers, fields and loaders."""

@@ -1,0 +1,207 @@
+"""Fields that are made into tensors a batch at a time, whichever data loader asks."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple, Optional
+
+import numpy as np
+import torch
+from allennlp.data import Batch, Field, Instance, Token, TokenIndexer, Vocabulary
+from allennlp.data.fields import TextField
+from overrides import overrides
+
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.data.example import SCHEME_NAMESPACE, SOURCE_NAMESPACE, TAG_NAMESPACE, Example
+from allennlp_multisource.data.indexers import BatchIndexer, Counts, storable
+
+UNKNOWN = -1
+"""The id of a tag that was not given, and of the source of labels that are taken as the truth."""
+FEATURE_NAMESPACE = "features"
+
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:'\w+)?|[!?]")
+
+
+class BatchedField(Field):
+    """A field that hands itself to `batch_tensors`, which does all the work."""
+
+    @overrides
+    def get_padding_lengths(self) -> dict[str, int]:
+        return {}
+
+    @overrides(check_signature=False)
+    def as_tensor(self, padding_lengths: dict[str, int]) -> Any:
+        return self
+
+
+def collate(instances: Sequence[Instance]) -> dict[str, Any]:
+    """`Batch(instances).as_tensor_dict()` for indexed instances of batched fields, without its detours."""
+    return {
+        name: field.batch_tensors([instance.fields[name] for instance in instances])
+        for name, field in instances[0].fields.items()
+    }
+
+
+class SentenceField(BatchedField):
+    """Words. The batch is what a `TextField` with the same indexers would give."""
+
+    def __init__(self, words: Sequence[str], indexers: dict[str, TokenIndexer], counted: bool = True) -> None:
+        self.words = words
+        self.indexers = indexers
+        self.counted = counted
+        self._vocab: Optional[Vocabulary] = None
+        stock = {name: each for name, each in indexers.items() if not isinstance(each, BatchIndexer)}
+        self._stock = TextField([Token(storable(word)) for word in words], stock) if stock else None
+
+    @overrides(check_signature=False)
+    def count_vocab_items(self, counter: Counts) -> None:
+        # A word that is met only in unlabelled text would get a vector that is never trained.
+        if not self.counted:
+            return
+        for indexer in self.indexers.values():
+            if isinstance(indexer, BatchIndexer):
+                indexer.count_words(self.words, counter)
+        if self._stock is not None:
+            self._stock.count_vocab_items(counter)
+
+    @overrides
+    def index(self, vocab: Vocabulary) -> None:
+        self._vocab = vocab
+        if self._stock is not None:
+            self._stock.index(vocab)
+
+    @overrides(check_signature=False)
+    def batch_tensors(self, fields: list["SentenceField"]) -> dict[str, dict[str, torch.Tensor]]:
+        sentences = [field.words for field in fields]
+        tensors = {
+            name: indexer.index_batch(sentences, self._vocab)
+            for name, indexer in self.indexers.items()
+            if isinstance(indexer, BatchIndexer)
+        }
+        if self._stock is not None:
+            tensors |= Batch([Instance({"text": field._stock}) for field in fields]).as_tensor_dict()["text"]
+        return tensors
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __str__(self) -> str:
+        return " ".join(self.words)
+
+
+def text_features(text: str) -> dict[str, float]:
+    """Counts of lower-cased words and of pairs of neighbours, named as in the `feature:count` format."""
+    words = _WORD.findall(text.lower())
+    return dict(Counter([*words, *map("_".join, pairwise(words))]))
+
+
+class FeaturesField(BatchedField):
+    """A document's feature counts. The batch is a bag of (id, count) for each document."""
+
+    def __init__(self, record: Record) -> None:
+        self.features = text_features(record.text or "") if record.features is None else record.features
+        self._ids, self._counts = np.empty(0, np.int64), np.empty(0, np.float32)
+
+    @overrides(check_signature=False)
+    def count_vocab_items(self, counter: Counts) -> None:
+        counts: dict[str, Any] = counter[FEATURE_NAMESPACE]
+        for name, count in self.features.items():
+            counts[storable(name)] += abs(count)
+
+    @overrides
+    def index(self, vocab: Vocabulary) -> None:
+        ids = vocab.get_token_to_index_vocabulary(FEATURE_NAMESPACE)
+        known = [name for name in self.features if name in ids]
+        self._ids = np.array([ids[name] for name in known], np.int64)
+        self._counts = np.array([self.features[name] for name in known], np.float32)
+
+    @overrides(check_signature=False)
+    def batch_tensors(self, fields: list["FeaturesField"]) -> dict[str, torch.Tensor]:
+        return {
+            "ids": torch.from_numpy(np.concatenate([field._ids for field in fields])),
+            "counts": torch.from_numpy(np.concatenate([field._counts for field in fields])),
+            "sizes": torch.tensor([len(field._ids) for field in fields]),
+        }
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+
+class Labels(NamedTuple):
+    """The (sentence, source) pairs of a batch that exist, and no others."""
+
+    rows: torch.Tensor  # (pairs,) the sentence's place in the batch
+    sources: torch.Tensor  # (pairs,)
+    tags: torch.Tensor  # (pairs, length)
+
+    def where(self, chosen: torch.Tensor) -> "Labels":
+        return Labels(self.rows[chosen], self.sources[chosen], self.tags[chosen])
+
+
+class LabelsField(BatchedField):
+    """Every labelling of one record that may be learned from. The batch is `Labels`."""
+
+    def __init__(self, example: Example) -> None:
+        self.example = example
+        self._sources: list[int] = []
+        self._tags = np.empty(0, np.int64)
+
+    @overrides(check_signature=False)
+    def count_vocab_items(self, counter: Counts) -> None:
+        tags: set[Any] = set()
+        for source, labelling in self.example.labellings:
+            tags.update(labelling)
+            if source is not None:
+                counter[SOURCE_NAMESPACE][source] += 1
+        if tags := tags - {None}:
+            counter[SCHEME_NAMESPACE][self.example.scheme.value] += 1
+            for tag in self.example.scheme.complete(tags):
+                counter[TAG_NAMESPACE][tag] += 1
+
+    @overrides
+    def index(self, vocab: Vocabulary) -> None:
+        if labellings := self.example.labellings:
+            tag_id = vocab.get_token_to_index_vocabulary(TAG_NAMESPACE).get
+            source_id = vocab.get_token_to_index_vocabulary(SOURCE_NAMESPACE).get
+            self._sources = [source_id(source, UNKNOWN) for source, _ in labellings]
+            self._tags = np.array([tag_id(tag, UNKNOWN) for _, tags in labellings for tag in tags], np.int64)
+
+    @overrides(check_signature=False)
+    def batch_tensors(self, fields: list["LabelsField"]) -> Labels:
+        rows = np.repeat(np.arange(len(fields)), [len(field._sources) for field in fields])
+        lengths = np.array([field.example.record.length for field in fields])
+        tags = np.full((len(rows), lengths.max()), UNKNOWN, np.int64)
+        tags[np.arange(tags.shape[1]) < lengths[rows, None]] = np.concatenate([each._tags for each in fields])
+        sources = np.array([source for field in fields for source in field._sources], np.int64)
+        return Labels(*map(torch.from_numpy, (rows, sources, tags)))
+
+    def __len__(self) -> int:
+        return self.example.record.length
+
+
+class ExampleField(BatchedField):
+    """The example itself, for scoring and for messages. The batch is a list."""
+
+    def __init__(self, example: Example) -> None:
+        self.example = example
+
+    @overrides(check_signature=False)
+    def batch_tensors(self, fields: list["ExampleField"]) -> list[Example]:
+        return [field.example for field in fields]
+
+    def __len__(self) -> int:
+        return self.example.record.length
+
+
+def example_of(instance: Instance) -> Example:
+    return instance.fields["examples"].example
+
+
+def relabelled(instance: Instance, example: Example, vocab: Vocabulary) -> Instance:
+    """An indexed instance with the same text, which is not indexed again, and other labels."""
+    labels = LabelsField(example)
+    labels.index(vocab)
+    copy = Instance({**instance.fields, "labels": labels, "examples": ExampleField(example)})
+    copy.indexed = True
+    return copy

@@ -1,0 +1,134 @@
+"""What a config may give as `train_data_path`, `validation_data_path` or `test_data_path`.
+
+Choices that belong to one data set (a split, a fraction, dropping overlap) are written beside its
+path and not on the reader, so they cannot reach another data set or `evaluate`'s input.
+"""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from itertools import compress
+from pathlib import Path
+from typing import Any, Optional
+
+from allennlp.common import Params
+
+from allennlp_multisource.corpus.locate import locate, sampled_corpus
+from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.selection import in_split, without_overlap
+from allennlp_multisource.data.example import Example
+
+logger = logging.getLogger(__name__)
+
+HELD_OUT_CHOICES = ("text", "only", "exclude", "labelled")
+
+
+def plain(value: Any) -> Any:
+    """A config value without AllenNLP's `Params` wrappers."""
+    if isinstance(value, Params):
+        value = value.as_dict(quiet=True)
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    return [plain(each) for each in value] if isinstance(value, list) else value
+
+
+def with_options(options: ReadOptions, changes: Mapping[str, Any], also: Any = ()) -> ReadOptions:
+    known = [each.name for each in fields(ReadOptions)]
+    if unknown := sorted(set(changes) - set(known)):
+        raise InputError(f"Unknown data option '{unknown[0]}'. Choose from: {', '.join([*also, *known])}.")
+    return replace(options, **changes)
+
+
+@dataclass
+class DataPath:
+    path: Any
+    """A file, folder or `corpus:` address; a list of them; or a mapping from names to them."""
+    split: Optional[list[float]] = None
+    """Keep the records between two fractions of a seeded shuffle of each domain."""
+    fraction: Optional[float] = None
+    """Short for `split: [0, fraction]`."""
+    seed: int = 0
+    drop_overlap_with: list[str] = field(default_factory=list)
+    """Leave out the sentences that occur in these files."""
+    labels: bool = True
+    """False reads the text alone."""
+    held_out: str = "text"
+    """For the reader's `held_out_domain`: keep it without the right to its labels (`text`), keep
+    nothing else (`only`), leave it out (`exclude`), or keep nothing else and learn from it (`labelled`)."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """Any other key is a reading option for this path alone."""
+
+    def __post_init__(self) -> None:
+        if self.fraction is not None:
+            self.split = [0.0, self.fraction]
+        if self.split is not None and not (len(self.split) == 2 and 0 <= self.split[0] < self.split[1] <= 1):
+            raise InputError(f"{self.path}: a split is two rising fractions like [0, 0.7], not {self.split}.")
+        if self.held_out not in HELD_OUT_CHOICES:
+            raise InputError(f"{self.path}: held_out is one of {HELD_OUT_CHOICES}, not '{self.held_out}'.")
+
+    @classmethod
+    def parse(cls, value: Any) -> list["DataPath"]:
+        """A path, an object with `path` and choices, or a list of those to read one after another."""
+        value = plain(value)
+        if isinstance(value, (list, tuple)):
+            if any(isinstance(each, dict) for each in value):
+                return [part for each in value for part in cls.parse(each)]
+            return [cls(list(value))]
+        if not isinstance(value, dict) or "path" not in value:
+            return [cls(value)]
+        own = {each.name: value.pop(each.name) for each in fields(cls)[:-1] if each.name in value}
+        return [cls(**own, options=value)]
+
+    def _located(self) -> Any:
+        if isinstance(self.path, dict):
+            return {name: locate(path) for name, path in self.path.items()}
+        return [locate(path) for path in self.path] if isinstance(self.path, list) else locate(self.path)
+
+    def sampled_corpora(self) -> set[str]:
+        """The corpora for which a built-in sample is read."""
+        found = self._located()
+        paths = [found] if isinstance(found, Path) else found.values() if isinstance(found, dict) else found
+        return {corpus for corpus in map(sampled_corpus, paths) if corpus}
+
+    def read(self, options: ReadOptions, held_out_domain: Optional[str]) -> list[Example]:
+        own = with_options(options, self.options, also=[each.name for each in fields(self)[:-1]])
+        corpus = read_corpus(self._located(), own)
+        records = self._by_domain(corpus, held_out_domain)
+        if self.drop_overlap_with:
+            others = [
+                each for path in self.drop_overlap_with for each in read_corpus(locate(path), options).records
+            ]
+            kept = without_overlap(records, others)
+            logger.info("%s: left out %d sentences found in other files", self.path, len(records) - len(kept))
+            records = kept
+        if self.split is not None:
+            records = list(compress(records, in_split(records, self.split[0], self.split[1], self.seed)))
+        if not records:
+            raise InputError(
+                f"{self.path}: no record is left to read. Check the file and the choices beside it."
+            )
+        logger.info("%s: using %d of %d records", self.path, len(records), len(corpus.records))
+        withheld = held_out_domain is not None and self.held_out != "labelled"
+        return [
+            Example(
+                record if self.labels else record.without_labels(),
+                corpus.scheme,
+                held_out=withheld and record.domain == held_out_domain,
+            )
+            for record in records
+        ]
+
+    def _by_domain(self, corpus: Corpus, held_out_domain: Optional[str]) -> list[Record]:
+        if self.held_out == "text":
+            return corpus.records
+        wanted = self.held_out != "exclude"
+        domains = sorted({record.domain for record in corpus.records if record.domain is not None})
+        if wanted and held_out_domain not in domains:
+            raise InputError(
+                f"{self.path}: no domain is called '{held_out_domain}'. "
+                f"Set dataset_reader.held_out_domain to one of: {', '.join(domains)}."
+            )
+        return [record for record in corpus.records if (record.domain == held_out_domain) == wanted]

@@ -1,0 +1,115 @@
+"""The dataset readers for tagging and classification."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any, ClassVar, Optional
+
+from allennlp.data import DatasetReader, Instance, TokenIndexer
+from overrides import overrides
+
+from allennlp_multisource.aggregators import Votes, make_aggregator
+from allennlp_multisource.corpus.locate import sample_notice
+from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.data.example import Example
+from allennlp_multisource.data.fields import ExampleField, FeaturesField, LabelsField, SentenceField
+from allennlp_multisource.data.indexers import WordIndexer
+from allennlp_multisource.data.paths import DataPath, plain, with_options
+
+logger = logging.getLogger(__name__)
+
+
+@DatasetReader.register("multisource")
+class MultiSourceReader(DatasetReader):
+    """Reads any supported format.
+
+    The labels of `held_out_domain` are scored against and never learned from. Every other keyword
+    is a field of `ReadOptions`, such as `format`, `encoding`, `columns` or `language`.
+    """
+
+    default_options: ClassVar[dict[str, Any]] = {}
+
+    def __init__(
+        self,
+        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        held_out_domain: Optional[str] = None,
+        max_instances: Optional[int] = None,
+        serialization_dir: Optional[str] = None,
+        **options: Any,
+    ) -> None:
+        # Every process reads everything: votes need all the text, and the loader shares out the batches.
+        super().__init__(max_instances, manual_distributed_sharding=True, serialization_dir=serialization_dir)
+        self._distributed_info = None
+        for inherited in ("manual_distributed_sharding", "manual_multiprocess_sharding"):
+            options.pop(inherited, None)
+        self.token_indexers = token_indexers or {"tokens": WordIndexer()}
+        self.held_out_domain = held_out_domain
+        self.options = with_options(ReadOptions(), self.default_options | plain(options))
+        self.sampled_corpora: set[str] = set()
+
+    def read_examples(self, data_path: Any) -> list[Example]:
+        examples = []
+        for part in DataPath.parse(data_path):
+            if sampled := part.sampled_corpora() - self.sampled_corpora:
+                self.sampled_corpora |= sampled
+                logger.warning(sample_notice(sampled))
+            examples += part.read(self.options, self.held_out_domain)
+        first_of_kind = {
+            (example.scheme.value, example.record.is_document): example.record.origin
+            for example in reversed(examples)
+            if example.labellings
+        }
+        if len(first_of_kind) > 1:
+            kinds = " and ".join(f"{origin} ({scheme})" for (scheme, _), origin in first_of_kind.items())
+            raise InputError(f"{kinds} hold different kinds of label. One model learns one kind.")
+        return examples
+
+    @overrides(check_signature=False)
+    def _read(self, file_path: Any) -> Iterator[Instance]:
+        return map(self.example_to_instance, self.read_examples(file_path))
+
+    def example_to_instance(self, example: Example) -> Instance:
+        record = example.record
+        fields = {"labels": LabelsField(example), "examples": ExampleField(example)}
+        if record.tokens is None:
+            return Instance({"features": FeaturesField(record), **fields})
+        counted = record.is_labelled and not example.held_out
+        return Instance({"tokens": SentenceField(record.tokens, self.token_indexers, counted), **fields})
+
+    @overrides(check_signature=False)
+    def text_to_instance(self, tokens: list[str]) -> Instance:
+        return self.example_to_instance(Example(Record(tokens=[str(token) for token in tokens])))
+
+
+@DatasetReader.register("multi_annotator_conll")
+class MultiAnnotatorConllReader(MultiSourceReader):
+    """Reads CoNLL: a column, a file or a folder for each annotator, or one label a token."""
+
+    default_options: ClassVar[dict[str, Any]] = {"format": "conll"}
+
+
+@DatasetReader.register("aggregated")
+class AggregatedReader(MultiSourceReader):
+    """Replaces the annotators' labels by an aggregator's consensus, to train an ordinary tagger on.
+
+    This is a step of training, so the config needs a `validation_dataset_reader` as well.
+    """
+
+    def __init__(
+        self, method: str = "mvt", method_options: Optional[dict[str, Any]] = None, **options: Any
+    ) -> None:
+        super().__init__(**options)
+        self.aggregator = make_aggregator(method, **plain(method_options or {}))
+
+    @overrides
+    def read_examples(self, data_path: Any) -> list[Example]:
+        examples = super().read_examples(data_path)
+        crowd = [
+            index for index, each in enumerate(examples) if each.record.annotations and not each.held_out
+        ]
+        if crowd:
+            votes = Votes.from_records([examples[index].record for index in crowd], examples[crowd[0]].scheme)
+            for index, tags in zip(crowd, self.aggregator.fit_predict(votes).tags, strict=True):
+                examples[index] = examples[index].with_truth(list(tags))
+        return examples

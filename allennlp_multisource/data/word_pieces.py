@@ -1,0 +1,61 @@
+"""The token indexer for the `frozen_transformer` embedder."""
+
+import functools
+from typing import Any
+
+from allennlp.data import Token, TokenIndexer, Vocabulary
+from overrides import overrides
+
+from allennlp_multisource.data.indexers import Counts
+
+MOST_PIECES = 32
+"""A word of more pieces is represented by its first ones."""
+
+
+@functools.cache
+def load_tokenizer(model_name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    # Byte-level tokenizers such as RoBERTa's must be told that each word follows a space.
+    return AutoTokenizer.from_pretrained(model_name, add_prefix_space=True)
+
+
+@functools.lru_cache(maxsize=100_000)
+def _pieces(model_name: str, word: str) -> tuple[int, ...]:
+    tokenizer = load_tokenizer(model_name)
+    pieces = tokenizer.encode(word[:1000], add_special_tokens=False, verbose=False)
+    return tuple(pieces[:MOST_PIECES]) or (tokenizer.unk_token_id or 0,)
+
+
+@TokenIndexer.register("frozen_transformer")
+class WordPieceIndexer(TokenIndexer):
+    """Each word's pieces, at least one. It works with any dataset reader.
+
+    `recase` writes words of two or more capitals as `Title`, the form that a cased model knows
+    best. It helps where headlines are in capitals.
+    """
+
+    def __init__(self, model_name: str, recase: bool = False) -> None:
+        super().__init__()
+        self.model_name = model_name
+        self.recase = recase
+
+    @overrides(check_signature=False)
+    def count_vocab_items(self, token: Token, counter: Counts) -> None:
+        """The transformer has its own vocabulary."""
+
+    @overrides(check_signature=False)
+    def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list[Any]]:
+        words = [token.text for token in tokens]
+        if self.recase:
+            words = [word.title() if len(word) > 1 and word.isupper() else word for word in words]
+        pieces = [_pieces(self.model_name, word) for word in words]
+        return {
+            "piece_ids": [piece for word in pieces for piece in word],
+            "piece_counts": list(map(len, pieces)),
+            "mask": [True] * len(words),
+        }
+
+    @overrides(check_signature=False)
+    def get_empty_token_list(self) -> dict[str, list[Any]]:
+        return {"piece_ids": [], "piece_counts": [], "mask": []}

@@ -1,0 +1,53 @@
+"""What the `phased` trainer expects of a model, and the version of what a model stores."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Optional
+
+import torch
+from allennlp.data import Instance, Vocabulary
+from allennlp.models import Model
+from allennlp.nn import RegularizerApplicator
+from overrides import overrides
+
+from allennlp_multisource import compat
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.data.example import Example
+
+FORMAT_VERSION = 1
+"""Of archives and checkpoints. Raising it needs a migration in `PluginModel._load_from_state_dict`."""
+
+compat.apply()
+
+
+class PluginModel(Model):
+    """Subclasses report a metric called `score`, by which a phase picks its best epoch."""
+
+    def __init__(self, vocab: Vocabulary, regularizer: Optional[RegularizerApplicator] = None) -> None:
+        super().__init__(vocab, regularizer)
+        self.register_buffer("format_version", torch.tensor(FORMAT_VERSION))
+
+    def prepare(self, instances: Sequence[Instance]) -> None:
+        """Take what is needed from the training data and the user's files, once, before the first phase.
+
+        A constructor cannot: it also runs when an archive is loaded. The result belongs in the weights.
+        """
+
+    def tallies(self) -> list[Counter[Any]]:
+        """The counts behind the validation metrics, which the trainer adds up over processes."""
+        return []
+
+    def lengths_of(self, examples: Sequence[Example]) -> torch.Tensor:
+        return torch.tensor(
+            [example.record.length for example in examples], device=self.format_version.device
+        )
+
+    @overrides(check_signature=False)
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:
+        version = int(state_dict.get(f"{prefix}format_version", FORMAT_VERSION))
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"This model was saved in format {version}, and this release reads up to {FORMAT_VERSION}. "
+                "Upgrade allennlp-multisource."
+            )
+        super()._load_from_state_dict(state_dict, prefix, *others)

@@ -1,0 +1,87 @@
+"""ConNet's classifier: one hidden layer over a bag of features, under any source model."""
+
+from collections.abc import Sequence
+from typing import Any, Optional
+
+import torch
+from allennlp.common import Lazy
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Instance, Vocabulary
+from allennlp.models import Model
+from allennlp.nn import Activation, RegularizerApplicator
+from overrides import overrides
+from torch import Tensor
+
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.data.example import Example
+from allennlp_multisource.data.fields import FEATURE_NAMESPACE, collate
+from allennlp_multisource.models.multisource import MultiSourceModel
+from allennlp_multisource.modules.dropout import Dropout
+from allennlp_multisource.modules.sources.base import Encoded, SourceModel
+from allennlp_multisource.modules.sources.matrix import MatrixSources
+
+WEIGHTINGS = ("counts", "tfidf")
+
+
+@Model.register("connet_classifier")
+class ConNetClassifier(MultiSourceModel):
+    """By default the source matrices act on the hidden vector, and there is no `activation`.
+
+    `weighting` is the raw `counts`, or `tfidf`: log(1 + count) times the inverse document
+    frequency in the training text, scaled to unit length. `input_dropout` drops whole features.
+    """
+
+    default_predictor = "multisource_classifier"
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        source_model: Optional[Lazy[SourceModel]] = None,
+        hidden_dim: int = 100,
+        activation: Optional[Activation] = None,
+        weighting: str = "counts",
+        dropout: float = 0.5,
+        input_dropout: float = 0.0,
+        regularizer: Optional[RegularizerApplicator] = None,
+    ) -> None:
+        if weighting not in WEIGHTINGS:
+            raise ConfigurationError(f"weighting is one of {WEIGHTINGS}, not '{weighting}'")
+        if FEATURE_NAMESPACE not in vocab.get_namespaces():
+            raise InputError(
+                "'connet_classifier' needs documents with text or features. To tag, use 'connet'."
+            )
+        default = Lazy(MatrixSources, constructor_extras={"apply_to": ["hidden"]})
+        super().__init__(vocab, source_model or default, hidden_dim, regularizer)
+        size = vocab.get_vocab_size(FEATURE_NAMESPACE)
+        self.weighting = weighting
+        self.hidden = torch.nn.EmbeddingBag(size, hidden_dim, mode="sum")
+        torch.nn.init.uniform_(self.hidden.weight, -(size**-0.5), size**-0.5)
+        self.hidden_bias = torch.nn.Parameter(torch.zeros(hidden_dim))
+        self.register_buffer("rarity", torch.ones(size))
+        self.activation = activation or torch.nn.Identity()
+        self.input_dropout, self.dropout = Dropout(input_dropout), Dropout(dropout)
+
+    @overrides
+    def prepare(self, instances: Sequence[Instance]) -> None:
+        super().prepare(instances)
+        documents = collate(instances)["features"]["ids"].bincount(minlength=len(self.rarity))
+        self.rarity.copy_(((1 + len(instances)) / (1 + documents)).log() + 1)
+
+    def _weights(self, ids: Tensor, counts: Tensor, sizes: Tensor) -> Tensor:
+        if self.weighting == "counts":
+            return counts
+        weights = counts.sign() * counts.abs().log1p() * self.rarity[ids]  # (features,)
+        owners = torch.repeat_interleave(sizes)  # (features,)
+        norms = weights.new_zeros(len(sizes)).index_add(0, owners, weights.square()).sqrt()
+        return weights / norms.clamp(min=1e-12)[owners]
+
+    @overrides(check_signature=False)
+    def encode(self, examples: Sequence[Example], **inputs: Any) -> Encoded:
+        if "features" not in inputs:
+            raise InputError(
+                f"{examples[0].record.origin}: this is a sentence to tag, and the model classifies documents."
+            )
+        ids, sizes = inputs["features"]["ids"], inputs["features"]["sizes"]
+        weights = self.input_dropout(self._weights(**inputs["features"]))
+        hidden = self.hidden(ids, sizes.cumsum(0) - sizes, weights) + self.hidden_bias  # (batch, hidden)
+        return Encoded(self.dropout(self.activation(hidden))[:, None], torch.ones_like(sizes))

@@ -1,0 +1,64 @@
+"""ConNet's tagger: any embedder and encoder, under any source model."""
+
+from collections.abc import Sequence
+from typing import Any, Optional
+
+import torch
+from allennlp.common import Lazy
+from allennlp.common.checks import check_dimensions_match
+from allennlp.data import Vocabulary
+from allennlp.models import Model
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
+from allennlp.nn import InitializerApplicator, RegularizerApplicator
+from overrides import overrides
+
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.data.example import Example
+from allennlp_multisource.models.multisource import MultiSourceModel
+from allennlp_multisource.modules.dropout import Dropout
+from allennlp_multisource.modules.sources.base import Encoded, SourceModel
+from allennlp_multisource.modules.sources.matrix import MatrixSources
+
+
+@Model.register("connet")
+class ConNet(MultiSourceModel):
+    """With its default `source_model` this is the paper's model; the others give its baselines.
+
+    `dropout` applies to the encoder's output, and to its input unless `input_dropout` is given.
+    """
+
+    default_predictor = "multisource_tagger"
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: TextFieldEmbedder,
+        encoder: Lazy[Seq2SeqEncoder],
+        source_model: Optional[Lazy[SourceModel]] = None,
+        dropout: float = 0.5,
+        input_dropout: Optional[float] = None,
+        initializer: Optional[InitializerApplicator] = None,
+        regularizer: Optional[RegularizerApplicator] = None,
+    ) -> None:
+        width = text_field_embedder.get_output_dim()
+        reader = encoder.construct(input_size=width, input_dim=width)
+        check_dimensions_match(width, reader.get_input_dim(), "embedder output", "encoder input")
+        super().__init__(vocab, source_model or Lazy(MatrixSources), reader.get_output_dim(), regularizer)
+        self.text_field_embedder = text_field_embedder
+        self.encoder = reader
+        self.input_dropout = Dropout(dropout if input_dropout is None else input_dropout)
+        self.dropout = Dropout(dropout)
+        if initializer is not None:
+            initializer(self)
+
+    @overrides(check_signature=False)
+    def encode(self, examples: Sequence[Example], **inputs: Any) -> Encoded:
+        if "tokens" not in inputs:
+            raise InputError(
+                f"{examples[0].record.origin}: this is a document to classify, and 'connet' tags tokens. "
+                "Use the model 'connet_classifier'."
+            )
+        lengths = self.lengths_of(examples)  # (batch,)
+        embedded = self.input_dropout(self.text_field_embedder(inputs["tokens"]))  # (batch, length, width)
+        mask = torch.arange(embedded.shape[1], device=lengths.device) < lengths[:, None]  # (batch, length)
+        return Encoded(self.dropout(self.encoder(embedded, mask)), lengths)

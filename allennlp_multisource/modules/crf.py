@@ -1,0 +1,148 @@
+"""A linear-chain CRF whose transitions are shared or differ from row to row.
+
+    P(y) = exp(sum_t U[t, y_t] + sum_(t > 0) M[y_(t-1), y_t]) / Z
+
+On the CPU a compiled kernel returns the gradient together with the value. Other devices use `chain_torch`.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Optional
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from allennlp_multisource.chain.constraints import Constraints
+from allennlp_multisource.chain.inference import Chains
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.modules import chain_torch
+
+
+class Potentials(NamedTuple):
+    """A batch of distributions over tag sequences. Every row has at least one position."""
+
+    emissions: Tensor  # (rows, length, tags)
+    transitions: Tensor  # (tags, tags) or (rows, tags, tags); row = previous tag
+    lengths: Tensor  # (rows,)
+
+    def select(self, rows: Tensor) -> "Potentials":
+        transitions = self.transitions if self.transitions.dim() == 2 else self.transitions[rows]
+        return Potentials(self.emissions.index_select(0, rows), transitions, self.lengths[rows])
+
+    def plus(self, scores: Tensor) -> "Potentials":
+        """With `scores` added to the emissions."""
+        return self._replace(emissions=self.emissions + scores)
+
+    def log_partition(self) -> Tensor:
+        """log Z, of shape (rows,)."""
+        if self._on_cpu:
+            return _Compiled.apply(*self, None)
+        return chain_torch.log_partition(*self._batched).to(self._dtype)
+
+    def negative_log_likelihood(self, tags: Tensor) -> Tensor:
+        """-log P(tags), of shape (rows,). A negative tag id is unknown, and is summed over."""
+        if self._on_cpu:
+            return _Compiled.apply(*self, tags)
+        return chain_torch.negative_log_likelihood(*self._batched, tags).to(self._dtype)
+
+    def marginals(self) -> Tensor:
+        """P(y_t = j), of shape (rows, length, tags), 0 at padding, without a gradient."""
+        if self._on_cpu:
+            return torch.from_numpy(self._chains().forward_backward().tags).view(self.emissions.shape)
+        return chain_torch.marginals(*self._batched)
+
+    def viterbi(self) -> Tensor:
+        """The best tag ids, of shape (rows, length), -1 at padding."""
+        if self._on_cpu:
+            return torch.from_numpy(self._chains().viterbi()).view(self.emissions.shape[:2])
+        return chain_torch.viterbi(*self._batched)
+
+    def span_probabilities(self, path: Tensor, spans: Any, continuation: Sequence[int]) -> list[float]:
+        """See `Chains.span_probabilities`. The answer is wanted on the CPU, so it is computed there."""
+        flat = path.cpu().numpy().reshape(-1)
+        return self._chains().span_probabilities(flat, spans, np.asarray(continuation)).tolist()
+
+    @property
+    def _on_cpu(self) -> bool:
+        return self.emissions.device.type == "cpu"
+
+    @property
+    def _dtype(self) -> torch.dtype:
+        return torch.promote_types(self.emissions.dtype, torch.float32)
+
+    @property
+    def _batched(self) -> tuple[Tensor, Tensor, Tensor]:
+        size = self.emissions.shape[2]
+        return self.emissions.to(self._dtype), self.transitions.reshape(-1, size, size), self.lengths
+
+    def _chains(self) -> Chains:
+        rows, length, size = self.emissions.shape
+        emissions, transitions = (each.detach().to("cpu", self._dtype).numpy() for each in self[:2])
+        lengths = self.lengths.cpu().numpy()
+        return Chains(emissions.reshape(-1, size), np.arange(rows) * length, lengths, transitions)
+
+
+class _Compiled(torch.autograd.Function):
+    """log Z, or with `tags` the negative log-likelihood."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, emissions: Tensor, transitions: Tensor, lengths: Tensor, tags: Optional[Tensor]
+    ) -> Tensor:
+        chains = Potentials(emissions, transitions, lengths)._chains()
+        if tags is None:
+            result = chains.forward_backward(per_sequence=True)
+        else:
+            result = chains.negative_log_likelihood(tags.numpy().reshape(-1))
+        ctx.gradients = result.tags.reshape(emissions.shape), result.moves
+        ctx.shared = transitions.dim() == 2
+        return torch.from_numpy(result.value.astype(result.tags.dtype))
+
+    @staticmethod
+    def backward(ctx: Any, weights: Tensor) -> tuple[Optional[Tensor], ...]:
+        scale = weights.numpy()[:, None, None]
+        emissions, transitions = (gradient * scale for gradient in ctx.gradients)
+        return (
+            torch.from_numpy(emissions),
+            torch.from_numpy(transitions.sum(0) if ctx.shared else transitions),
+            None,
+            None,
+        )
+
+
+def _at_edges(emissions: Tensor, lengths: Tensor, edges: Tensor) -> Tensor:
+    """Add `edges[0]` to each row's first emission and `edges[1]` to its last."""
+    rows, length, size = emissions.shape
+    first = torch.arange(0, rows * length, length, device=lengths.device)
+    places = torch.stack([first, first + lengths - 1], 1).view(-1)  # (rows * 2,)
+    flat = emissions.reshape(-1, size).to(edges.dtype)
+    return flat.index_add(0, places, edges.repeat(rows, 1)).view(rows, length, size)
+
+
+class Crf(torch.nn.Module):
+    """Learned transition, start and end scores, and the rules of a tag scheme."""
+
+    def __init__(self, scheme: Scheme, tags: Sequence[str]) -> None:
+        super().__init__()
+        self.transitions = torch.nn.Parameter(torch.zeros(len(tags), len(tags)))
+        self.edges = torch.nn.Parameter(torch.zeros(2, len(tags)))  # start, end
+        rules = Constraints.of(scheme, tags)
+        self.has_rules = scheme is not Scheme.PLAIN
+        for name, scores in (
+            ("transition_rules", rules.transitions),
+            ("edge_rules", [rules.start, rules.end]),
+        ):
+            self.register_buffer(name, torch.tensor(np.array(scores), dtype=torch.float32), persistent=False)
+
+    def forward(self, emissions: Tensor, lengths: Tensor) -> Potentials:
+        """The learned scores alone, which a source's matrix may still transform."""
+        return Potentials(_at_edges(emissions, lengths, self.edges), self.transitions, lengths)
+
+    def constrain(self, potentials: Potentials) -> Potentials:
+        """Rule out the sequences that the scheme forbids."""
+        if not self.has_rules:
+            return potentials
+        emissions, transitions, lengths = potentials
+        return Potentials(
+            _at_edges(emissions, lengths, self.edge_rules), transitions + self.transition_rules, lengths
+        )

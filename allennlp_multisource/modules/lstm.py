@@ -1,0 +1,53 @@
+"""A bidirectional LSTM that is exact on padded batches without packing them."""
+
+from typing import Optional
+
+import torch
+from allennlp.modules import Seq2SeqEncoder
+from overrides import overrides
+from torch import Tensor
+
+
+@Seq2SeqEncoder.register("bilstm")
+class BiLstm(Seq2SeqEncoder):
+    """One layer, `hidden_size` a direction. Outputs at padding are unspecified."""
+
+    def __init__(self, input_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.directions = torch.nn.ModuleList(
+            torch.nn.LSTM(input_size, hidden_size, batch_first=True) for _ in range(2)
+        )
+        for lstm in self.directions:
+            torch.nn.init.xavier_uniform_(lstm.weight_ih_l0)
+            torch.nn.init.xavier_uniform_(lstm.weight_hh_l0)
+            torch.nn.init.zeros_(lstm.bias_hh_l0)
+            torch.nn.init.zeros_(lstm.bias_ih_l0)
+            torch.nn.init.ones_(lstm.bias_ih_l0[hidden_size : 2 * hidden_size])  # the forget gate
+
+    @overrides
+    def get_input_dim(self) -> int:
+        return self.directions[0].input_size
+
+    @overrides
+    def get_output_dim(self) -> int:
+        return 2 * self.directions[0].hidden_size
+
+    @overrides
+    def is_bidirectional(self) -> bool:
+        return True
+
+    def forward(self, inputs: Tensor, mask: Optional[Tensor] = None) -> Tensor:
+        batch, length, _ = inputs.shape
+        positions = torch.arange(length, device=inputs.device).expand(batch, length)
+        lengths = positions[:, -1:] + 1 if mask is None else mask.sum(1, keepdim=True)  # (batch, 1)
+        # Each row is mirrored within its own length, so padding comes last in both directions.
+        mirrored = torch.where(positions < lengths, lengths - 1 - positions, positions)
+        order = (mirrored + torch.arange(batch, device=inputs.device)[:, None] * length).view(-1)
+
+        def mirror(states: Tensor) -> Tensor:
+            return states.reshape(batch * length, -1).index_select(0, order).view(batch, length, -1)
+
+        ahead, behind = self.directions
+        return torch.cat(
+            [ahead(inputs)[0], mirror(behind(mirror(inputs))[0])], 2
+        )  # (batch, length, 2 * hidden)

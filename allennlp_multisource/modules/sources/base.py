@@ -1,0 +1,96 @@
+"""What every source model has: an output layer and a CRF that all sources share."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Optional
+
+import torch
+from allennlp.common import Registrable
+from allennlp.data import Vocabulary
+from torch import Tensor
+
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.data.example import LabelSpace
+from allennlp_multisource.data.fields import UNKNOWN, Labels
+from allennlp_multisource.modules.attention import SourceAttention
+from allennlp_multisource.modules.crf import Crf, Potentials
+
+
+class Encoded(NamedTuple):
+    """A batch as an encoder read it. A document is a sequence of length 1."""
+
+    states: Tensor  # (batch, length, dim)
+    lengths: Tensor  # (batch,)
+
+    def select(self, rows: Tensor) -> "Encoded":
+        return Encoded(self.states.index_select(0, rows), self.lengths[rows])
+
+
+class SourceModel(torch.nn.Module, Registrable):
+    """Turns encoder states into a distribution for each source, and one to predict with.
+
+    The base class is registered as `pooled`: all sources are treated alike (the paper's CONCAT).
+    """
+
+    default_implementation = "pooled"
+
+    def __init__(self, vocab: Vocabulary, input_dim: int) -> None:
+        super().__init__()
+        self.space = LabelSpace.of(vocab)
+        self.num_tags, self.num_sources = len(self.space.tags), len(self.space.sources)
+        self.projection = torch.nn.Linear(input_dim, self.num_tags)
+        self.crf = Crf(self.space.scheme, self.space.tags)
+        self.attention: Optional[SourceAttention] = None
+
+    @property
+    def voters(self) -> Sequence[int]:
+        """The sources whose heads may vote."""
+        return range(self.num_sources)
+
+    def prepare(self, records: Iterable[Record]) -> None:
+        """Set starting values from the training records, before the first phase."""
+
+    def restrict(self, sources: Sequence[int]) -> None:
+        """From now on, build the consensus from these sources alone."""
+        if self.attention is not None:
+            self.attention.restrict(sources)
+
+    def bare(self, encoded: Encoded) -> Potentials:
+        """The shared model, with no source's part and no constraints."""
+        return self.crf(self.projection(encoded.states), encoded.lengths)
+
+    def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
+        """How source `sources[i]` would label sentence `rows[i]`, without constraints."""
+        return self.bare(encoded).select(rows)
+
+    def consensus(self, encoded: Encoded) -> Potentials:
+        """The distribution to predict with, without constraints."""
+        return self.bare(encoded)
+
+    def source_weights(self, encoded: Encoded) -> Optional[tuple[list[int], Tensor]]:
+        """The sources in the consensus and each sentence's weights on them, if the model has any."""
+        if self.attention is None:
+            return None
+        sources, weights = self.attention(*encoded)
+        return sources.tolist(), weights
+
+    def label_losses(self, potentials: Potentials, tags: Tensor) -> Tensor:
+        return self.crf.constrain(potentials).negative_log_likelihood(tags)  # (pairs,)
+
+    def source_loss(self, encoded: Encoded, labels: Labels) -> Tensor:
+        """The summed loss of labels that come from sources (eq. 4, with the log inside the sums)."""
+        return self.label_losses(self.of_sources(encoded, labels.rows, labels.sources), labels.tags).sum()
+
+    def loss(self, encoded: Encoded, labels: Labels) -> Tensor:
+        """The loss for one sentence, on average. Labels without a source train the consensus."""
+        is_truth = labels.sources == UNKNOWN
+        truths = int(is_truth.sum())
+        total = encoded.states.new_zeros((), dtype=torch.float32)
+        if truths < len(is_truth):
+            total = total + self.source_loss(encoded, labels.where(~is_truth) if truths else labels)
+        if truths:
+            rows, _, tags = labels.where(is_truth)
+            total = total + self.label_losses(self.consensus(encoded).select(rows), tags).sum()
+        return total / len(encoded.lengths)
+
+
+SourceModel.register("pooled")(SourceModel)

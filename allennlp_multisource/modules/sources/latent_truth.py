@@ -1,0 +1,125 @@
+"""A CRF over the true tags z, which are never seen, and a model of each source's labels given them.
+
+    B[t, j] = sum_k W_k[j, y_k[t]]        D[t, j] = sum_k logsumexp_l W_k[j, l]
+
+    Neural-Hidden-CRF (Chen et al., 2023):  loss = log Z(U + D, M) - log Z(U + B, M)
+    normalised source by source:            loss = log Z(U, M) - log Z(U + B - D, M)
+
+The sums run over the sources that labelled token t. Prediction is Viterbi on (U, M) alone.
+"""
+
+from collections.abc import Iterable
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Vocabulary
+from overrides import overrides
+from torch import Tensor
+
+from allennlp_multisource.aggregators import Votes, make_aggregator
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.data.fields import Labels
+from allennlp_multisource.modules.crf import Potentials
+from allennlp_multisource.modules.sources.base import Encoded, SourceModel
+
+NORMALISATIONS = ("global", "local")
+
+
+@SourceModel.register("latent_truth")
+class LatentTruth(SourceModel):
+    """W_k starts from source k's confusion matrix against the aggregator `start_from`.
+
+    `global` normalisation is Neural-Hidden-CRF, whose start is `sharpness` times the matrix. `local`
+    starts from the matrix's logarithm. With `previous_label`, W_k also depends on k's own previous
+    label, which explains a span that is wrong throughout by one mistake. Sources err together, so
+    their evidence counts `evidence_weight` times in training.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        input_dim: int,
+        normalisation: str = "global",
+        previous_label: bool = False,
+        start_from: str = "mvt",
+        sharpness: float = 2.0,
+        evidence_weight: float = 1.0,
+    ) -> None:
+        super().__init__(vocab, input_dim)
+        if normalisation not in NORMALISATIONS:
+            raise ConfigurationError(f"normalisation is one of {NORMALISATIONS}, not '{normalisation}'")
+        self.normalisation = normalisation
+        self.aggregator = make_aggregator(start_from)
+        self.sharpness = sharpness
+        self.evidence_weight = evidence_weight
+        sources, tags = self.num_sources, self.num_tags
+        self.confusions = torch.nn.Parameter(sharpness * torch.eye(tags).repeat(sources, 1, 1))  # true, given
+        # Added to W_k. The last "previous label" stands for a sentence's start and for a gap.
+        self.habits = torch.nn.Parameter(torch.zeros(sources, tags + 1, tags)) if previous_label else None
+        self.shared_habits = torch.nn.Parameter(torch.zeros(tags + 1, tags, tags)) if previous_label else None
+
+    @overrides
+    def prepare(self, records: Iterable[Record]) -> None:
+        crowd = [record for record in records if record.annotations]
+        if not crowd:
+            return
+        truths = self.aggregator.fit_predict(Votes.from_records(crowd, self.space.scheme)).tags
+        tag_ids = {tag: index for index, tag in enumerate(self.space.tags)}
+        source_ids = {source: index for index, source in enumerate(self.space.sources)}
+        cells = [
+            (source_ids[source] * self.num_tags + tag_ids[true]) * self.num_tags + tag_ids[given]
+            for record, truth in zip(crowd, truths, strict=True)
+            for source, tags in record.annotations.items()
+            for true, given in zip(truth, tags, strict=True)
+            if given is not None
+        ]
+        counts = torch.tensor(cells).bincount(minlength=self.confusions.numel()).view(self.confusions.shape)
+        # One imagined label in each row, spread like the whole crowd's, covers what a source never met.
+        pooled = counts.sum(0) + torch.eye(self.num_tags) + 0.01
+        smoothed = counts + pooled / pooled.sum(1, keepdim=True)
+        rates = smoothed / smoothed.sum(2, keepdim=True)  # (sources, tags, tags)
+        self.confusions.data.copy_(self.sharpness * rates if self.normalisation == "global" else rates.log())
+
+    def _terms(self, labels: Labels, batch_size: int) -> tuple[Tensor, Tensor]:
+        """B and D, each of shape (batch, length, tags)."""
+        length = labels.tags.shape[1]
+        pairs, positions = (labels.tags >= 0).nonzero(as_tuple=True)  # (labels,) each
+        sources, given = labels.sources[pairs], labels.tags[pairs, positions]
+        before = torch.nn.functional.pad(labels.tags, (1, 0), value=-1)[pairs, positions] % (
+            self.num_tags + 1
+        )
+        # W is looked up once for each (source, previous label) that occurs.
+        keys = sources * (self.num_tags + 1) + (0 if self.habits is None else before)
+        distinct, inverse = keys.unique(return_inverse=True)
+        scores = self.confusions.index_select(0, distinct.div(self.num_tags + 1, rounding_mode="floor"))
+        if self.habits is not None and self.shared_habits is not None:
+            scores = scores + self.habits.flatten(0, 1).index_select(0, distinct)[:, None]
+            scores = scores + self.shared_habits.index_select(0, distinct % (self.num_tags + 1))
+        by_given = scores.transpose(1, 2).reshape(-1, self.num_tags)  # (distinct * given, true)
+        places = labels.rows[pairs] * length + positions
+
+        def summed(terms: Tensor) -> Tensor:
+            total = terms.new_zeros(batch_size * length, self.num_tags).index_add(0, places, terms)
+            return total.view(batch_size, length, self.num_tags)
+
+        return (
+            summed(by_given.index_select(0, inverse * self.num_tags + given)),
+            summed(scores.logsumexp(2).index_select(0, inverse)),
+        )
+
+    @overrides
+    def source_loss(self, encoded: Encoded, labels: Labels) -> Tensor:
+        seen, possible = self._terms(labels, len(encoded.lengths))
+        prior = self.crf.constrain(self.bare(encoded))
+        if self.normalisation == "global":
+            prior = prior.plus(self.evidence_weight * possible)
+        posterior = prior.plus(self.evidence_weight * (seen - possible))
+        return (prior.log_partition() - posterior.log_partition()).sum()
+
+    @overrides
+    def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
+        """Each token's distribution over the source's labels, leaving aside its previous label."""
+        truth = self.crf.constrain(self.bare(encoded)).marginals()  # (batch, length, tags)
+        given = truth[rows] @ self.confusions[sources].softmax(2)  # (pairs, length, tags)
+        no_transitions = torch.zeros_like(self.crf.transitions)
+        return Potentials(given.clamp(min=1e-20).log(), no_transitions, encoded.lengths[rows])

@@ -1,0 +1,39 @@
+"""CRF-MA (Rodrigues et al., 2014): one annotator of a sentence is right, and the others answer at random.
+
+    P(labels | x) = sum_k pi_k P_crf(y_k | x) prod_(j != k) P_random(y_j)
+
+with pi normalised over the sentence's annotators. The gradient of its logarithm is that of EM's
+expected log-likelihood, so descending on it is EM with one small M step after each E step.
+"""
+
+import math
+
+import torch
+from allennlp.data import Vocabulary
+from overrides import overrides
+from torch import Tensor
+
+from allennlp_multisource.data.fields import Labels
+from allennlp_multisource.modules.sources.base import Encoded, SourceModel
+
+
+def _log_sum_by_row(scores: Tensor, rows: Tensor) -> Tensor:
+    """The log-sum-exp of each run of equal `rows`."""
+    counts = rows.unique_consecutive(return_counts=True)[1]
+    present = torch.arange(int(counts.max()), device=rows.device) < counts[:, None]  # (sentences, most)
+    return scores.new_full(present.shape, -math.inf).masked_scatter(present, scores).logsumexp(1)
+
+
+@SourceModel.register("crf_ma")
+class AnnotatorMixture(SourceModel):
+    def __init__(self, vocab: Vocabulary, input_dim: int) -> None:
+        super().__init__(vocab, input_dim)
+        self.reliability = torch.nn.Parameter(torch.zeros(self.num_sources))
+
+    @overrides
+    def source_loss(self, encoded: Encoded, labels: Labels) -> Tensor:
+        log_prior = self.reliability[labels.sources]  # (pairs,)
+        losses = self.label_losses(self.bare(encoded).select(labels.rows), labels.tags)  # (pairs,)
+        at_random = (labels.tags >= 0).sum(1) * math.log(self.num_tags)  # (pairs,) -log P_random
+        joint = _log_sum_by_row(log_prior - losses + at_random, labels.rows)
+        return at_random.sum() + (_log_sum_by_row(log_prior, labels.rows) - joint).sum()

@@ -1,0 +1,29 @@
+"""Data of any size that travels in a model's weights, and so in its checkpoints and its archive."""
+
+import json
+import zlib
+from typing import Any
+
+import torch
+
+
+class Stored(torch.nn.Module):
+    """Holds one JSON-serialisable `value`. It is saved as bytes, so loading it runs no pickle."""
+
+    def __init__(self, value: Any = None) -> None:
+        super().__init__()
+        self._packed: tuple[Any, Any] = (object(), None)
+        self.value = value
+        """Replace it to change it: a change made in place is not saved."""
+
+    def get_extra_state(self) -> torch.Tensor:
+        if self._packed[0] is not self.value:
+            content = bytearray(zlib.compress(json.dumps(self.value).encode()))
+            self._packed = self.value, torch.frombuffer(content, dtype=torch.uint8)
+        return self._packed[1]
+
+    def set_extra_state(self, state: torch.Tensor) -> None:
+        state = state.cpu()
+        if self._packed[0] is not self.value or not torch.equal(state, self._packed[1]):
+            self.value = json.loads(zlib.decompress(state.numpy().tobytes()))
+            self._packed = self.value, state

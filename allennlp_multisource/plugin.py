@@ -1,0 +1,14 @@
+"""Importing this module registers every component with AllenNLP and applies `compat`."""
+
+import importlib
+import pkgutil
+
+from allennlp_multisource import compat
+
+REGISTERING_PACKAGES = ("data", "modules", "regularizers", "models", "training", "predictors")
+
+compat.apply()
+for _name in REGISTERING_PACKAGES:
+    _package = importlib.import_module(f"allennlp_multisource.{_name}")
+    for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
+        importlib.import_module(_module.name)

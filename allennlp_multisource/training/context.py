@@ -1,0 +1,74 @@
+"""What a phase has to work with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Optional, TypeVar
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.common.tqdm import Tqdm
+from allennlp.data import Instance
+from allennlp.nn.parallel import DdpAccelerator
+from allennlp.nn.util import move_to_device
+
+from allennlp_multisource.data.example import Example
+from allennlp_multisource.data.fields import Labels, collate, relabelled
+from allennlp_multisource.data.loader import LengthBatchLoader
+from allennlp_multisource.models.base import PluginModel
+from allennlp_multisource.models.multisource import MultiSourceModel
+from allennlp_multisource.modules.sources.base import Encoded
+from allennlp_multisource.training import processes
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Context:
+    model: PluginModel
+    loader: LengthBatchLoader
+    validation_loader: LengthBatchLoader
+    labelled: list[Instance]
+    unlabelled: list[Instance]
+    """Text without labels. The held-out domain's labels have been taken off."""
+    validation: list[Instance]
+    validation_is_held_out: bool
+    """The validation data is a part of the training data, because no dev set was given."""
+    initial_weights: dict[str, torch.Tensor]
+    seed: list[int]
+    checkpoint: Path
+    device: torch.device
+    use_amp: bool
+    most_epochs: Optional[int]
+    accelerator: Optional[DdpAccelerator]
+
+    @property
+    def multisource_model(self) -> MultiSourceModel:
+        if not isinstance(self.model, MultiSourceModel):
+            raise ConfigurationError(
+                "Votes, pseudo-labels and the bias on O need 'connet' or 'connet_classifier'."
+            )
+        return self.model
+
+    @property
+    def target_text(self) -> list[Instance]:
+        """The text to make pseudo-labels for: the target domain's if there is any, else the crowd's own."""
+        return self.unlabelled or self.labelled
+
+    def relabelled(self, instance: Instance, example: Example) -> Instance:
+        return relabelled(instance, example, self.model.vocab)
+
+    def run_model(
+        self, instances: Sequence[Instance], task: str, read: Callable[[Encoded, Labels], Sequence[Result]]
+    ) -> list[Result]:
+        """One result for each instance, in order, in every process. The batches are shared among them."""
+        model = self.multisource_model.eval()
+        batches = self.validation_loader.view(instances).batches[processes.rank() :: processes.count()]
+        results: dict[int, Any] = {}
+        with torch.no_grad():
+            for batch in Tqdm.tqdm(batches, desc=task, leave=False, disable=processes.rank() > 0):
+                tensors = move_to_device(collate([instances[index] for index in batch]), self.device)
+                results |= zip(batch, read(model.encode(**tensors), tensors["labels"]), strict=True)
+        for part in processes.gather(results):
+            results |= part
+        return [results[index] for index in range(len(instances))]

@@ -1,0 +1,145 @@
+"""One phase's epochs: AllenNLP's training and validation steps, in a loop that resumes exactly."""
+
+import copy
+import logging
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from allennlp.nn.util import dist_reduce_sum
+from allennlp.training import GradientDescentTrainer
+from allennlp.training.metric_tracker import MetricTracker
+from overrides import overrides
+
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.training import processes
+
+logger = logging.getLogger(__name__)
+
+
+class DivergedError(InputError):
+    """The loss is no longer a number."""
+
+
+class EpochTrainer(GradientDescentTrainer):
+    """Differs from AllenNLP's loop in what a crash leaves behind.
+
+    Each epoch's randomness comes from the seed and the epoch's number, and one file, replaced
+    atomically, holds both the latest state and the best weights.
+    """
+
+    def run(self, name: str, seed: list[int], checkpoint: Path, patience: Any, metric: Any) -> dict[str, Any]:
+        """Train, leave the best weights in the model, and return the metrics."""
+        self._phase_name = name
+        self._metric_tracker = tracker = MetricTracker(metric, patience)
+        best, metrics = self._resume(checkpoint)
+        for callback in self._callbacks:
+            callback.on_start(self, is_primary=self._primary)
+        while self._epochs_completed < self._num_epochs and not tracker.should_stop_early():
+            epoch, started = self._epochs_completed, time.perf_counter()
+            torch.manual_seed(
+                int(np.random.SeedSequence([*seed, epoch, processes.rank()]).generate_state(1)[0])
+            )
+            self.data_loader.start_epoch(seed, epoch)
+            metrics |= {f"training_{key}": value for key, value in self._train_epoch(epoch).items()}
+            seconds = [*metrics.get("epoch_seconds", []), time.perf_counter() - started]
+            metrics |= {"epoch": epoch, "epoch_seconds": seconds}
+            validation = self._validate(epoch)
+            metrics |= {f"validation_{key}": value for key, value in validation.items()}
+            if validation:
+                tracker.add_metrics(validation)
+            if tracker.is_best_so_far():
+                best = self._averaged_weights()
+                metrics["best_epoch"] = epoch
+                metrics |= {f"best_validation_{key}": value for key, value in validation.items()}
+            score = tracker.combined_score(validation) if validation else None
+            shown = "" if score is None else f", validation {abs(score):.4f}{' *' * tracker.is_best_so_far()}"
+            logger.info("%s, epoch %d: loss %.3f%s", name, epoch + 1, metrics["training_loss"], shown)
+            if self._learning_rate_scheduler is not None:
+                self._learning_rate_scheduler.step(score)
+            for callback in self._callbacks:
+                callback.on_epoch(self, metrics=metrics, epoch=epoch, is_primary=self._primary)
+            self._epochs_completed, self._batches_in_epoch_completed = epoch + 1, 0
+            processes.save(self._state() | {"best": best, "metrics": metrics}, checkpoint)
+        for callback in self._callbacks:
+            callback.on_end(self, metrics=metrics, epoch=metrics.get("epoch"), is_primary=self._primary)
+        if best is not None:
+            self.model.load_state_dict(best)
+        return metrics
+
+    def _validate(self, epoch: int) -> dict[str, float]:
+        if self._validation_data_loader is None:
+            return {}
+        with torch.no_grad():
+            loss, _, batches = self._validation_loss(epoch)
+        for tally in self.model.tallies():
+            total: Counter[Any] = Counter()
+            for part in processes.gather(tally):
+                total.update(part)
+            tally.clear()
+            tally.update(total)
+        return self.model.get_metrics(reset=True) | {"loss": dist_reduce_sum(loss) / dist_reduce_sum(batches)}
+
+    def _averaged_weights(self) -> dict[str, torch.Tensor]:
+        if self._moving_average is None:
+            return copy.deepcopy(self.model.state_dict())
+        self._moving_average.assign_average_value()
+        weights = copy.deepcopy(self.model.state_dict())
+        self._moving_average.restore()
+        return weights
+
+    def _stateful(self) -> dict[str, Any]:
+        parts = {
+            "model": self.model,
+            "optimizer": self.optimizer,
+            "scheduler": self._learning_rate_scheduler,
+            "scaler": self._scaler,
+            "tracker": self._metric_tracker,
+            **{f"callback {index}": callback for index, callback in enumerate(self._callbacks)},
+        }
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def _state(self) -> dict[str, Any]:
+        state = {name: part.state_dict() for name, part in self._stateful().items()}
+        averages = {} if self._moving_average is None else self._moving_average.state_dict()["shadows"]
+        return state | {
+            "averages": averages,
+            "epochs": self._epochs_completed,
+            "steps": self._total_batches_completed,
+        }
+
+    def _resume(self, checkpoint: Path) -> tuple[Any, dict[str, Any]]:
+        state = processes.load(checkpoint)
+        if state is None:
+            return None, {}
+        for name, part in self._stateful().items():
+            part.load_state_dict(state[name])
+        # `MovingAverage.load_state_dict` would go on to average a copy of the model, not the model.
+        for name, average in state["averages"].items():
+            self._moving_average.state_dict()["shadows"][name].copy_(average)
+        self._epochs_completed, self._total_batches_completed = state["epochs"], state["steps"]
+        logger.info("%s: resuming after epoch %d", self._phase_name, state["epochs"])
+        return state["best"], state["metrics"]
+
+    @overrides(check_signature=False)
+    def batch_outputs(self, batch: dict[str, Any], for_training: bool) -> dict[str, Any]:
+        outputs = super().batch_outputs(batch, for_training)
+        if not torch.isfinite(outputs["loss"]):
+            raise DivergedError(
+                f"{self._phase_name}, epoch {self._epochs_completed + 1}: the loss is {outputs['loss'].item()} "
+                f"on the batch with {batch['examples'][0].record.origin}. {self._cause()}"
+            )
+        return outputs
+
+    def _cause(self) -> str:
+        sizes = {name: each.abs().max() for name, each in self.model.named_parameters() if each.numel()}
+        name = max(sizes, key=lambda each: float(sizes[each].nan_to_num(np.inf)))
+        state = f"has grown to {sizes[name]:.3g}" if sizes[name].isfinite() else "is no longer finite"
+        if self._total_batches_completed == 0 or sizes[name] < 1e3:
+            found = "" if sizes[name].isfinite() else f"The weight {name} is not finite. "
+            return f"{found}Check the data and any pretrained vectors for huge or missing numbers."
+        rate = self.optimizer.param_groups[0]["lr"]
+        return f"The weight {name} {state}: lower the learning rate (now {rate:g}) or set grad_norm."

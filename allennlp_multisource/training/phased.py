@@ -1,0 +1,195 @@
+"""The trainer: a list of phases, run on one model, giving one archive."""
+
+import copy
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from pathlib import Path
+from typing import Any, Optional
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DataLoader, Instance
+from allennlp.models import Model
+from allennlp.nn.parallel import DdpAccelerator
+from allennlp.training import Trainer
+from overrides import overrides
+
+from allennlp_multisource import compat
+from allennlp_multisource.corpus.files import atomic_write
+from allennlp_multisource.corpus.locate import sample_notice
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.selection import in_split
+from allennlp_multisource.data.example import Example
+from allennlp_multisource.data.fields import example_of, relabelled
+from allennlp_multisource.data.loader import LengthBatchLoader
+from allennlp_multisource.data.readers import AggregatedReader
+from allennlp_multisource.models.base import PluginModel
+from allennlp_multisource.training import processes
+from allennlp_multisource.training.context import Context
+from allennlp_multisource.training.phases import Phase
+
+logger = logging.getLogger(__name__)
+
+
+@Trainer.register("phased")
+class PhasedTrainer(Trainer):
+    """Runs `phases` in order. `--recover` resumes inside any of them.
+
+    Without validation data, `validation_fraction` of the training data is held out to select on.
+    `num_epochs` caps every phase. Runs that name the same `shared_phases` folder and whose configs
+    agree up to some phase take that phase's result from each other.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        serialization_dir: str,
+        data_loader: DataLoader,
+        phases: list[Phase],
+        validation_data_loader: Optional[DataLoader] = None,
+        validation_fraction: float = 0.1,
+        num_epochs: Optional[int] = None,
+        shared_phases: Optional[str] = None,
+        cuda_device: Optional[int] = None,
+        use_amp: bool = False,
+        distributed: bool = False,
+        local_rank: int = 0,
+        world_size: int = 1,
+        ddp_accelerator: Optional[DdpAccelerator] = None,
+    ) -> None:
+        super().__init__(serialization_dir, cuda_device, distributed, local_rank, world_size)
+        if not isinstance(model, PluginModel):
+            raise ConfigurationError("The 'phased' trainer trains this plugin's models only.")
+        self.validation = (
+            [] if validation_data_loader is None else list(validation_data_loader.iter_instances())
+        )
+        validation_loader = data_loader if validation_data_loader is None else validation_data_loader
+        if not isinstance(data_loader, LengthBatchLoader) or not isinstance(
+            validation_loader, LengthBatchLoader
+        ):
+            raise ConfigurationError("The 'phased' trainer needs a data loader of type 'length_batches'.")
+        if self.validation and isinstance(validation_loader.reader, AggregatedReader):
+            raise ConfigurationError(
+                "The 'aggregated' reader would rewrite the dev labels too. Add a validation_dataset_reader "
+                "of type 'multisource' with the same token_indexers."
+            )
+        if len({phase.name for phase in phases}) < max(len(phases), 1):
+            raise ConfigurationError("Give the trainer at least one phase, and each phase a name of its own.")
+        self.model = model.to(self.cuda_device)
+        self.loader, self.validation_loader = data_loader, validation_loader
+        self.phases = phases
+        self.validation_fraction = validation_fraction
+        self.num_epochs = num_epochs
+        self.shared_phases = shared_phases
+        self.use_amp = use_amp
+        self.accelerator = ddp_accelerator
+        self.folder = Path(self._serialization_dir)
+        self.seed = torch.initial_seed()
+
+    @overrides(check_signature=False)
+    def train(self) -> dict[str, Any]:
+        compat.silence_amp_warnings()
+        whole = self._context()
+        self.model.prepare(whole.labelled + whole.unlabelled)
+        whole.initial_weights = copy.deepcopy(self.model.state_dict())
+        metrics: dict[str, Any] = {"phases": {}}
+        for number, phase in enumerate(self.phases, 1):
+            result = self._run(phase, number, whole)
+            metrics["phases"][phase.name] = result
+            metrics |= result
+        if self._primary:  # of each node: AllenNLP writes an archive on every one
+            with atomic_write(self.folder / "best.th", binary=True) as stream:
+                torch.save({name: value.cpu() for name, value in self.model.state_dict().items()}, stream)
+        sampled = self.loader.reader.sampled_corpora | self.validation_loader.reader.sampled_corpora
+        if sampled:
+            logger.warning(sample_notice(sampled))
+        return metrics | {"sample_data": bool(sampled)}
+
+    def _run(self, phase: Phase, number: int, whole: Context) -> dict[str, Any]:
+        folder = self.folder / f"phase_{number}"
+        result_file = self._shared_result(number) or folder / "result.th"
+        result = processes.load(result_file)
+        if result is not None:
+            logger.info("%s is already done", phase.name)
+            self.model.load_state_dict(result["model"])
+            return result["metrics"]
+        context = replace(
+            self._for_phase(whole, phase), seed=[self.seed, number], checkpoint=folder / "checkpoint.th"
+        )
+        logger.info("Phase %d of %d: %s", number, len(self.phases), phase.name)
+        metrics = phase.run(context)
+        processes.save({"model": self.model.state_dict(), "metrics": metrics}, result_file)
+        if processes.rank() == 0:
+            context.checkpoint.unlink(missing_ok=True)
+        return metrics
+
+    def _shared_result(self, number: int) -> Optional[Path]:
+        if self.shared_phases is None:
+            return None
+        config = json.loads((self.folder / "config.json").read_text("utf-8"))
+        config["trainer"]["phases"] = config["trainer"]["phases"][:number]
+        config["sampled"] = sorted(self.loader.reader.sampled_corpora)
+        digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
+        return Path(self.shared_phases) / f"{digest[:24]}.th"
+
+    def _context(self) -> Context:
+        """The one place where the held-out domain's labels are taken off, before any phase sees them."""
+        labelled, unlabelled = [], []
+        for instance in self.loader.iter_instances():
+            example = example_of(instance)
+            if example.labellings:
+                labelled.append(instance)
+            else:
+                text = Example(example.record.without_labels(), example.scheme)
+                unlabelled.append(relabelled(instance, text, self.model.vocab))
+        validation = [instance for instance in self.validation if example_of(instance).labellings]
+        held_out = self.loader.reader.held_out_domain
+        if held_out is not None and not any(
+            each.record.domain == held_out for each in map(example_of, self.loader.instances)
+        ):
+            logger.warning("The training data has no text of the held-out domain '%s'", held_out)
+        return Context(
+            model=self.model,
+            loader=self.loader,
+            validation_loader=self.validation_loader,
+            labelled=labelled,
+            unlabelled=unlabelled,
+            validation=validation,
+            validation_is_held_out=False,
+            initial_weights={},
+            seed=[self.seed],
+            checkpoint=self.folder,
+            device=self.cuda_device,
+            use_amp=self.use_amp,
+            most_epochs=self.num_epochs,
+            accelerator=self.accelerator,
+        )
+
+    def _for_phase(self, whole: Context, phase: Phase) -> Context:
+        def within(instances: Sequence[Instance]) -> list[Instance]:
+            return [
+                instance
+                for instance in instances
+                if phase.domains is None or example_of(instance).record.domain in phase.domains
+            ]
+
+        context = replace(whole, labelled=within(whole.labelled), validation=within(whole.validation))
+        if not context.labelled:
+            raise InputError(f"{phase.name}: no labelled training data is from the domains {phase.domains}.")
+        if context.validation or not self.validation_fraction:
+            return context
+        chosen = in_split([example_of(each).record for each in context.labelled], 0, self.validation_fraction)
+        if not processes.count() <= sum(chosen) < len(chosen):
+            logger.warning("%s: too little data to hold any out, so the last epoch is kept", phase.name)
+            return context
+        logger.info("%s: no dev set, so %d training records are held out", phase.name, sum(chosen))
+        return replace(
+            context,
+            labelled=list(compress(context.labelled, (not each for each in chosen))),
+            validation=list(compress(context.labelled, chosen)),
+            validation_is_held_out=True,
+        )

@@ -1,0 +1,227 @@
+"""The kinds of phase: training, setting up a vote for prediction, and tuning the bias on O."""
+
+import logging
+import re
+from typing import Any, Optional, Union
+
+import numpy as np
+import torch
+from allennlp.common import Lazy, Registrable
+from allennlp.common.checks import ConfigurationError
+from allennlp.nn.parallel import TorchDdpAccelerator
+from allennlp.training import TrainerCallback
+from allennlp.training.learning_rate_schedulers import LearningRateScheduler
+from allennlp.training.moving_average import MovingAverage
+from allennlp.training.optimizers import Optimizer
+from overrides import overrides
+
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.corpus.scoring import Scorer
+from allennlp_multisource.data.fields import Labels, example_of
+from allennlp_multisource.modules.sources.base import Encoded
+from allennlp_multisource.training import processes
+from allennlp_multisource.training.context import Context
+from allennlp_multisource.training.epochs import EpochTrainer
+from allennlp_multisource.training.optimizers import FusedAdam
+from allennlp_multisource.training.supervision import Supervision
+from allennlp_multisource.training.voting import HeadVote
+
+logger = logging.getLogger(__name__)
+
+
+class Phase(Registrable):
+    """A step of the `phased` trainer. `domains` limits its training and validation data."""
+
+    default_implementation = "train"
+
+    def __init__(self, name: str, domains: Optional[list[str]] = None) -> None:
+        self.name = name
+        self.domains = domains
+
+    def run(self, context: Context) -> dict[str, Any]:
+        """Change the model, and return metrics."""
+        raise NotImplementedError
+
+
+@Phase.register("train")
+class TrainingPhase(Phase):
+    """Gradient descent with its own labels, weights to train, optimiser and early stopping.
+
+    `trainable` and `reinitialize` are regular expressions on the weights' names. The other
+    arguments are those of AllenNLP's `gradient_descent` trainer.
+    """
+
+    def __init__(
+        self,
+        name: str = "training",
+        domains: Optional[list[str]] = None,
+        supervision: Optional[Supervision] = None,
+        trainable: Optional[list[str]] = None,
+        reinitialize: Optional[list[str]] = None,
+        optimizer: Optional[Lazy[Optimizer]] = None,
+        num_epochs: int = 20,
+        patience: Optional[int] = None,
+        validation_metric: Union[str, list[str], None] = None,
+        grad_norm: Optional[float] = None,
+        learning_rate_scheduler: Optional[Lazy[LearningRateScheduler]] = None,
+        moving_average: Optional[Lazy[MovingAverage]] = None,
+        num_gradient_accumulation_steps: int = 1,
+        callbacks: Optional[list[Lazy[TrainerCallback]]] = None,
+    ) -> None:
+        super().__init__(name, domains)
+        self.supervision = supervision or Supervision()
+        self.trainable = trainable
+        self.reinitialize = reinitialize or []
+        self.num_epochs = num_epochs
+        self.patience = patience
+        self.validation_metric = validation_metric
+        self.trainer_arguments = {
+            "optimizer": optimizer or Lazy(FusedAdam),
+            "grad_norm": grad_norm or False,
+            "learning_rate_scheduler": learning_rate_scheduler,
+            "moving_average": moving_average,
+            "num_gradient_accumulation_steps": num_gradient_accumulation_steps,
+            "callbacks": callbacks,
+        }
+
+    def _matching(self, patterns: list[str], model: torch.nn.Module) -> set[str]:
+        names = [name for name, _ in model.named_parameters()]
+        for pattern in patterns:
+            if not any(re.search(pattern, name) for name in names):
+                raise ConfigurationError(
+                    f"{self.name}: '{pattern}' matches no weight. The weights are {names}"
+                )
+        return {name for name in names if any(re.search(pattern, name) for pattern in patterns)}
+
+    def _metric(self, context: Context) -> Union[str, list[str]]:
+        """Held-out crowd labels judge the sources' heads while those are trained, and otherwise the output."""
+        if self.validation_metric is not None:
+            return self.validation_metric
+        crowd = any(example_of(instance).record.tags is None for instance in context.validation)
+        known = {source for each in context.labelled for source in example_of(each).record.annotations}
+        heard = any(known.intersection(example_of(each).record.annotations) for each in context.validation)
+        return "+source-fit" if crowd and heard and type(self.supervision) is Supervision else "+score"
+
+    @overrides
+    def run(self, context: Context) -> dict[str, Any]:
+        model = context.model
+        instances = self.supervision.instances(context)
+        if not instances:
+            logger.warning("%s is skipped: the data has no sources or no target text for it", self.name)
+            return {}
+        fresh = {name: context.initial_weights[name] for name in self._matching(self.reinitialize, model)}
+        model.load_state_dict(fresh, strict=False)
+        chosen = self._matching(self.trainable or [""], model)
+        frozen = [
+            each for name, each in model.named_parameters() if each.requires_grad and name not in chosen
+        ]
+        for parameter in frozen:
+            parameter.requires_grad_(False)
+        share = processes.rank(), processes.count()
+        loader = context.loader.view(instances, *share)
+        loader.start_epoch(context.seed, 0)  # a schedule may ask for the length of an epoch
+        trainer = EpochTrainer.from_partial_objects(
+            model=model,
+            serialization_dir=str(context.checkpoint.parent),
+            data_loader=loader,
+            validation_data_loader=context.validation_loader.view(context.validation, *share) or None,
+            num_epochs=min(self.num_epochs, context.most_epochs or self.num_epochs),
+            patience=self.patience or self.num_epochs + 1,
+            cuda_device=-1 if context.device.type == "cpu" else context.device.index,
+            use_amp=context.use_amp,
+            local_rank=share[0],
+            world_size=share[1],
+            distributed=share[1] > 1,
+            ddp_accelerator=_accelerator(context),
+            checkpointer=None,
+            enable_default_callbacks=False,
+            run_confidence_checks=False,
+            **self.trainer_arguments,
+        )
+        metrics = trainer.run(
+            self.name, context.seed, context.checkpoint, self.patience, self._metric(context)
+        )
+        model.zero_grad(set_to_none=True)
+        for parameter in frozen:
+            parameter.requires_grad_(True)
+        return metrics
+
+
+def _accelerator(context: Context) -> Any:
+    if context.accelerator is not None or processes.count() == 1:
+        return context.accelerator
+    # A batch reaches only some of the sources' and domains' weights.
+    return TorchDdpAccelerator(find_unused_parameters=True, cuda_device=context.device)
+
+
+@Phase.register("vote")
+class VotePhase(Phase):
+    """From here on the model predicts by a vote among its heads, fitted now on the target text."""
+
+    def __init__(self, name: str = "vote", vote: Optional[HeadVote] = None) -> None:
+        super().__init__(name)
+        self.vote = vote or HeadVote()
+
+    @overrides
+    def run(self, context: Context) -> dict[str, Any]:
+        model = context.multisource_model
+        if not model.sources.voters:
+            logger.warning("%s is skipped: the data has no sources", self.name)
+            return {}
+        ballot = self.vote.hold(context, context.target_text)
+        model.vote.value = {
+            "method": self.vote.method,
+            "options": ballot.options,
+            "state": ballot.aggregator.state(),
+            "voters": ballot.voters,
+        }
+        return {"voters": len(ballot.voters)}
+
+
+@Phase.register("outside_bias")
+class OutsideBiasPhase(Phase):
+    """Adds one number to every score of O: the one between -`limit` and `limit` with the best gold dev F1.
+
+    Crowds mostly miss entities, so a negative bias trades spare precision for recall. Without gold
+    dev labels the bias stays 0.
+    """
+
+    def __init__(self, name: str = "bias", limit: float = 8.0) -> None:
+        super().__init__(name)
+        self.limit = limit
+
+    @overrides
+    def run(self, context: Context) -> dict[str, Any]:
+        model = context.multisource_model
+        gold = [each for each in context.validation if example_of(each).record.tags is not None]
+        if not gold or context.validation_is_held_out or model.space.scheme is not Scheme.BIO:
+            logger.info("The bias on O stays 0: tuning it needs a dev set with gold entity labels")
+            return {"outside_bias": 0.0}
+
+        def read(encoded: Encoded, labels: Labels) -> list[torch.Tensor]:
+            return [states[:size].cpu() for states, size in zip(*encoded, strict=True)]
+
+        states = context.run_model(gold, "reading the dev set", read)
+        batches = context.validation_loader.view(gold).batches
+
+        def score(bias: float) -> float:
+            model.outside_bias.fill_(bias)
+            scorer = Scorer(Scheme.BIO)
+            for batch in batches:
+                padded = torch.nn.utils.rnn.pad_sequence([states[index] for index in batch], batch_first=True)
+                examples = [example_of(gold[index]) for index in batch]
+                with torch.no_grad():
+                    path = model.decode(Encoded(padded.to(context.device), model.lengths_of(examples))).path
+                for example, tags in zip(examples, model.tag_names(path), strict=True):
+                    scorer.add(tags, example.record.tags or [])
+            return scorer.headline
+
+        scores: dict[float, float] = {}
+        best = 0.0
+        for step in self.limit / 2.0 ** np.arange(1, 6):  # F1 has one peak in the bias, up to noise
+            for bias in (best, best - float(step), best + float(step)):
+                scores[bias] = scores[bias] if bias in scores else score(bias)
+            best = max(scores, key=scores.__getitem__)
+        model.outside_bias.fill_(best)
+        logger.info("A bias of %.2f on O takes dev F1 from %.4f to %.4f", best, scores[0.0], scores[best])
+        return {"outside_bias": best, "best_validation_score": scores[best]}

@@ -1,0 +1,53 @@
+"""Sharing work and files among the processes of a distributed run. With one process, all is local."""
+
+import logging
+import zipfile
+from pathlib import Path
+from typing import Any, Optional, TypeVar
+
+import torch
+from allennlp.common.util import is_distributed
+from torch import distributed
+
+from allennlp_multisource.corpus.files import atomic_write
+
+logger = logging.getLogger(__name__)
+
+Value = TypeVar("Value")
+
+
+def rank() -> int:
+    return distributed.get_rank() if is_distributed() else 0
+
+
+def count() -> int:
+    return distributed.get_world_size() if is_distributed() else 1
+
+
+def gather(value: Value) -> list[Value]:
+    """Every process's value, in every process, in order of rank."""
+    values = [value] * count()
+    if count() > 1:
+        distributed.all_gather_object(values, value)
+    return values
+
+
+def save(state: dict[str, Any], path: Path) -> None:
+    """The first process writes, and the file appears whole or not at all."""
+    if rank() == 0:
+        with atomic_write(path, binary=True) as stream:
+            torch.save(state, stream)
+
+
+def load(path: Path) -> Optional[dict[str, Any]]:
+    """What the first process finds at `path`, in every process. A damaged file counts as absent."""
+    state = None
+    if rank() == 0 and path.exists():
+        try:
+            with zipfile.ZipFile(path) as archive:  # torch does not check the sums that it writes
+                if archive.testzip() is not None:
+                    raise zipfile.BadZipFile("a checksum does not match")
+            state = torch.load(path, map_location="cpu")
+        except (zipfile.BadZipFile, RuntimeError, EOFError) as error:
+            logger.warning("%s is damaged (%s), so its work is done again", path, error)
+    return gather(state)[0]

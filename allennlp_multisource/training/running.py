@@ -1,0 +1,54 @@
+"""`allennlp train` as a function that leaves the caller's logging as it found it."""
+
+import importlib
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any, Optional
+
+from allennlp.commands.train import train_model
+from allennlp.common import Params
+from allennlp.models import Model
+
+from allennlp_multisource.corpus.files import PathLike
+
+PLUGIN = "allennlp_multisource.plugin"
+
+
+class _Discard:
+    def write(self, text: str) -> None:
+        pass
+
+    def flush(self) -> None:
+        pass
+
+    def isatty(self) -> bool:
+        return False
+
+
+@contextmanager
+def own_logging() -> Iterator[None]:
+    """Undo afterwards what AllenNLP does to the root logger and to the exception hook."""
+    root, progress = logging.getLogger(), logging.getLogger("tqdm")
+    handlers, level, hook = root.handlers[:], root.level, sys.excepthook
+    try:
+        yield
+    finally:
+        for handler in set(root.handlers) - set(handlers):
+            handler.close()
+        root.handlers[:], sys.excepthook = handlers, hook
+        root.setLevel(level)
+        progress.handlers.clear()
+
+
+def train_config(
+    config: PathLike, folder: PathLike, overrides: Optional[dict[str, Any]] = None, recover: bool = False
+) -> Optional[Model]:
+    """Train without printing. The log is in the run's folder."""
+    importlib.import_module(PLUGIN)
+    params = Params.from_file(config, overrides or {})
+    discard: Any = _Discard()
+    with own_logging(), redirect_stdout(discard), redirect_stderr(discard):
+        return train_model(params, Path(folder), recover=recover, include_package=[PLUGIN])

@@ -1,0 +1,216 @@
+"""What a phase learns from: the given labels, or labels made from them or by the model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Optional
+
+import numpy as np
+import torch
+from allennlp.common import Registrable
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Instance
+from overrides import overrides
+
+from allennlp_multisource.corpus.record import Tags
+from allennlp_multisource.data.fields import Labels, example_of
+from allennlp_multisource.data.paths import plain
+from allennlp_multisource.modules.crf import Potentials
+from allennlp_multisource.modules.sources.base import Encoded
+from allennlp_multisource.modules.sources.heads import COMMITTEE, TriHeads
+from allennlp_multisource.training.context import Context
+from allennlp_multisource.training.voting import HeadVote, aggregate, own_predictions
+
+logger = logging.getLogger(__name__)
+
+
+class Supervision(Registrable):
+    """The base class is registered as `given`: each source's own labels."""
+
+    default_implementation = "given"
+
+    def instances(self, context: Context) -> list[Instance]:
+        """The phase's training instances. With none, the phase is skipped."""
+        return context.labelled
+
+
+Supervision.register("given")(Supervision)
+
+
+def _as_truth(
+    context: Context, text: Sequence[Instance], tags: Sequence[Sequence[Optional[str]]]
+) -> list[Instance]:
+    return [
+        context.relabelled(instance, example_of(instance).with_truth(list(each)))
+        for instance, each in zip(text, tags, strict=True)
+    ]
+
+
+def _confident_paths(potentials: Potentials) -> tuple[torch.Tensor, torch.Tensor]:
+    """The best paths, and the marginal probability of each of their tags (0 at padding)."""
+    path = potentials.viterbi()  # (rows, length)
+    return path, potentials.marginals().gather(2, path.clamp(min=0)[:, :, None])[:, :, 0]
+
+
+@Supervision.register("head_vote")
+class HeadVoteSupervision(Supervision):
+    """ConNet's aggregation phase: every head decodes the target text, and their vote is the label.
+
+    `weighted` is the paper's AWV and `mvt` its AMV.
+    """
+
+    def __init__(self, vote: Optional[HeadVote] = None) -> None:
+        self.vote = vote or HeadVote()
+
+    @overrides
+    def instances(self, context: Context) -> list[Instance]:
+        sources = context.multisource_model.sources
+        if not sources.voters:
+            return []
+        ballot = self.vote.hold(context, context.target_text)
+        sources.restrict(ballot.voters)
+        return _as_truth(context, context.target_text, ballot.tags)
+
+
+@Supervision.register("aggregated")
+class AggregatedSupervision(Supervision):
+    """An aggregator's consensus of the annotators who saw each sentence.
+
+    It is given their labels (the paper's OMV), or with `predicted` their heads' predictions (PMV).
+    """
+
+    def __init__(
+        self, method: str = "mvt", options: Optional[dict[str, Any]] = None, predicted: bool = False
+    ) -> None:
+        self.method = method
+        self.options = plain(options or {})
+        self.predicted = predicted
+
+    @overrides
+    def instances(self, context: Context) -> list[Instance]:
+        records = [example_of(instance).record for instance in context.labelled]
+        crowd = [index for index, record in enumerate(records) if record.annotations]
+        if self.predicted:
+            records = [
+                replace(record, annotations=heads)
+                for record, heads in zip(records, own_predictions(context), strict=True)
+            ]
+        tags: list[Any] = [record.tags for record in records]
+        if crowd:
+            consensus = aggregate(context, [records[index] for index in crowd], self.method, self.options)
+            for index, each in zip(crowd, consensus, strict=True):
+                tags[index] = each
+        return _as_truth(context, context.labelled, tags)
+
+
+@Supervision.register("self_training")
+class SelfTraining(Supervision):
+    """The model's own labels for the `share` of the target text that it is surest of.
+
+    A sentence is as sure as its least sure tag. With `balance`, documents are first dealt to the
+    classes in the sources' proportions, which undoes a shift of the decision boundary between domains.
+    """
+
+    def __init__(self, share: float = 0.5, balance: bool = False, keep_sources: bool = True) -> None:
+        if not 0 < share <= 1:
+            raise ConfigurationError(f"share is above 0 and at most 1, not {share}")
+        self.share = share
+        self.balance = balance
+        self.keep_sources = keep_sources
+
+    @overrides
+    def instances(self, context: Context) -> list[Instance]:
+        model, text = context.multisource_model, context.unlabelled
+        if not text:
+            return []
+
+        def read(encoded: Encoded, labels: Labels) -> list[tuple[list[str], float, np.ndarray]]:
+            potentials = model.decode(encoded).potentials
+            path, confidence = _confident_paths(potentials)
+            least = confidence.masked_fill(path < 0, 1.0).min(1).values
+            return list(
+                zip(
+                    model.tag_names(path),
+                    least.tolist(),
+                    potentials.emissions[:, 0].cpu().numpy(),
+                    strict=True,
+                )
+            )
+
+        tags, confidence, scores = zip(
+            *context.run_model(text, "labelling the target text", read), strict=True
+        )
+        sureness, groups = np.array(confidence), np.zeros(len(text), int)
+        if self.balance:
+            groups, sureness = self._balanced(context, np.stack(scores))
+            tags = tuple([model.space.tags[group]] for group in groups)
+        chosen: list[int] = []
+        for group in np.unique(groups):
+            members = np.flatnonzero(groups == group)
+            ranked = members[np.argsort(-sureness[members], kind="stable")]
+            chosen += ranked[: max(round(self.share * len(members)), 1)].tolist()
+        own = _as_truth(context, [text[index] for index in chosen], [tags[index] for index in chosen])
+        return own + context.labelled if self.keep_sources else own
+
+    @staticmethod
+    def _balanced(context: Context, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each document's class and margin, once a bias for each class has matched the proportions."""
+        examples = [example_of(instance) for instance in context.labelled]
+        if not examples[0].record.is_document:
+            raise ConfigurationError("self_training can balance the classes of documents, not of tokens.")
+        given = [tags[0] for example in examples for _, tags in example.labellings]
+        wanted = np.array([given.count(tag) + 1 for tag in context.multisource_model.space.tags], float)
+        log_odds = torch.from_numpy(scores).double().log_softmax(1)  # (documents, classes)
+        for _ in range(200):  # Sinkhorn's scaling
+            log_odds = (log_odds + torch.from_numpy(np.log(wanted)) - log_odds.logsumexp(0)).log_softmax(1)
+        best = log_odds.max(1)
+        return best.indices.numpy(), best.values.numpy()
+
+
+@Supervision.register("tri_training")
+class TriTraining(Supervision):
+    """One round for `tri_heads`, on `pool` sentences drawn from the target text.
+
+    Where two heads give the same tags, and the larger of their mean confidences reaches
+    `threshold`, the third learns from those tags as well as from the sources.
+    """
+
+    def __init__(self, pool: int = 1000, threshold: float = 0.9) -> None:
+        self.pool = pool
+        self.threshold = threshold
+
+    @overrides
+    def instances(self, context: Context) -> list[Instance]:
+        model = context.multisource_model
+        if not isinstance(model.sources, TriHeads):
+            raise ConfigurationError("The supervision 'tri_training' needs the source model 'tri_heads'.")
+        drawn = np.random.default_rng(context.seed).permutation(len(context.target_text))[: self.pool]
+        text = [context.target_text[index] for index in drawn]
+
+        def read(encoded: Encoded, labels: Labels) -> list[dict[str, Tags]]:
+            rows = torch.arange(len(encoded.lengths), device=context.device)
+            tags, confidence = [], []
+            for member in model.sources.voters:
+                path, marginals = _confident_paths(
+                    model.head_potentials(encoded, rows, torch.full_like(rows, member))
+                )
+                tags.append(model.tag_names(path))
+                confidence.append((marginals.sum(1) / encoded.lengths).tolist())
+            return [
+                {
+                    COMMITTEE[pupil]: list(tags[one][row])
+                    for pupil, one, two in ((0, 1, 2), (1, 0, 2), (2, 0, 1))
+                    if tags[one][row] == tags[two][row]
+                    and max(confidence[one][row], confidence[two][row]) >= self.threshold
+                }
+                for row in range(len(rows))
+            ]
+
+        lessons = context.run_model(text, "labelling the target text", read)
+        taught = [
+            context.relabelled(instance, example_of(instance).with_annotations(lesson))
+            for instance, lesson in zip(text, lessons, strict=True)
+            if lesson
+        ]
+        logger.info("Two heads agree with confidence on %d of %d records", len(taught), len(text))
+        return context.labelled + taught

@@ -1,0 +1,120 @@
+"""Decoding text with the sources' heads, and aggregating what they say."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Optional
+
+import numpy as np
+import torch
+from allennlp.common import FromParams
+from allennlp.data import Instance
+
+from allennlp_multisource.aggregators import Aggregator, Votes, make_aggregator
+from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.corpus.scoring import Scorer
+from allennlp_multisource.data.fields import UNKNOWN, Labels, example_of
+from allennlp_multisource.data.paths import plain
+from allennlp_multisource.modules.sources.base import Encoded
+from allennlp_multisource.training.context import Context
+
+logger = logging.getLogger(__name__)
+
+
+def own_predictions(context: Context) -> list[dict[str, Tags]]:
+    """For each labelled sentence, what the heads of the sources that labelled it predict."""
+    model = context.multisource_model
+
+    def read(encoded: Encoded, labels: Labels) -> list[dict[str, Tags]]:
+        results: list[dict[str, Any]] = [{} for _ in encoded.lengths]
+        rows, sources, _ = labels.where(labels.sources != UNKNOWN)
+        if len(rows):
+            tags = model.tag_names(model.head_potentials(encoded, rows, sources).viterbi())
+            for row, source, predicted in zip(rows.tolist(), sources.tolist(), tags, strict=True):
+                results[row][model.space.sources[source]] = predicted
+        return results
+
+    return context.run_model(context.labelled, "scoring each source's head", read)
+
+
+def training_fit(context: Context) -> dict[str, float]:
+    """Each head's F1 (accuracy for plain tags) against its own source's training labels. No gold is used."""
+    scorers: dict[str, Scorer] = defaultdict(lambda: Scorer(context.multisource_model.space.scheme))
+    for instance, predictions in zip(context.labelled, own_predictions(context), strict=True):
+        for source, tags in example_of(instance).labellings:
+            if source in predictions:
+                scorers[source].add(predictions[source], tags)
+    return {source: scorer.headline for source, scorer in scorers.items()}
+
+
+class Ballot(NamedTuple):
+    """A fitted vote, and its outcome on the text that it was fitted on."""
+
+    voters: list[int]
+    options: dict[str, Any]
+    aggregator: Aggregator
+    tags: list[list[str]]
+
+
+class HeadVote(FromParams):
+    """A vote among the sources' heads, by any aggregator.
+
+    `weighted` weighs each head by its training fit to the power `weight_power`. Only the
+    `max_voters` heads with the best fit vote, so that the cost does not grow with the crowd.
+    """
+
+    def __init__(
+        self,
+        method: str = "weighted",
+        options: Optional[dict[str, Any]] = None,
+        max_voters: int = 64,
+        weight_power: float = 1.0,
+    ) -> None:
+        self.method = method
+        self.options = plain(options or {})
+        self.max_voters = max_voters
+        self.weight_power = weight_power
+        make_aggregator(method, **self.options)  # a wrong name fails now, not after the first phase
+
+    def hold(self, context: Context, text: Sequence[Instance]) -> Ballot:
+        model = context.multisource_model
+        names, voters, options = model.space.sources, list(model.sources.voters), self.options
+        if self.method == "weighted" or len(voters) > self.max_voters:
+            fit = training_fit(context)
+            voters = self._best(context, voters, fit)
+            if self.method == "weighted":
+                weights = {
+                    names[each]: max(fit.get(names[each], 0.0), 1e-3) ** self.weight_power for each in voters
+                }
+                options = {"weights": weights} | options
+
+        def read(encoded: Encoded, labels: Labels) -> list[np.ndarray]:
+            paths = model.decode_voters(encoded, voters).to("cpu", torch.int16).numpy()
+            return [path[:, :size].copy() for path, size in zip(paths, encoded.lengths.tolist(), strict=True)]
+
+        votes = model.votes(context.run_model(text, f"decoding with {len(voters)} heads", read), voters)
+        aggregator = make_aggregator(self.method, **options)
+        return Ballot(voters, options, aggregator, aggregator.fit_predict(votes).tags)
+
+    def _best(self, context: Context, voters: list[int], fit: dict[str, float]) -> list[int]:
+        if len(voters) <= self.max_voters:
+            return voters
+        names = context.multisource_model.space.sources
+        volume: dict[Optional[str], int] = defaultdict(int)
+        for instance in context.labelled:
+            for source, _ in example_of(instance).labellings:
+                volume[source] += 1
+        logger.info("%d of the %d sources vote (max_voters)", self.max_voters, len(voters))
+
+        def merit(voter: int) -> float:
+            # Ten imagined failures keep a perfect fit on three sentences from winning a seat.
+            return fit.get(names[voter], 0.0) * volume[names[voter]] / (volume[names[voter]] + 10)
+
+        return sorted(sorted(voters, key=merit, reverse=True)[: self.max_voters])
+
+
+def aggregate(
+    context: Context, records: Sequence[Record], method: str, options: dict[str, Any]
+) -> list[list[str]]:
+    votes = Votes.from_records(records, context.multisource_model.space.scheme)
+    return make_aggregator(method, **options).fit_predict(votes).tags

@@ -1,0 +1,64 @@
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+REAL_DATA = os.environ.get("MULTISOURCE_DATA")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    """Configs find the built-in samples and caches are private, whatever this machine has."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MULTISOURCE_DATA", raising=False)
+        patch.setenv("MULTISOURCE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not REAL_DATA:
+        pytest.skip("MULTISOURCE_DATA is not set, so the real corpora are absent")
+    return Path(REAL_DATA).resolve()
+
+
+@pytest.fixture(scope="session")
+def train(tmp_path_factory):
+    """Train a shipped config in this process, on its sample, and return the run's folder."""
+    from allennlp_multisource.training.running import train_config
+
+    def run(config, overrides=None, folder=None, **options):
+        folder = folder or tmp_path_factory.mktemp("run")
+        path = config if isinstance(config, Path) else ROOT / "training_config" / f"{config}.jsonnet"
+        train_config(path, folder, overrides or {}, **options)
+        return folder
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def tiny_transformer(tmp_path_factory):
+    """A two-layer BERT with random weights, 16 dimensions and 32 positions, in a folder."""
+    import string
+
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizerFast
+
+    folder = tmp_path_factory.mktemp("transformer")
+    characters = [*string.ascii_letters, *string.digits, *string.punctuation, *"我你他的了是在有不医生病头痛"]
+    pieces = [
+        "[PAD]",
+        "[UNK]",
+        "[CLS]",
+        "[SEP]",
+        "[MASK]",
+        *characters,
+        *(f"##{each}" for each in characters),
+    ]
+    (folder / "vocab.txt").write_text("\n".join(pieces), "utf-8")
+    BertTokenizerFast(str(folder / "vocab.txt"), do_lower_case=False).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
+    BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes)).save_pretrained(folder)
+    return str(folder)
