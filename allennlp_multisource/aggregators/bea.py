@@ -16,6 +16,7 @@ import numpy as np
 from numpy import ndarray
 from scipy.special import digamma
 
+from allennlp_multisource.aggregators.answers import span_answers
 from allennlp_multisource.aggregators.base import TIE, shares
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.dawid_skene import DawidSkene
@@ -81,7 +82,7 @@ class BayesianEntityAggregation(DawidSkene):
             item, source, answer = votes.label_position, votes.label_source, votes.labels
         else:
             classes = len(votes.span_reader.kinds) + 1
-            start, length, item, source, answer = _span_answers(votes, self.active)
+            start, length, item, source, answer = span_answers(votes, self.active)
         counted = (answer >= 0) & self.active[source]
         item, source, answer = item[counted], source[counted], answer[counted]  # each (answers,)
         cell, cells = item * classes + answer, len(start) * classes
@@ -112,28 +113,6 @@ class BayesianEntityAggregation(DawidSkene):
         # The posteriors settle the characters that no kept word covers.
         scores = (ids[:, None] == np.arange(len(votes.tags))) + posteriors / 4
         return Consensus(votes, self._decode(votes, scores), posteriors)
-
-
-def _span_answers(votes: Votes, active: ndarray) -> tuple[ndarray, ndarray, ndarray, ndarray, ndarray]:
-    """The proposed spans' starts and lengths, then each answer's item, source and class (-1: unknown)."""
-    spans = votes.spans
-    proposed = active[votes.pair_source[spans.sequence]]
-    pair, start, length, kind = (column[proposed] for column in spans)  # each (proposals,)
-    width = int(votes.lengths.max(initial=0)) + 1
-    keys, proposal_item = np.unique(start * width + length, return_inverse=True)
-    start, length = np.divmod(keys, width)  # each (items,)
-
-    # A sentence's items are consecutive, and each pair of that sentence answers all of them.
-    first_item = np.searchsorted(start, votes.starts)[votes.pair_sentence]  # (pairs,)
-    asked = np.searchsorted(start, votes.starts + votes.lengths)[votes.pair_sentence] - first_item
-    item = ranges(first_item, asked)  # (answers,)
-    answer = np.full(len(item), len(votes.span_reader.kinds))
-    answer[(starts_of(asked) - first_item)[pair] + proposal_item] = kind
-
-    unknown = np.concatenate([[0], np.cumsum(votes.labels < 0)])  # (labels + 1,)
-    label = np.repeat(starts_of(votes.pair_lengths) - votes.starts[votes.pair_sentence], asked) + start[item]
-    answer[unknown[label + length[item]] > unknown[label]] = -1
-    return start, length, item, np.repeat(votes.pair_source, asked), answer
 
 
 def _without_overlaps(order: ndarray, items: _Items, size: int) -> ndarray:

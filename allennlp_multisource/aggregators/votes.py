@@ -102,11 +102,11 @@ class Votes:
         return spans._replace(start=self.label_position[spans.start])
 
     def labelled(self) -> "Votes":
-        """These votes without the sentences that have no known label."""
+        """These votes without the pairs and the sentences that have no known label."""
         pair = np.repeat(np.arange(len(self.pair_source)), self.pair_lengths)  # (labels,)
         pairs = np.bincount(pair[self.labels >= 0], minlength=len(self.pair_source)) > 0
         sentences = np.bincount(self.pair_sentence[pairs], minlength=len(self.lengths)) > 0
-        if sentences.all():
+        if sentences.all() and pairs.all():
             return self
         return replace(
             self,

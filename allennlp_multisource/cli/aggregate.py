@@ -1,0 +1,113 @@
+"""Infer one label for each token from several annotators' labels, and write them in the input's order."""
+
+import argparse
+import json
+import logging
+from dataclasses import replace
+from typing import Any
+
+from allennlp_multisource.aggregators import AGGREGATORS, Votes, make_aggregator
+from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writing import WRITERS, write_corpus
+from allennlp_multisource.reports.gold import read_gold
+from allennlp_multisource.reports.terminal import describe_consensus, show
+
+logger = logging.getLogger(__name__)
+DEFAULT_METHOD = "bsc"
+
+
+def _option(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError("write NAME=VALUE, as in iterations=5")
+    try:
+        return name.replace("-", "_"), json.loads(value.lower() if value in ("True", "False") else value)
+    except json.JSONDecodeError:
+        raise argparse.ArgumentTypeError(f"{value!r} is not a number, true, false or other JSON") from None
+
+
+def add_method_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `aggregate` and `report` share."""
+    add = parser.add_argument
+    add("input", nargs="+", metavar="INPUT", help="files, folders or zips; - is standard input")
+    add("--method", choices=list(AGGREGATORS), help=f"the aggregator (default: {DEFAULT_METHOD})")
+    add(
+        "--option",
+        action="append",
+        default=[],
+        type=_option,
+        metavar="NAME=VALUE",
+        help="of the aggregator; may be repeated",
+    )
+    add(
+        "--trusted",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="an annotator whose labels are the truth; may be repeated",
+    )
+    add("--gold", metavar="FILE", help="true labels of some or all sentences, used only for scoring")
+
+
+def method_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"trusted": arguments.trusted, **dict(arguments.option)}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_method_options(parser)
+    add = parser.add_argument
+    add("--model", metavar="ARCHIVE", help="infer the labels from a trained model and the crowd together")
+    add("--crowd-weight", type=float, metavar="W", help="with --model: how much the crowd's evidence counts")
+    add("-o", "--output", metavar="OUT", help="default: standard output")
+    add(
+        "--to",
+        choices=list(WRITERS),
+        help="default: by OUT's suffix (.jsonl, .conll, .spacy); jsonl without OUT",
+    )
+    add_read_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.model and (arguments.method or arguments.option):
+        raise InputError("--model takes the place of --method and --option. Give one or the other.")
+    if arguments.crowd_weight is not None and not (
+        arguments.model and 0 <= arguments.crowd_weight < float("inf")
+    ):
+        raise InputError("--crowd-weight needs --model, and a number of at least 0.")
+    method = arguments.method or DEFAULT_METHOD
+    aggregator = make_aggregator(method, **method_options(arguments))
+    options = read_options(arguments)
+    corpus = read_corpus(arguments.input, options)
+    records = corpus.records
+    if not corpus.sources:
+        raise InputError(
+            f"{arguments.input[0]}: there are no annotators' labels to aggregate. Give a column or file for "
+            "each annotator; `check` shows how the input is read."
+        )
+    gold = read_gold(arguments.gold, corpus, options) if arguments.gold else None
+    votes = Votes.from_records(records, corpus.scheme)
+    if arguments.model:
+        from allennlp_multisource.api import load
+
+        votes.select(arguments.trusted)
+        method = arguments.model
+        tags = load(arguments.model).infer(
+            records, crowd_weight=arguments.crowd_weight, trusted=arguments.trusted
+        )
+    else:
+        tags = aggregator.fit_predict(votes).tags
+        if unseen := sum(not record.annotations for record in records):
+            logger.warning("warning: records that nobody labelled, whose tags are a guess: %s", f"{unseen:,}")
+
+    to_terminal = arguments.output in (None, "-")
+    labelled = [
+        replace(record, tags=list(row), annotations={}) for record, row in zip(records, tags, strict=True)
+    ]
+    write_corpus(
+        labelled, arguments.output, arguments.to or ("jsonl" if to_terminal else None), options.language
+    )
+    lines = describe_consensus(corpus, tags, method, gold)
+    show(lines if to_terminal else [*lines, f"Wrote {arguments.output}"], aside=to_terminal)
+    return 0

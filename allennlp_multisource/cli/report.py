@@ -1,0 +1,67 @@
+"""Write one self-contained page on agreement, each annotator's quality, and what to label again."""
+
+import argparse
+from pathlib import Path
+
+from allennlp_multisource.aggregators import make_aggregator
+from allennlp_multisource.cli.aggregate import DEFAULT_METHOD, add_method_options, method_options
+from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.corpus.files import atomic_write
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.reports.gold import read_gold
+from allennlp_multisource.reports.relabel import TARGETS, choose_target, relabel_file
+from allennlp_multisource.reports.terminal import describe_report, show
+from allennlp_multisource.reports.wording import some
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_method_options(parser)
+    add = parser.add_argument
+    add("--model", metavar="ARCHIVE", help="add a trained model's attention, and likely label errors")
+    add(
+        "-o", "--output", metavar="OUT", help="the page; JSON if it ends in .json (default: only the summary)"
+    )
+    add("--json", metavar="FILE", help="also write the report as JSON")
+    add("--relabel", metavar="FILE", help="also write the records most worth labelling again")
+    add("--relabel-for", choices=list(TARGETS), help="default: by FILE's suffix and the input's format")
+    add("--limit", type=int, default=50, metavar="N", help="records to label again (default: %(default)s)")
+    add("--title", metavar="TEXT", help="default: the input's name")
+    add_read_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from allennlp_multisource.reports.building import build_report
+    from allennlp_multisource.reports.page import render_json, render_page
+
+    if arguments.limit < 1:
+        raise InputError("--limit must be at least 1.")
+    method = arguments.method or DEFAULT_METHOD
+    make_aggregator(method, **method_options(arguments))  # a wrong option is refused before any long work
+    options = read_options(arguments)
+    corpus = read_corpus(arguments.input, options)
+    gold = read_gold(arguments.gold, corpus, options) if arguments.gold else None
+    predictions = None
+    if arguments.model:
+        from allennlp_multisource.api import load
+
+        predictions = load(arguments.model).tag_records(corpus.records)
+    title = arguments.title or some([Path(name).absolute().name for name in arguments.input], 3)
+    report = build_report(
+        corpus, title, method, gold, predictions, arguments.limit, **method_options(arguments)
+    )
+
+    target = arguments.relabel_for or choose_target(corpus.format, Path(arguments.relabel or "").suffix)
+    outputs = {}
+    if path := arguments.output:
+        outputs[path] = render_json(report) if path.lower().endswith(".json") else render_page(report, target)
+    if arguments.json:
+        outputs[arguments.json] = render_json(report)
+    if arguments.relabel:
+        outputs[arguments.relabel] = relabel_file(report, target)
+    for path, content in outputs.items():
+        with atomic_write(path, binary=True) as stream:
+            stream.write(content)
+    closing = f"Wrote {', '.join(outputs)}" if outputs else "For the whole report, add -o report.html"
+    show([*describe_report(report), "", closing])
+    return 0

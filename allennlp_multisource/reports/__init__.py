@@ -1,0 +1,1 @@
+"""What annotators agree on, whom to trust and what to label again: plain data, then its renderings."""

@@ -1,0 +1,90 @@
+"""How far annotators agree, without any model of them.
+
+Krippendorff's alpha for nominal labels, with n_uc votes for c on unit u and m_u = sum_c n_uc >= 2:
+
+    alpha = 1 - (n - 1) sum_u (m_u^2 - sum_c n_uc^2) / (m_u - 1)  /  (n^2 - sum_c n_c^2)
+
+The F1 of two annotators is 2 (spans both marked) / (spans either marked), on the tokens that both labelled.
+"""
+
+from typing import Optional
+
+import numpy as np
+from numpy import ndarray
+from scipy import sparse
+
+from allennlp_multisource.aggregators import Consensus, Votes
+from allennlp_multisource.aggregators.answers import Answers, span_answers
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.reports.data import Agreement, Pair, TypeAgreement
+
+
+def krippendorff_alpha(counts: ndarray) -> Optional[float]:
+    """From votes by unit and label, (units, labels). `None` unless shared units have two labels."""
+    counts = counts[counts.sum(axis=1) > 1]
+    votes, totals = counts.sum(axis=1), counts.sum(axis=0)  # (units,), (labels,)
+    expected = totals.sum() ** 2 - (totals**2).sum()
+    observed = ((votes**2 - (counts**2).sum(axis=1)) / (votes - 1)).sum()
+    return float(1 - (totals.sum() - 1) * observed / expected) if expected else None
+
+
+def ratio(above: float, below: float) -> Optional[float]:
+    return float(above / below) if below else None
+
+
+def measure_agreement(consensus: Consensus) -> tuple[Agreement, list[Optional[float]]]:
+    """The agreement, and each source's F1 with all others together."""
+    votes = consensus.votes
+    kinds, tally = votes.span_reader.kinds, votes.tally()  # (positions, tags)
+    answers = span_answers(votes, np.ones(len(votes.sources), bool))
+    marked = (answers.answer >= 0) & (answers.answer < len(kinds))  # (answers,)
+
+    # For each span that someone marked: how many others marked it too, and how many could have.
+    item, kind = answers.item[marked], answers.answer[marked]  # each (marks,)
+    _, span, alike = np.unique(item * len(kinds) + kind, return_inverse=True, return_counts=True)
+    answering = np.bincount(answers.item[answers.answer >= 0], minlength=len(answers.start))
+    matches = np.bincount(kind, alike[span] - 1, len(kinds))  # (kinds,)
+    chances = np.bincount(kind, answering[item] - 1, len(kinds))
+
+    agreed = np.bincount(votes.span_reader.read(consensus.ids, votes.lengths).kind, minlength=len(kinds))
+    total, types = tally.sum(axis=1), []
+    for number, name in enumerate(kinds):
+        inside = tally[:, votes.span_reader.kind_of[:-1] == number].sum(axis=1)  # (positions,)
+        alpha = krippendorff_alpha(
+            tally if votes.scheme is Scheme.BIES else np.stack([inside, total - inside], 1)
+        )
+        types.append(TypeAgreement(name, int(agreed[number]), alpha, ratio(matches[number], chances[number])))
+    types.sort(key=lambda entry: (-entry.count, entry.name))
+    pairs, with_others = _pairs(votes, answers, marked, span)
+    return Agreement(
+        krippendorff_alpha(tally), ratio(matches.sum(), chances.sum()), types, pairs
+    ), with_others
+
+
+def _pairs(
+    votes: Votes, answers: Answers, marked: ndarray, span: ndarray
+) -> tuple[list[Pair], list[Optional[float]]]:
+    def table(source: ndarray, column: ndarray, width: int) -> sparse.csr_matrix:
+        return sparse.csr_matrix((np.ones(len(source)), (source, column)), (len(votes.sources), width))
+
+    known, items, labelled = answers.answer >= 0, len(answers.start), votes.labelled()
+    saw = table(labelled.pair_source, labelled.pair_sentence, len(labelled.lengths))
+    spans = table(answers.source[marked], span, len(span))
+    visible = (
+        table(answers.source[marked], answers.item[marked], items)
+        @ table(answers.source[known], answers.item[known], items).T
+    )
+    shared = sparse.triu(saw @ saw.T, 1).tocoo()  # (sources, sources), as are the products above and below
+    if not shared.nnz:
+        return [], [None] * len(votes.sources)
+    first, second = shared.row, shared.col  # each (pairs of sources,)
+    both = 2 * np.asarray((spans @ spans.T)[first, second]).ravel()
+    either = np.asarray((visible + visible.T)[first, second]).ravel()
+    pairs = [
+        Pair(votes.sources[one], votes.sources[other], int(records), int(below), ratio(above, below))
+        for one, other, records, above, below in zip(first, second, shared.data, both, either, strict=True)
+    ]
+    pairs.sort(key=lambda pair: (-pair.records, pair.first, pair.second))
+    ends = np.concatenate([first, second])
+    sums = (np.bincount(ends, np.tile(counts, 2), len(votes.sources)) for counts in (both, either))
+    return pairs, [ratio(above, below) for above, below in zip(*sums, strict=True)]

@@ -1,0 +1,187 @@
+"""A report as plain data. Its JSON form has these fields; `None` is "cannot be told from this input"."""
+
+from dataclasses import dataclass, field
+from typing import Literal, Optional
+
+from allennlp_multisource.corpus.schemes import Scheme, Span
+from allennlp_multisource.corpus.scoring import Score
+
+Task = Literal["entities", "tags", "segmentation", "documents"]
+Mistake = Literal["type", "boundary", "missed", "extra"]
+
+
+@dataclass
+class Match:
+    """Some labels scored against a reference. For plain tags, each label is a span of its own."""
+
+    precision: float
+    recall: float
+    f1: float
+    marked: int
+    expected: int
+
+    @classmethod
+    def of(cls, correct: int, marked: int, expected: int) -> "Match":
+        return cls(*Score.from_counts(correct, marked, expected), marked, expected)
+
+
+@dataclass
+class Scores:
+    overall: Match
+    by_type: dict[str, Match]
+
+
+@dataclass
+class TypeAgreement:
+    name: str
+    count: int
+    """In the consensus."""
+    alpha: Optional[float]
+    f1: Optional[float]
+
+
+@dataclass
+class Pair:
+    first: str
+    second: str
+    records: int
+    """That both labelled."""
+    spans: int
+    """That either marked there, counted once for each."""
+    f1: Optional[float]
+
+
+@dataclass
+class Agreement:
+    alpha: Optional[float]
+    f1: Optional[float]
+    """Over the spans of all pairs together."""
+    types: list[TypeAgreement]
+    pairs: list[Pair]
+
+
+@dataclass
+class Confusion:
+    mistake: Mistake
+    consensus: Optional[str]
+    given: Optional[str]
+    count: int
+
+
+@dataclass
+class Annotator:
+    name: str
+    records: int
+    spans: int
+    shared_records: int
+    """Records that someone else labelled too. The estimates rest on these alone."""
+    trusted: bool
+    agreement: Optional[float]
+    """Pairwise F1 with all others together."""
+    estimate: Optional[Scores]
+    kappa: Optional[float]
+    confusions: list[Confusion]
+    flag: Optional[str]
+    """Why this is likely a spammer."""
+    gold: Optional[Scores] = None
+    model: Optional[Scores] = None
+
+
+@dataclass
+class Labelling:
+    """The annotators who gave a record exactly these labels."""
+
+    names: list[str]
+    spans: list[Span]
+    unknown: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Example:
+    number: int
+    """The record's place in the input, from 1."""
+    id: Optional[str]
+    origin: str
+    text: str
+    tokens: Optional[list[str]]
+    offsets: Optional[list[tuple[int, int]]]
+    score: Optional[float]
+    """The expected number of wrong tags; for a likely label error, the model's confidence."""
+    consensus: list[Span]
+    labellings: list[Labelling]
+    model: Optional[list[Span]] = None
+
+
+@dataclass
+class Phrase:
+    """Words that the consensus labels in several ways."""
+
+    text: str
+    labels: dict[str, int]
+    unmarked: int
+    """Mentions in no entity; for segmentation, those cut into several words."""
+
+
+@dataclass
+class Attention:
+    number: int
+    text: str
+    types: list[str]
+    weights: dict[str, float]
+
+
+@dataclass
+class ModelFindings:
+    against_consensus: Scores
+    attention: list[Attention]
+    disagreements: int
+    """Records in which the model has a label that the consensus lacks."""
+    label_errors: list[Example]
+
+
+@dataclass
+class GoldFindings:
+    records: int
+    consensus: Scores
+    spearman: Optional[float]
+    """Between the annotators' estimated F1 and their F1 against gold."""
+
+
+@dataclass
+class Report:
+    title: str
+    task: Task
+    scheme: Scheme
+    method: str
+    records: int
+    tokens: int
+    annotations: int
+    overlap: dict[int, int]
+    """The number of records by how many annotators labelled them."""
+    notes: list[str]
+    agreement: Agreement
+    annotators: list[Annotator]
+    """The best estimate first."""
+    disputed: int
+    """Records on which annotators differ."""
+    relabel: list[Example]
+    phrases: list[Phrase]
+    gold: Optional[GoldFindings] = None
+    model: Optional[ModelFindings] = None
+
+    @property
+    def shared_records(self) -> int:
+        return sum(count for annotators, count in self.overlap.items() if annotators > 1)
+
+    @property
+    def flagged(self) -> list[Annotator]:
+        return [annotator for annotator in self.annotators if annotator.flag]
+
+    @property
+    def unit(self) -> str:
+        return "document" if self.task == "documents" else "sentence"
+
+    @property
+    def measure(self) -> str:
+        """What `Match.f1` over all types is called."""
+        return "accuracy" if self.scheme is Scheme.PLAIN else "F1"

@@ -1,0 +1,62 @@
+"""A report as one self-contained HTML page, or as JSON."""
+
+import json
+from base64 import b64encode
+from dataclasses import asdict
+from hashlib import sha256
+from importlib.resources import files
+
+import jinja2
+
+from allennlp_multisource import __version__
+from allennlp_multisource.reports import layout, wording
+from allennlp_multisource.reports.data import Report
+from allennlp_multisource.reports.relabel import TARGETS, relabel_file
+
+_HUES = (255, 55, 150, 335, 200, 95, 295, 20)
+
+
+def render_json(report: Report) -> bytes:
+    text = json.dumps(
+        {"findings": wording.findings(report), **asdict(report)},
+        ensure_ascii=False,
+        allow_nan=False,
+        indent=1,
+    )
+    return f"{text}\n".encode("utf-8", "backslashreplace")
+
+
+def render_page(report: Report, target: str = "csv") -> bytes:
+    """`target` names the kind of file, one of `relabel.TARGETS`, that the page offers for download."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        percent=wording.percent,
+        decimal=wording.decimal,
+        counted=wording.counted,
+        mistake=wording.mistake,
+        number="{:,}".format,
+    )
+    style, script = (
+        files(__package__).joinpath(f"templates/report.{kind}").read_text("utf-8") for kind in ("css", "js")
+    )
+    hues = {
+        entry.name: _HUES[number % len(_HUES)] + 17 * (number // len(_HUES))
+        for number, entry in enumerate(report.agreement.types)
+    }
+    environment.globals.update(report=report, layout=layout, hues=hues)
+    page = environment.get_template("report.html").render(
+        findings=wording.findings(report),
+        style=style,
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+        target=TARGETS[target],
+        download=b64encode(relabel_file(report, target)).decode(),
+        version=__version__,
+    )
+    return page.encode("utf-8", "backslashreplace")

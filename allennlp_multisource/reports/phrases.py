@@ -1,0 +1,62 @@
+"""Words that are labelled in several ways, which shows without any overlap between annotators."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Optional
+
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
+from allennlp_multisource.reports.data import Phrase
+
+_LONGEST = 8
+_Words = tuple[str, ...]
+
+
+def find_phrases(
+    records: Sequence[Record], tags: Sequence[Sequence[Optional[str]]], scheme: Scheme
+) -> tuple[list[Phrase], list[float]]:
+    """The phrases, the most evenly split first, and how far each record's mentions are in the minority."""
+    mentions: defaultdict[_Words, list[tuple[int, Optional[str]]]] = defaultdict(list)
+    words = [record.tokens or ([record.text] if record.text else []) for record in records]
+    for number, (tokens, row) in enumerate(zip(words, tags, strict=True)):
+        for start, end, label in scheme.spans(row) if tokens else ():
+            mentions[tuple(tokens[start:end])].append((number, label))
+    if scheme is not Scheme.PLAIN:
+        openings = {phrase[:2] for phrase in mentions}
+        for number, (tokens, row) in enumerate(zip(words, tags, strict=True)):
+            for start, end in _unmarked(tokens, row, scheme, openings):
+                if (phrase := tuple(tokens[start:end])) in mentions:
+                    mentions[phrase].append((number, None))
+
+    ranked, doubts = [], [0.0] * len(records)
+    for phrase, found in mentions.items():
+        counts = Counter(label for _, label in found)
+        if len(counts) == 1:
+            continue
+        most = max(counts.values())
+        for number, label in found:
+            doubts[number] += (most - counts[label]) / len(found)
+        text = ("" if scheme is Scheme.BIES else " ").join(phrase)
+        labels = {label: count for label, count in counts.most_common() if label is not None}
+        ranked.append((most - len(found), -len(found), text, Phrase(text, labels, counts[None])))
+    return [entry[-1] for entry in sorted(ranked, key=lambda entry: entry[:-1])], doubts
+
+
+def _unmarked(
+    tokens: list[str], tags: Sequence[Optional[str]], scheme: Scheme, openings: set[_Words]
+) -> Iterator[tuple[int, int]]:
+    """Stretches that are in no entity, or that are several whole words, and begin as some span does."""
+    for start, token in enumerate(tokens):
+        if tags[start] not in (OUTSIDE, "B", "S"):
+            continue
+        if tags[start] == OUTSIDE and (token,) in openings:
+            yield start, start + 1
+        if tuple(tokens[start : start + 2]) not in openings:
+            continue
+        for last in range(start + 1, min(start + _LONGEST, len(tokens))):
+            if tags[last] is None or (scheme is Scheme.BIO and tags[last] != OUTSIDE):
+                break
+            if scheme is Scheme.BIO or (
+                tags[last] in ("E", "S") and {"E", "S"}.intersection(tags[start:last])
+            ):
+                yield start, last + 1

@@ -1,0 +1,97 @@
+"""A report's numbers and findings in words, the same on the page and in the terminal."""
+
+from typing import Optional
+
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.reports.data import Confusion, Report
+
+NOTHING = "–"
+_NAMES_SHOWN = 8
+_FEW_SHARED = 30
+
+
+def percent(share: Optional[float], digits: int = 1) -> str:
+    return NOTHING if share is None else f"{100 * share:.{digits}f}"
+
+
+def decimal(value: Optional[float]) -> str:
+    return NOTHING if value is None else f"{value:.2f}"
+
+
+def counted(count: int, noun: str) -> str:
+    plural = noun[:-1] + "ies" if noun.endswith("ty") else noun + "s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def some(names: list[str], limit: int = _NAMES_SHOWN) -> str:
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+
+
+def mistake(confusion: Confusion) -> str:
+    if confusion.mistake == "type":
+        return f"{confusion.consensus} as {confusion.given}"
+    if confusion.mistake == "boundary":
+        return f"{confusion.consensus or 'word'} boundary"
+    return f"{confusion.mistake} {confusion.consensus or confusion.given}"
+
+
+def findings(report: Report) -> list[str]:
+    """What a reader should know first."""
+    unit, lines = report.unit, []
+    if not report.shared_records:
+        cause = "There is one annotator" if len(report.annotators) == 1 else f"No {unit} has two annotators"
+        lines.append(
+            f"{cause}, so agreement and quality cannot be measured. Have a second person label "
+            f"the {counted(len(report.relabel), unit)} chosen for relabelling, and run this again."
+        )
+        if phrases := [phrase.text for phrase in report.phrases[:3]]:
+            lines.append(f"The same words get different labels, as with {some(phrases)}.")
+    else:
+        lines += _on_agreement(report)
+    if report.flagged:
+        lines.append(f"Likely spammers: {some([annotator.name for annotator in report.flagged])}.")
+    if gold := report.gold:
+        line = (
+            f"Against the gold labels of {counted(gold.records, unit)}, the consensus has {report.measure} "
+        )
+        line += f"{percent(gold.consensus.overall.f1)}."
+        if gold.spearman is not None:
+            line += f" The estimates below match the true order with Spearman's rho {gold.spearman:.2f}."
+        lines.append(line)
+    if model := report.model:
+        lines.append(
+            f"Against the consensus, the model has {report.measure} "
+            f"{percent(model.against_consensus.overall.f1)}, and a label that the consensus lacks in "
+            f"{counted(model.disagreements, unit)}."
+        )
+    return lines
+
+
+def _on_agreement(report: Report) -> list[str]:
+    unit, alpha = report.unit, report.agreement.alpha
+    if not report.disputed:
+        return [
+            f"The annotators agree on every label of the {counted(report.shared_records, unit)} they share."
+        ]
+    # Krippendorff's own thresholds: rely on data from 0.8, draw tentative conclusions from 0.667.
+    verdict = "low" if alpha is None or alpha < 0.667 else "moderate" if alpha < 0.8 else "high"
+    lines = [
+        f"Agreement is {verdict} (alpha {decimal(alpha)}): annotators differ on {report.disputed:,} of the "
+        f"{counted(report.shared_records, unit)} they share."
+    ]
+    if report.shared_records < _FEW_SHARED:
+        lines.append(f"With so few shared {unit}s, every figure here is rough.")
+    types = sorted(
+        (entry.f1, entry.name) for entry in report.agreement.types if entry.f1 is not None and entry.count
+    )
+    if len(types) > (2 if report.scheme is Scheme.PLAIN else 1) and types[0][0] < types[-1][0]:
+        lines.append(
+            f"They agree least on {types[0][1]} (F1 {percent(types[0][0])}) "
+            f"and most on {types[-1][1]} ({percent(types[-1][0])})."
+        )
+    if max(report.overlap) == 2 and not any(annotator.trusted for annotator in report.annotators):
+        lines.append(
+            f"No {unit} has a third annotator to settle a difference, so the estimates of who is right "
+            "are weak. Add one, or name someone with --trusted."
+        )
+    return lines
