@@ -1,4 +1,4 @@
-"""A bidirectional LSTM that is exact on padded batches without packing them."""
+"""A bidirectional LSTM that is exact on padded batches, and fast on a CPU."""
 
 from typing import Optional
 
@@ -7,15 +7,24 @@ from allennlp.modules import Seq2SeqEncoder
 from overrides import overrides
 from torch import Tensor
 
+from allennlp_multisource.modules.lstm_cpu import BidirectionalLstm
+
 
 @Seq2SeqEncoder.register("bilstm")
 class BiLstm(Seq2SeqEncoder):
-    """One layer, `hidden_size` a direction. Outputs at padding are unspecified."""
+    """One layer, `hidden_size` a direction. Outputs at padding are 0.
 
-    def __init__(self, input_size: int, hidden_size: int) -> None:
+    A linear map to `projection_size` comes first if that is given, which makes wide inputs cheap.
+    """
+
+    def __init__(self, input_size: int, hidden_size: int, projection_size: Optional[int] = None) -> None:
         super().__init__()
+        self.input_size = input_size
+        self.projection = (
+            torch.nn.Linear(input_size, projection_size) if projection_size else torch.nn.Identity()
+        )
         self.directions = torch.nn.ModuleList(
-            torch.nn.LSTM(input_size, hidden_size, batch_first=True) for _ in range(2)
+            torch.nn.LSTM(projection_size or input_size, hidden_size, batch_first=True) for _ in range(2)
         )
         for lstm in self.directions:
             torch.nn.init.xavier_uniform_(lstm.weight_ih_l0)
@@ -26,7 +35,7 @@ class BiLstm(Seq2SeqEncoder):
 
     @overrides
     def get_input_dim(self) -> int:
-        return self.directions[0].input_size
+        return self.input_size
 
     @overrides
     def get_output_dim(self) -> int:
@@ -38,16 +47,22 @@ class BiLstm(Seq2SeqEncoder):
 
     def forward(self, inputs: Tensor, mask: Optional[Tensor] = None) -> Tensor:
         batch, length, _ = inputs.shape
+        lengths = torch.full((batch,), length, device=inputs.device) if mask is None else mask.sum(1)
+        inputs = self.projection(inputs)
+        if inputs.device.type == "cpu" and inputs.dtype == torch.float32:
+            return BidirectionalLstm.apply(inputs, lengths, *self.directions.parameters())
+        return self.with_torch(inputs, lengths[:, None])
+
+    def with_torch(self, inputs: Tensor, lengths: Tensor) -> Tensor:
+        """Two padded one-way LSTMs. Each row is mirrored within its length, so padding comes last in both."""
+        batch, length, _ = inputs.shape
         positions = torch.arange(length, device=inputs.device).expand(batch, length)
-        lengths = positions[:, -1:] + 1 if mask is None else mask.sum(1, keepdim=True)  # (batch, 1)
-        # Each row is mirrored within its own length, so padding comes last in both directions.
-        mirrored = torch.where(positions < lengths, lengths - 1 - positions, positions)
+        present = positions < lengths  # (batch, length)
+        mirrored = torch.where(present, lengths - 1 - positions, positions)
         order = (mirrored + torch.arange(batch, device=inputs.device)[:, None] * length).view(-1)
 
         def mirror(states: Tensor) -> Tensor:
             return states.reshape(batch * length, -1).index_select(0, order).view(batch, length, -1)
 
         ahead, behind = self.directions
-        return torch.cat(
-            [ahead(inputs)[0], mirror(behind(mirror(inputs))[0])], 2
-        )  # (batch, length, 2 * hidden)
+        return torch.cat([ahead(inputs)[0], mirror(behind(mirror(inputs))[0])], 2) * present[:, :, None]
