@@ -51,6 +51,7 @@ def docbin_bytes(records: Sequence[Record], language: str) -> bytes:
 
 
 def _sentence(vocab: Any, record: Record, labels: Optional[Tags], scheme: Scheme) -> Any:
+    from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
     from spacy.tokens import Doc, Span
 
     words = [token or " " for token in record.tokens or ()]
@@ -75,6 +76,8 @@ def _sentence(vocab: Any, record: Record, labels: Optional[Tags], scheme: Scheme
     elif scheme is Scheme.PLAIN:
         for token, tag in zip(document, labels, strict=True):
             token.tag_ = tag or ""
+            if tag in UNIVERSAL_TAGS:
+                token.pos_ = tag
     else:
         with document.retokenize() as retokenizer:
             for word in spans(labels):

@@ -45,8 +45,8 @@ def what_files_are(groups: dict[str, list[Item]], where: str) -> str:
 def credit(item: Item, annotator: str) -> None:
     """Give labels that name no annotator to this one."""
     labelled: Any = item
-    if item.tags is not None and not item.annotations:
-        labelled.annotations, item.tags = {annotator: item.tags}, None
+    if item.tags is not None and annotator not in item.annotations:
+        labelled.annotations[annotator], item.tags = item.tags, None
 
 
 def add_labels(item: Item, other: Item, findings: Findings) -> None:

@@ -1,7 +1,7 @@
 """Bring every record's tags to one scheme and one spelling, counting each repair."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Optional
 
@@ -17,6 +17,7 @@ from allennlp_multisource.corpus.spellings import (
     entity_tag,
     to_bies,
     to_bio,
+    usual_spellings,
 )
 
 Labelling = tuple[Record, Optional[str], Tags]
@@ -50,7 +51,7 @@ def normalize_tags(files: Sequence[Sequence[Record]], options: ReadOptions, find
         counts = count_tags(rows)
     _check_tag_count(rows, counts, options)
     if documents:
-        _rename(rows, _one_letter_case(rows, counts, lambda tag: tag, findings))
+        _spell_alike(rows, {tag: tag for tag in counts}, counts, findings)
         return Scheme.PLAIN
     scheme = _SCHEMES.get(options.scheme, Scheme.BIO) if options.scheme else detect_scheme(counts)
     if scheme is Scheme.PLAIN:
@@ -59,9 +60,11 @@ def normalize_tags(files: Sequence[Sequence[Record]], options: ReadOptions, find
         elif not options.scheme and all(tag.isdigit() for tag in counts):
             findings.note("The tags are numbers: `label_map` can name them, as in 0=O,1=B-PER")
         return scheme
+    types = {tag: name for tag in counts if (name := (entity_tag(tag) or "")[2:]) and name not in label_map}
+    _spell_alike(rows, types, counts, findings)
     for file_rows in filter(None, by_file):
         _repair(file_rows, scheme, options, findings)
-    if scheme is Scheme.BIO:
+    if scheme is Scheme.BIO and label_map:
         _rename_types(rows, label_map, findings)
     return scheme
 
@@ -154,26 +157,17 @@ def _rename_types(rows: list[Labelling], label_map: Mapping[str, str], findings:
         action = "removed" if new == OUTSIDE else "renamed"
         findings.count(f"Spans {action} by the label map", counts[tag] if tag[0] == "B" else 0)
     _rename(rows, renamed)
-    _rename(
-        rows, _one_letter_case(rows, count_tags(rows) if renamed else counts, lambda tag: tag[2:], findings)
-    )
 
 
-def _one_letter_case(
-    rows: list[Labelling], counts: Counter[str], name_of: Callable[[str], str], findings: Findings
-) -> dict[str, str]:
-    """New spellings for tags whose type or class differs from a commoner one in letter case alone."""
-    names: Counter[str] = Counter()
-    for tag, count in counts.items():
-        names[name_of(tag)] += count
-    commonest = {name.casefold(): name for name, _ in reversed(names.most_common())}
-    renamed = {
-        tag: tag.removesuffix(name) + commonest[name.casefold()]
-        for tag in counts
-        if (name := name_of(tag)) != commonest[name.casefold()]
-    }
+def _spell_alike(
+    rows: list[Labelling], names: Mapping[str, str], counts: Counter[str], findings: Findings
+) -> None:
+    """Respell a type or class that is a rarer way of typing another. `names` has the one in each tag."""
+    name_counts: Counter[str] = Counter()
+    for tag, name in names.items():
+        name_counts[name] += counts[tag]
+    usual = usual_spellings(name_counts)
+    renamed = {tag: tag.removesuffix(name) + usual[name] for tag, name in names.items() if name in usual}
     for where, tag in _places(rows, renamed, findings):
-        findings.warn(
-            "label in another letter case", where, f"{shown(tag)} was read as {shown(renamed[tag])}."
-        )
-    return renamed
+        findings.warn("label typed in another way", where, f"{shown(tag)} was read as {shown(renamed[tag])}.")
+    _rename(rows, renamed)

@@ -6,7 +6,7 @@ domains, and turn character spans into tagged sentences.
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from allennlp_multisource.corpus.alignment import MarkedText, align
@@ -60,7 +60,8 @@ def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
         has_spans = any(isinstance(item, MarkedText) for part in parsed for item in part.items)
         if not has_spans:
             corpus.scheme = normalize_tags(tagged, options, findings)
-        for number, item in enumerate(_join(parsed, isinstance(path, Mapping), where, options, findings), 1):
+        items = _join(parsed, isinstance(path, Mapping), where, options, findings)
+        for number, item in enumerate(_with_progress(items) if has_spans else items, 1):
             _set_domain(item, options, findings)
             corpus.records += (
                 align(item, number, options, findings) if isinstance(item, MarkedText) else [item]
@@ -72,6 +73,13 @@ def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
         findings.error("empty input", where, "there are no records here. Check that it is the right file.")
     corpus.notes, corpus.problems = findings.notes, findings.problems
     return corpus
+
+
+def _with_progress(items: list[Item]) -> Iterable[Item]:
+    """A bar on a terminal, once tokenising has taken a while."""
+    from tqdm import tqdm
+
+    return tqdm(items, "Tokenising", unit="text", delay=3, leave=False, disable=None)
 
 
 def _parse_files(files: list[InputFile], options: ReadOptions, findings: Findings) -> list[_Parsed]:
@@ -133,7 +141,8 @@ def _join(
         for name, items in groups.items():
             if not (from_tool and name == "all"):  # doccano's name for the labels that members share
                 for item in items:
-                    credit(item, name)
+                    if from_tool or not item.annotations:  # elsewhere, tags beside annotations are gold
+                        credit(item, name)
         if len(groups) > 1:
             findings.note(
                 f"Files were read as annotators ({listed(list(groups))}); `files_are` overrules this"

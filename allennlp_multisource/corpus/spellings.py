@@ -1,6 +1,7 @@
 """The ways in which files spell tags, and how each becomes well-formed BIO or BIES."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -23,6 +24,17 @@ def entity_tag(tag: str) -> Optional[str]:
         return OUTSIDE
     match = _ENTITY_TAG.fullmatch(tag)
     return match and f"{_PREFIXES[match[1].upper()]}-{match[2]}"
+
+
+def folded(name: str) -> str:
+    """What is left of a typed name without its letter case, width, accent encoding and final full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
+def usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """For each name that is a rarer way of typing another, that other."""
+    commonest = {folded(name): name for name, _ in reversed(counts.most_common())}
+    return {name: commonest[folded(name)] for name in counts if name != commonest[folded(name)]}
 
 
 def is_structured(tag: str) -> bool:

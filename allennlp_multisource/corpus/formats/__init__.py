@@ -19,6 +19,8 @@ from allennlp_multisource.corpus.formats import (
     word_pos,
 )
 from allennlp_multisource.corpus.formats.base import Format, Source
+from allennlp_multisource.corpus.formats.json_values import starts_json
+from allennlp_multisource.corpus.formats.sheet import NO_HEADER
 from allennlp_multisource.corpus.inputs import InputFile
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.problems import InputError
@@ -67,18 +69,24 @@ def choose_format(source: Source) -> Format:
     for candidate in FORMATS.values():
         if source.head and candidate.recognises(source):
             return candidate
+    raise _why_unknown(source)
+
+
+def _why_unknown(source: Source) -> Unusable:
     start = source.text.lstrip()
     where = source.at(source.text.count("\n", 0, len(source.text) - len(start)) + 1)
-    first_line = start[:80].partition("\n")[0]
+    first_line = shown(start[:80].partition("\n")[0])
     if start.startswith(("<?xml", "<!", "<html", "%PDF", "{\\rtf")) or "\0" in start[:1000]:
-        raise Unusable(
-            "unknown format", where, "this is markup or binary data. Export CoNLL, JSON or CSV instead."
+        message = "this is markup or binary data. Export CoNLL, JSON or CSV instead."
+    elif any(map(starts_json, source.head[:5])):
+        message = f"{first_line} is not JSON, but what follows is. Remove all that is around the JSON."
+    elif source.file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+        message = f"{NO_HEADER} The first line is {first_line}."
+    else:
+        message = (
+            f"this looks like raw text where tags were expected ({first_line}). Is it text to label? Use "
+            "the `tag` or `segment` command, or read it without labels with --format text. Is it labelled? "
+            "Give a table a header such as token,tag, or name the format with --format: "
+            f"{', '.join(sorted(FORMATS))}."
         )
-    raise Unusable(
-        "unknown format",
-        where,
-        f"this looks like raw text where tags were expected ({shown(first_line)}). Is it text to label? "
-        "Use the `tag` or `segment` command, or read it without labels with --format text. Is it labelled? "
-        "Give a table a header such as token,tag or text,label, or name the format with --format: "
-        f"{', '.join(sorted(FORMATS))}.",
-    )
+    return Unusable("unknown format", where, message)

@@ -1,7 +1,8 @@
 """Sentences held as a row a token, which CoNLL files and spreadsheets have in common."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import Source
@@ -22,10 +23,17 @@ class Block:
     def column(self, index: int) -> Sequence[str]:
         return self.columns.get(index) or (UNKNOWN,) * len(self.lines)
 
+    def split_by(self, index: int, width: int) -> Iterator["Block"]:
+        """The runs of rows that have the same cell in a column, each with that cell as its id."""
+        rows = zip(self.lines, zip(*map(self.column, range(width)), strict=True), strict=True)
+        for name, run in groupby(rows, key=lambda row: row[1][index]):
+            lines, cells = zip(*run, strict=True)
+            yield Block(lines, cells, name)
+
 
 def count_cells(blocks: Sequence[Block], columns: Iterable[int]) -> dict[int, Counter[str]]:
     """How often each column holds each cell. An empty cell counts as `?`."""
-    cells = defaultdict(list)
+    cells: dict[int, list[str]] = defaultdict(list)
     for block in blocks:
         for index, column in block.columns.items():
             cells[index].extend(column)

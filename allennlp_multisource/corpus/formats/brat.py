@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby
 from pathlib import Path
+from typing import Optional
 
 from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.decoding import decode
@@ -40,38 +41,48 @@ def _text(source: Source) -> str:
 
 def _parse(source: Source) -> Iterator[MarkedText]:
     text = _text(source)
-    marks = []
+    pieces = []
     for number, line in enumerate(source.lines, 1):
         where = source.at(number)
         if span := _SPAN.fullmatch(line.strip()):
-            numbers = [int(offset) for offset in re.findall("[0-9]+", span[2])]
-            pieces = sorted(zip(numbers[::2], numbers[1::2], strict=True))
-            if len(pieces) == 1:
-                marks.append(Mark(*pieces[0], span[1], where, span[3]))
-            elif _only_space_between(text, pieces):
-                marks.append(
-                    Mark(pieces[0][0], pieces[-1][1], span[1], where, span[3])
-                )  # brat cuts at line ends
-            else:
-                message = (
-                    f"each of the {len(pieces)} pieces of {shown(span[3] or span[2])} was read as a span."
-                )
-                source.findings.warn("discontinuous span", where, message)
-                marks += [Mark(start, end, span[1], where) for start, end in pieces]
+            pieces += _pieces(span[1], span[2], span[3], where)
         elif _OTHER.match(line.lstrip()):
             source.findings.count("Relations, events, attributes and notes skipped")
         elif line.strip():
             message = f"{shown(line)} is not a brat annotation. A span is written T1<TAB>PER 0 3<TAB>Ada."
             source.findings.error("not a brat annotation", where, message)
-    if not marks:
+    if not source.text.strip():
         message = "this was read as a text with no entities. Remove the file if it was never opened."
         source.findings.warn("empty .ann file read as no-entities", source.file.path, message)
-    marks = check_offsets(text, marks, source.findings)
+    marks = []
+    for where, group in groupby(check_offsets(text, pieces, source.findings), key=lambda mark: mark.where):
+        joined = _joined(text, sorted(group))
+        if len(joined) > 1:
+            message = f"each of this span's {len(joined)} pieces was read as a span of its own."
+            source.findings.warn("discontinuous span", where, message)
+        marks += joined
     yield MarkedText(text, marks, id=source.file.name.removesuffix(".ann"), origin=source.at(1))
 
 
-def _only_space_between(text: str, pieces: list[tuple[int, int]]) -> bool:
-    return not any(text[before[1] : after[0]].strip() for before, after in pairwise(pieces))
+def _pieces(label: str, ranges: str, quote: Optional[str], where: str) -> Iterator[Mark]:
+    """The pieces of `0 4;15 18`, whose texts the file quotes with a space between them."""
+    pairs = [[int(offset) for offset in piece.split()] for piece in ranges.split(";")]
+    position = 0
+    for start, end in pairs:
+        own = quote[position : position + end - start] if quote and len(pairs) > 1 else quote
+        yield Mark(start, end, label, where, own)
+        position += end - start + 1
+
+
+def _joined(text: str, pieces: list[Mark]) -> list[Mark]:
+    """brat cuts a span at each line end, so pieces with only white space between them are one."""
+    marks = pieces[:1]
+    for piece in pieces[1:]:
+        if text[marks[-1].end : piece.start].strip():
+            marks.append(piece)
+        else:
+            marks[-1] = marks[-1]._replace(end=max(piece.end, marks[-1].end))
+    return marks
 
 
 FORMAT = Format("brat", lambda source: False, _parse, file_per_annotator=True, select=_select)

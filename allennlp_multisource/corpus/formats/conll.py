@@ -14,8 +14,8 @@ from allennlp_multisource.corpus.formats.columns import (
     Layout,
     is_heading,
     name_columns,
-    settle_labels,
 )
+from allennlp_multisource.corpus.formats.label_columns import settle_labels
 from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.corpus.spellings import entity_tag, is_structured
 
@@ -33,7 +33,7 @@ def _on_tabs(line: str) -> list[str]:
 
 def _on_spaces(line: str) -> list[str]:
     cells = line.strip(" \t").split(" ")
-    return [cell for cell in cells if cell] if "  " in line else cells
+    return [cell for cell in cells if cell] if "  " in line and cells[0] else cells
 
 
 def _splitter(source: Source) -> Splitter:
@@ -66,7 +66,7 @@ def _recognises(source: Source) -> bool:
         return False
     if split is _on_tabs or source.options.columns:
         return True
-    if 2 * sum(bool(_PLAIN_TAG.fullmatch(cell)) for cell in last) >= len(last):
+    if 2 * sum(bool(_PLAIN_TAG.fullmatch(cell[:40])) for cell in last) >= len(last):
         return True
     words = sum(cell.isascii() and cell.isalnum() for cell in last)
     return width == 2 and 2 * words > len(last) and len(set(last)) < len({row[0] for row in rows})
@@ -87,8 +87,16 @@ def _parse(source: Source) -> Iterable[Record]:
             f"{len(names)} columns are named, but the lines have {width}. Name every column, "
             "using _ for those to skip (as in --columns token,_,tag).",
         )
-    if width == 1 and not names and source.options.format is None:
-        raise Unusable("no tags", source.at(1), "there is no column of tags. Put a TAB after each token.")
+    if width == 1 and not names:
+        message = "there is no column of tags. Put a TAB and a tag after each token, or use --columns token."
+        raise Unusable("unclear columns", source.at(1), message)
+    if not names and 2 * sum(any(cell.strip().count(" ") > 1 for cell in row) for row in rows) > len(rows):
+        raise Unusable(
+            "unclear columns",
+            source.at(1),
+            "this looks like raw text where a token and its tags were expected. Is each line a document and "
+            "its class? Then use --columns text,label. Text with no labels is --format text.",
+        )
     blocks = list(_blocks(source, split, width, header_line))
     if not blocks:
         return []
@@ -99,6 +107,11 @@ def _parse(source: Source) -> Iterable[Record]:
             message = "no column is named `token`. Name one, as in --columns token,tag."
             raise Unusable("unclear columns", source.at(first_line), message)
         layout.roles["token"] = layout.roles["text"]
+    if "annotator" in layout.roles:
+        message = "a row for each judgement needs TABs or commas between its columns. Save it as CSV or TSV."
+        raise Unusable("unclear columns", source.at(first_line), message)
+    if "sentence" in layout.roles:
+        blocks = [piece for block in blocks for piece in block.split_by(layout.roles["sentence"], width)]
     if not declared and layout.annotators:
         settle_labels(layout, count_cells(blocks, range(width)), source, first_line)
     return to_records(blocks, layout, source)

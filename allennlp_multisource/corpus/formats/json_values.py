@@ -25,6 +25,10 @@ def is_json(source: Source) -> bool:
     return bool(_OPENING.match(source.text))
 
 
+def starts_json(line: str) -> bool:
+    return line.strip() in ("[", "{") or bool(_OPENING.match(line))
+
+
 def first_objects(source: Source, most: int = 50) -> list[Object]:
     """The objects that a file begins with, by which its format is recognised."""
     if not is_json(source):
@@ -120,7 +124,7 @@ def first_of(item: Object, *keys: str) -> Any:
 
 
 def whole_number(value: Any, what: str, where: str) -> int:
-    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,12}(\.0*)?\s*", value):
+    if isinstance(value, str) and re.fullmatch(r"\s*\d{1,12}(\.\d*)?([eE]\+?\d\d?)?\s*", value):
         value = float(value)
     return expect(int(value) if isinstance(value, float) and value.is_integer() else value, int, what, where)
 

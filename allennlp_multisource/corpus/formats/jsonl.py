@@ -83,7 +83,7 @@ def _item(item: Object, where: str, source: Source) -> Optional[Item]:
             raise Unusable("wrong JSON value", where, message)
         return _sentence(_tokens(tokens, where), tags, annotations, text, item.get("offsets"), where, source)
     if tags is not None or lists:
-        raise Unusable("wrong JSON value", where, "there are tags but no `tokens`. Add the list of tokens.")
+        raise Unusable("wrong JSON value", where, "there are labels but no `tokens` or `text`. Add them.")
     if text is None and item.get("features") is None:
         raise Unusable(
             "wrong JSON value",

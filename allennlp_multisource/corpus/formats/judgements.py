@@ -13,6 +13,7 @@ from allennlp_multisource.corpus.formats.json_values import whole_number
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.corpus.formats.sheet import Row
 from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.spellings import usual_spellings
 
 SentenceKey = tuple[Hashable, Optional[str]]
 """What tells a sentence from the others, and its id."""
@@ -57,6 +58,8 @@ def read_judgements(rows: list[Row], layout: Layout, source: Source, line: int) 
     if layout.annotators:
         source.findings.note(f"Columns not read: {listed(list(layout.annotators))}")
     source.findings.note("Each row was read as one judgement")
+    if "annotator" in roles:
+        _spell_alike(rows, roles["annotator"], source)
     if "token" in roles:
         return _tokens(rows, layout, source)
     if "text" not in roles:
@@ -66,6 +69,15 @@ def read_judgements(rows: list[Row], layout: Layout, source: Source, line: int) 
         source.findings,
         by_id=_ids_repeat(rows, layout),
     )
+
+
+def _spell_alike(rows: list[Row], column: int, source: Source) -> None:
+    usual = usual_spellings(Counter(row.cells[column].strip() for row in rows))
+    for row in rows:
+        if (name := row.cells[column].strip()) in usual:
+            message = f"{shown(name)} was read as {shown(usual[name])}."
+            source.findings.warn("annotator typed in another way", source.at(row.line), message)
+            row.cells[column] = usual[name]
 
 
 def _cell(row: Row, layout: Layout, role: str) -> Optional[str]:

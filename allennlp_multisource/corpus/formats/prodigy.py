@@ -42,6 +42,9 @@ def _answer(task: Object, where: str, source: Source) -> Optional[Item]:
     elif "spans" not in task and "label" in task and not tokens:
         labels = values.name(task["label"], "`label`", where)
     else:
+        if task.get("_view_id") == "ner":
+            message = "only the suggested spans were judged here, but the rest of the text was read as O."
+            source.findings.warn("yes-or-no answer read as complete", where, message)
         spans = values.objects(task.get("spans"), "`spans`", where)
         kept = [span for span in spans if span.get("answer", "accept") == "accept"]
         source.findings.count("Spans skipped because they were not accepted", len(spans) - len(kept))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import groupby
 
 from allennlp_multisource.corpus.findings import Unusable, listed, shown
@@ -13,11 +12,19 @@ from allennlp_multisource.corpus.formats.columns import (
     Layout,
     name_columns,
     role_of,
-    settle_labels,
 )
 from allennlp_multisource.corpus.formats.conll import COLUMNS_COMMENT
 from allennlp_multisource.corpus.formats.judgements import read_judgements, sentence_keys
-from allennlp_multisource.corpus.formats.sheet import Dialect, Row, find_dialect, split_rows
+from allennlp_multisource.corpus.formats.label_columns import settle_labels
+from allennlp_multisource.corpus.formats.sheet import (
+    NO_HEADER,
+    QUOTING,
+    Dialect,
+    Row,
+    find_dialect,
+    read_rows,
+)
+from allennlp_multisource.corpus.normalizing import labellings
 from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.corpus.spellings import entity_tag
 
@@ -36,20 +43,31 @@ def _recognises(source: Source) -> bool:
 def _parse(source: Source) -> Iterable[Item]:
     dialect = find_dialect(source)
     if dialect is None:
-        raise Unusable(
-            "unclear columns",
-            source.at(1),
-            "which column holds the text? No header names it. Add one, as in sentence,token,kim,lee or "
-            "text,label, or name the columns with `columns` (--columns).",
-        )
+        raise Unusable("unclear columns", source.at(1), NO_HEADER)
     names, rows = _table(dialect, source)
     line = dialect.header.line if dialect.header else 1
     layout = name_columns(names, source, line)
     filled = [row for row in rows if row.filled]
     if not filled:
         return []
-    _settle_text_column(layout, filled)
+    labels = _label_cells(layout, filled)
+    if 2 * sum(cell.startswith(("[{", "['", '["', "[]", "{")) for cell in labels) > len(labels):
+        message = (
+            "the labels are lists or objects, which a cell cannot hold. Export JSON or JSON Lines instead."
+        )
+        raise Unusable("unknown format", source.at(filled[0].line), message)
+    sequences = [cell.split() for cell in labels if all(map(entity_tag, cell.split()))]
+    of_entities = 2 * len(sequences) > len(labels) and "start" not in layout.roles
+    whole_sentences = of_entities and 2 * sum(len(tags) > 1 for tags in sequences) >= len(sequences)
+    _settle_text_column(layout, filled, of_entities, whole_sentences)
+    items = _items(rows, layout, names, source, line)
+    return _as_sentences(items, source) if whole_sentences else items
+
+
+def _items(rows: list[Row], layout: Layout, names: list[str], source: Source, line: int) -> Iterable[Item]:
     roles = layout.roles
+    if "token" in roles:
+        rows = [_token_row(row, layout, source) for row in rows]
     if "annotator" in roles or ({"start", "end"} <= roles.keys() and "token" not in roles):
         return read_judgements(rows, layout, source, line)
     if "token" not in roles and "text" not in roles:
@@ -58,7 +76,7 @@ def _parse(source: Source) -> Iterable[Item]:
         )
         raise Unusable("unclear columns", source.at(line), message)
     if "token" not in roles:
-        return _documents(filled, layout, source, line)
+        return _documents([row for row in rows if row.filled], layout, source, line)
     blocks = list(_sentences(rows, layout))
     if layout.annotators and not source.options.columns:
         settle_labels(layout, count_cells(blocks, range(len(names))), source, line)
@@ -67,7 +85,7 @@ def _parse(source: Source) -> Iterable[Item]:
 
 def _table(dialect: Dialect, source: Source) -> tuple[list[str], list[Row]]:
     """The columns' names, and the rows below the header, each as wide as it."""
-    rows = list(split_rows("\n".join(source.lines), dialect.separator, source))
+    rows = read_rows(source, dialect.separator)
     header = dialect.header
     if header:
         source.findings.count(
@@ -111,23 +129,58 @@ def _fitted(rows: list[Row], width: int, source: Source) -> Iterator[Row]:
         yield Row(row.line, (row.cells + [""] * width)[:width])
 
 
-def _settle_text_column(layout: Layout, rows: list[Row]) -> None:
-    """`sentence` may head a document's text, and `text` a token."""
+def _label_cells(layout: Layout, rows: list[Row]) -> list[str]:
+    columns = [layout.roles["tag"]] if "tag" in layout.roles else layout.annotators.values()
+    return [
+        cell
+        for row in rows[:1000]
+        for index in columns
+        if (cell := row.cells[index].strip()) not in ("", UNKNOWN)
+    ]
+
+
+def _settle_text_column(layout: Layout, rows: list[Row], of_entities: bool, whole_sentences: bool) -> None:
+    """The labels decide: `text` may head tokens, and `tokens` or `sentence` may head whole texts."""
     roles = layout.roles
-    if "token" in roles:
-        return
-    if "text" not in roles and "sentence" in roles:
-        roles["text"] = roles.pop("sentence")
-    labels = [roles["tag"]] if "tag" in roles else list(layout.annotators.values())
-    cells = [cell for row in rows[:1000] for index in labels if (cell := row.cells[index].strip())]
-    single = all(" " not in cell for cell in cells)
-    if (
-        "text" in roles
-        and "start" not in roles
-        and single
-        and 2 * sum(entity_tag(cell) is not None for cell in cells) > len(cells)
-    ):
-        roles["token"] = roles.pop("text")
+    if whole_sentences and "token" in roles:
+        roles["text"] = roles.pop("token")
+    elif "token" not in roles and "text" in roles:
+        if of_entities and not whole_sentences:
+            roles["token"] = roles.pop("text")
+    elif "token" not in roles and "sentence" in roles:
+        numbered = all(row.cells[roles["sentence"]].strip().isdecimal() for row in rows)
+        if not numbered:
+            roles["text"] = roles.pop("sentence")
+
+
+def _token_row(row: Row, layout: Layout, source: Source) -> Row:
+    """The row with its token trimmed. One with neither token nor label counts as empty."""
+    column = layout.roles["token"]
+    row.cells[column] = row.cells[column].strip(" ") or row.cells[column]
+    if "\n" in row.cells[column].strip():
+        message = f"the token {shown(row.cells[column])} runs over several lines. {QUOTING}"
+        source.findings.error("broken CSV", source.at(row.line), message)
+    if row.filled and not row.cells[column] and not _label_cells(layout, [row]):
+        source.findings.count("Rows with neither token nor label skipped")
+        return Row(row.line, [""] * len(row.cells))
+    return row
+
+
+def _as_sentences(items: Iterable[Item], source: Source) -> Iterator[Item]:
+    """Documents whose "class" is a tag for each word, with spaces between them."""
+    source.findings.note(
+        "Each row was read as a sentence, with spaces between its tokens and between its tags"
+    )
+    for item in items:
+        if isinstance(item, Record):
+            item.tokens = (item.text or "").split()
+            for _, _, tags in labellings([item]):
+                tags[:] = [None if tag == UNKNOWN else tag for tag in (tags[0] or "").split()]
+            if wrong := [len(tags) for _, _, tags in labellings([item]) if len(tags) != item.length]:
+                message = f"there are {wrong[0]} tags for {item.length} tokens. Give each token one, or ?."
+                source.findings.error("wrong number of tags", item.origin, message)
+                continue
+        yield item
 
 
 def _sentences(rows: list[Row], layout: Layout) -> Iterator[Block]:
@@ -142,18 +195,7 @@ def _documents(rows: list[Row], layout: Layout, source: Source, line: int) -> It
         counts = count_cells(
             [Block([row.line for row in rows], [row.cells for row in rows])], range(len(rows[0].cells))
         )
-        # A column in which nothing repeats is a title or a date, not a judgement.
-        unique = [
-            name for name, index in layout.annotators.items() if len(counts[index]) > max(20, len(rows) // 2)
-        ]
-        if unique:
-            source.findings.note(f"Columns not read: {listed(unique)}")
-            layout = replace(
-                layout,
-                annotators={name: index for name, index in layout.annotators.items() if name not in unique},
-            )
-        if layout.annotators:
-            settle_labels(layout, counts, source, line, layers=False)
+        settle_labels(layout, counts, source, line)
     for row in rows:
         cells = [None if cell.strip() in ("", UNKNOWN) else cell.strip() for cell in row.cells]
         label, id, domain = (

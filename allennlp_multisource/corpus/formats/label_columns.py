@@ -1,0 +1,138 @@
+"""Tell annotators' columns from layers such as POS, chunk and entity, by what they hold."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Optional
+
+from allennlp_multisource.corpus.findings import Unusable, listed
+from allennlp_multisource.corpus.formats.base import Source
+from allennlp_multisource.corpus.formats.columns import SKIP, UNKNOWN, Layout, squeezed
+from allennlp_multisource.corpus.spellings import entity_tag, folded, is_structured
+
+_LAYERS = {"pos", "upos", "xpos", "postag", "postags", "chunk", "chunktag", "chunktags"}
+_CHUNK_TYPES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
+_ENOUGH = 20
+"""With fewer labels than this, a column may miss another's types by chance."""
+
+
+def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: Source, line: int) -> None:
+    """Decide which of the columns without a role are annotators. `counts` has each column's cells."""
+    columns = {name: counts[index] for name, index in layout.annotators.items()}
+    of_tokens = "token" in layout.roles
+    if "tag" in layout.roles:
+        labels = counts[layout.roles["tag"]]
+        kept = [
+            name for name in columns if squeezed(name) not in _LAYERS and _may_share(columns[name], labels)
+        ]
+    else:
+        # A column of a document's titles or dates has about as many values as rows.
+        kept = [
+            name
+            for name, cells in columns.items()
+            if squeezed(name) not in _LAYERS and (of_tokens or len(cells) <= max(_ENOUGH, cells.total() // 2))
+        ] or list(columns)[-1:]
+        candidates = [columns[name] for name in kept]
+        if len(kept) > 1 and not (_are_annotators if of_tokens else _are_judges)(candidates):
+            if not of_tokens or _any_share(candidates) or _are_numbers(counts[layout.roles["token"]]):
+                raise _question({name: columns[name] for name in kept}, source.at(line))
+            source.findings.note(
+                f"The {len(kept)} label columns have distinct tag sets, so the last was read as the label; "
+                "`columns` overrules this"
+            )
+            kept = kept[-1:]
+        if len(kept) == 1:
+            layout.roles["tag"] = layout.annotators.pop(kept.pop())
+    if unread := [name for name in layout.annotators if name not in kept and not name.isdigit()]:
+        source.findings.note(f"Columns not read: {listed(unread)}")
+    layout.annotators = {name: layout.annotators[name] for name in kept}
+    if kept:
+        source.findings.note(f"Columns read as annotators: {listed(kept)}; `columns` overrules this")
+
+
+def _question(columns: Mapping[str, Counter[str]], where: str) -> Unusable:
+    samples = [
+        f"{name} ({listed([tag[:20] for tag, _ in cells.most_common(3)])})" for name, cells in columns.items()
+    ]
+    return Unusable(
+        "unclear columns",
+        where,
+        f"which columns are annotators? These do not all draw on one set of labels: {listed(samples)}. "
+        "Name all columns with `columns`, using _ for those to skip "
+        "(as in --columns token,_,kim,lee or --columns sentence,token,tag).",
+    )
+
+
+def _are_numbers(cells: Counter[str]) -> bool:
+    return cells.total() > 1 and all(map(str.isdecimal, cells))
+
+
+def _are_judges(columns: list[Counter[str]]) -> bool:
+    """Whether each column of a table of documents has a class that another has too."""
+    classes = [_types(cells) for cells in columns]
+    holders = Counter(name for names in classes for name in names)
+    if len(columns) == 2 and sum(names.total() for names in classes) < _ENOUGH:
+        return True
+    return all(any(holders[name] > 1 for name in names) for names in classes if names.total() > 1)
+
+
+def _types(cells: Counter[str]) -> Counter[str]:
+    """A column's entity types or plain tags, without the cells that any column might hold."""
+    types: Counter[str] = Counter()
+    for cell, count in cells.items():
+        name = (entity_tag(cell) or f"  {cell}")[2:]
+        if name and cell not in (UNKNOWN, SKIP):
+            types[folded(name)] += count
+    return types
+
+
+def _kind(cells: Counter[str]) -> Optional[str]:
+    known = cells.total() - cells[UNKNOWN]
+    if not known:
+        return None
+    if cells[SKIP] == known:
+        return "filler"
+    if 2 * sum(count for cell, count in cells.items() if is_structured(cell)) < known:
+        return "plain"
+    types = {name.upper() for name in _types(cells)}
+    return "chunks" if types and types <= _CHUNK_TYPES else "spans"
+
+
+def _share(first: Counter[str], second: Counter[str]) -> bool:
+    """Whether most of each column's labels are of types that the other has, or all of the smaller one's."""
+    small, large = sorted((first, second), key=Counter.total)
+    found = [
+        sum(count for name, count in one.items() if name in other)
+        for one, other in ((small, large), (large, small))
+    ]
+    return bool(small) and (2 * found[0] >= small.total() or 2 * found[1] > large.total())
+
+
+def _may_share(cells: Counter[str], others: Counter[str]) -> bool:
+    kinds = {_kind(cells), _kind(others)}
+    if None in kinds or len(kinds) > 1:
+        return None in kinds
+    types, other_types = _types(cells), _types(others)
+    too_few = kinds == {"spans"} and min(types.total(), other_types.total()) < _ENOUGH
+    return too_few or _share(types, other_types)
+
+
+def _are_annotators(columns: list[Counter[str]]) -> bool:
+    kinds = set(map(_kind, columns)) - {None}
+    if len(kinds) > 1:
+        return False
+    total: Counter[str] = Counter()
+    for cells in columns:
+        total.update(cells)
+    if total[UNKNOWN] and (kinds != {"plain"} or 10 * total[UNKNOWN] > total.total()):
+        return True
+    return all(_may_share(cells, total - cells) for cells in columns)
+
+
+def _any_share(columns: list[Counter[str]]) -> bool:
+    seen: dict[Optional[str], Counter[str]] = {}
+    for cells in columns:
+        earlier = seen.setdefault(_kind(cells), Counter())
+        if _share(_types(cells), earlier):
+            return True
+        earlier.update(_types(cells))
+    return False

@@ -1,0 +1,164 @@
+"""The traps in each annotation tool's export, and the native JSON Lines."""
+
+import json
+import shutil
+
+import pytest
+
+from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.reading import read_corpus
+
+OSLO = {
+    "type": "labels",
+    "to_name": "text",
+    "value": {"start": 3, "end": 7, "text": "Oslo", "labels": ["LOC"]},
+}
+
+
+def choice(*names):
+    return [{"type": "choices", "value": {"choices": list(names)}}]
+
+
+def test_label_studio(read):
+    answers = [
+        {"completed_by": None, "result": [OSLO, {"type": "relation"}, *choice("good")]},
+        {"completed_by": {"id": 7}, "result": []},
+        {"completed_by": 8, "skipped": True, "result": []},
+    ]
+    tasks = [
+        {"data": {"text": "A longer decoy", "story": "In Oslo"}, "completions": answers},
+        {"data": {"text": "Not done"}, "annotations": []},
+    ]
+    corpus = read(json.dumps(tasks, indent=2))
+    assert corpus.records[0].annotations == {"unnamed": ["O", "B-LOC"], "7": ["O", "O"]}
+    assert (corpus.records[1].tokens, corpus.records[1].is_labelled) == (["Not", "done"], False)
+    assert {"Cancelled annotations skipped: 1", "Results of the type `relation` skipped: 1"} <= set(
+        corpus.notes
+    )
+
+
+def test_label_studio_choices(read):
+    results = [choice("good"), choice("good", "bad"), []]
+    answers = [{"completed_by": number, "result": result} for number, result in enumerate(results)]
+    corpus = read(json.dumps([{"data": {"review": "Fine"}, "annotations": answers}]))
+    assert (corpus.records[0].is_document, corpus.records[0].annotations) == (True, {"0": ["good"]})
+    assert corpus.warning_counts() == {"several classes at once": 1}
+
+
+def test_label_studio_span_of_an_edited_text(read):
+    task = {"id": 4, "data": {"text": "Into Oslo"}, "annotations": [{"completed_by": 1, "result": [OSLO]}]}
+    with pytest.raises(InputError, match=r"input:1 \(task 4\): .*should be 'Oslo'"):
+        read(json.dumps([task]))
+
+
+@pytest.mark.parametrize("policy, lee", [(None, None), ("unseen", None), ("no-entities", ["O", "O"])])
+def test_doccano_zip_with_an_empty_list(save, tmp_path, policy, lee):
+    entity = {"start_offset": 3, "end_offset": 7, "label": "LOC"}
+    save([{"id": 1, "text": "In Oslo", "entities": [entity], "relations": []}], "members/kim.jsonl")
+    save([{"id": 1, "data": "In Oslo", "label": []}], "members/lee.jsonl")
+    archive = shutil.make_archive(tmp_path / "export", "zip", tmp_path, "members")
+    corpus = read_corpus(archive, ReadOptions(empty_labels=policy))
+    [record] = corpus.records
+    assert (record.annotations["kim"], record.annotations.get("lee")) == (["O", "B-LOC"], lee)
+    assert corpus.warning_counts().total() == (policy is None)
+
+
+def test_doccano_all_names_nobody(save):
+    path = save([{"text": "In Oslo", "label": [[3, 7, "LOC"]]}, {"text": "No", "label": []}], "all.jsonl")
+    assert [record.tags for record in read_corpus(path).records] == [["O", "B-LOC"], ["O"]]
+
+
+def test_doccano_classes_and_old_exports(read):
+    assert read([{"text": "Fine", "label": ["good"]}]).records[0].annotations == {"input": ["good"]}
+    spans = [
+        {"start_offset": 0, "end_offset": 4, "label": name, "user": user} for user, name in enumerate("XY")
+    ]
+    assert read([{"text": "Oslo", "annotations": spans}]).records[0].annotations == {
+        "0": ["B-X"],
+        "1": ["B-Y"],
+    }
+
+
+def test_prodigy(read):
+    def task(answer, label, **who):
+        tokens = [{"text": word} for word in ("😀", "New", "York")]
+        span = {"start": 3, "end": 11, "token_start": 1, "token_end": 2, "label": label}
+        return {"text": "😀 New York", "tokens": tokens, "spans": [span], "answer": answer, **who}
+
+    corpus = read(
+        [
+            task("accept", "ORG", _annotator_id="kim", _session_id="s"),
+            task("accept", "LOC", _annotator_id="kim"),
+            task("reject", "PER", _annotator_id="kim"),
+            task("accept", "GPE", _session_id="lee"),
+        ]
+    )
+    assert corpus.records[0].annotations == {"kim": ["O", "B-LOC", "I-LOC"], "lee": ["O", "B-GPE", "I-GPE"]}
+    assert corpus.warning_counts() == {"repeated answer": 1}
+    assert corpus.notes == ["Tasks skipped because their answer is reject: 1"]
+
+
+def test_prodigy_answer_of_no_session_is_the_files(read):
+    tasks = [{"text": "Fine", "accept": [name], "answer": "accept"} for name in ("good", "bad")]
+    tasks[1]["_session_id"] = "lee"
+    assert read(tasks).records[0].annotations == {"input": ["good"], "lee": ["bad"]}
+
+
+@pytest.mark.parametrize("text_end, counted", [("\n", 1), ("\r\n", 2), ("\r\n", 1), ("\n", 2)])
+def test_brat(save, text_end, counted):
+    save(f"left and right arm{text_end}New{text_end}York", "kim/a.txt")
+    new, york = 18 + counted, 21 + 2 * counted
+    lines = [
+        "T1\tBODY 0 4;15 18\tleft arm",
+        f"T2\tLOC {new} {new + 3};{york} {york + 4}\tNew York",
+        "R1\tNear Arg1:T1 Arg2:T2",
+        "#1\tAnnotatorNotes T1\tunsure",
+    ]
+    path = save("\n".join(lines), "kim/a.ann")
+    for given in (path, path.parent, path.parent.parent):
+        corpus = read_corpus(given)
+        assert corpus.records[0].annotations == {"kim": ["B-BODY", "O", "O", "B-BODY", "B-LOC", "I-LOC"]}
+        assert corpus.warning_counts() == {"discontinuous span": 1}
+
+
+def test_brat_without_its_text(save):
+    with pytest.raises(InputError, match=r"Put a\.txt beside it"):
+        read_corpus(save("T1\tX 0 1\ta", "a.ann"))
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"text": "In Oslo", "spans": [{"start": 3, "end": 7, "label": "LOC"}]},
+        {"text": "In Oslo", "tokens": ["In", "Oslo"], "spans": [[3, 7, "LOC"]]},
+        {"Words": ["In", "Oslo"], "ner_tags": ["O", "U-LOC"], "extra": 1},
+    ],
+)
+def test_native_spellings(read, item):
+    record = read([item]).records[0]
+    assert (record.tokens, record.tags) == (["In", "Oslo"], ["O", "B-LOC"])
+
+
+def test_native_unlabelled_text_follows_its_neighbours(read):
+    assert read([{"sentence": "In Oslo."}]).records[0].tokens == ["In", "Oslo", "."]
+    assert read([{"text": "In Oslo."}, {"text": "Fine", "label": 1}]).records[0].is_document
+    assert read([{"text": "In Oslo"}, {"tokens": ["Hi"], "tags": ["O"]}]).records[0].tokens == ["In", "Oslo"]
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        ('{"tokens": ["a", "b"], "tags": ["O"]}', "1 tags for 2 tokens"),
+        ('{"tokens": "a b"}', "`tokens` must be a list"),
+        ('{"tokens": ["a"]', "not valid JSON"),
+        ('{"body": "a"}', "this has body"),
+        ('{"text": "a", "spans": [[0, 5, "X"]]}', "does not lie in a text"),
+        ('{"tokens": ["a"], "text": "b", "offsets": [[0, 1]]}', "`offsets` must give"),
+        ('{"features": {"a": NaN}}', "finite number"),
+        ('{"text": "a", "label": "good"}', "separate inputs"),
+    ],
+)
+def test_native_errors(read, line, message):
+    with pytest.raises(InputError, match=f"input:2: .*{message}"):
+        read(f'{{"tokens": ["a"], "tags": ["O"]}}\n{line}\n{{"tokens": ["a"]}}\n')
