@@ -1,0 +1,87 @@
+"""A data loader whose every training batch holds every domain."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, Optional
+
+import numpy as np
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import DataLoader, DatasetReader
+from overrides import overrides
+
+from allennlp_multisource.data.fields import example_of
+from allennlp_multisource.data.loader import LengthBatchLoader, length_batches
+from allennlp_multisource.data.segmentation_reader import SegmentationReader
+
+Batches = list[list[int]]
+
+
+@DataLoader.register("domain_batches")
+class DomainBatchLoader(LengthBatchLoader):
+    """The target fills `target_share` of a batch, and the sources divide the rest by their sizes.
+
+    An epoch lasts until every domain has been seen whole; a domain that ends sooner starts again.
+    Each domain has at least one sentence in every process's part of every batch.
+    """
+
+    def __init__(
+        self,
+        reader: DatasetReader,
+        data_path: Any,
+        batch_size: int = 30,
+        target_share: float = 0.2,
+        length_noise: float = 0.1,
+    ) -> None:
+        if not 0 < target_share < 1:
+            raise ConfigurationError(f"target_share is above 0 and below 1, not {target_share}")
+        if not isinstance(reader, SegmentationReader):
+            raise ConfigurationError("The loader 'domain_batches' needs the dataset reader 'bies_cws'.")
+        super().__init__(reader, data_path, batch_size, length_noise)
+        self.target_share = target_share
+
+    @overrides
+    def plan(self, seed: Sequence[int], epoch: int) -> Batches:
+        members: dict[Optional[str], list[int]] = defaultdict(list)
+        for index, instance in enumerate(self.instances):
+            members[example_of(instance).record.domain].append(index)
+        if len(members) < 2:
+            return super().plan(seed, epoch)
+        random, lengths = np.random.default_rng([*seed, epoch]), self.lengths
+        sizes = self._sizes({domain: len(own) for domain, own in members.items()})
+
+        def one_pass(domain: Optional[str]) -> Batches:
+            return self._parts(members[domain], lengths, sizes[domain], random)
+
+        parts = {domain: one_pass(domain) for domain in members}
+        count = max(map(len, parts.values()))
+        for domain, own in parts.items():
+            while len(own) < count:
+                own += one_pass(domain)[: count - len(own)]
+            own.sort(key=lambda part: max(lengths[index] for index in part))  # like lengths meet
+        batches = [list(chain.from_iterable(each)) for each in zip(*parts.values(), strict=True)]
+        return [batches[index] for index in random.permutation(count)]
+
+    def _sizes(self, counts: dict[Optional[str], int]) -> dict[Optional[str], int]:
+        """Each domain's sentences in a batch, for all processes together."""
+        target = self.reader.target_domain
+        for_target = max(round(self.target_share * self.batch_size), 1) if target in counts else 0
+        per_sentence = (self.batch_size - for_target) / (sum(counts.values()) - counts.get(target, 0))
+        return {
+            domain: self.world_size
+            * (for_target if domain == target else max(round(per_sentence * count), 1))
+            for domain, count in counts.items()
+        }
+
+    def _parts(self, own: list[int], lengths: list[int], size: int, random: np.random.Generator) -> Batches:
+        """One domain's sentences in parts of like length, in random order, none too small to share out."""
+        own = own * -(-self.world_size // len(own))
+        blurred = np.take(lengths, own) * (1 + self.length_noise * random.uniform(-1, 1, len(own)))
+        order = np.take(own, np.lexsort((random.random(len(own)), blurred))).tolist()
+        parts: Batches = []
+        for part in length_batches(order, lengths, size):
+            if parts and min(len(part), len(parts[-1])) < self.world_size:
+                parts[-1] += part
+            else:
+                parts.append(part)
+        return [parts[index] for index in random.permutation(len(parts))]

@@ -1,0 +1,110 @@
+"""The dataset reader for word segmentation."""
+
+from dataclasses import asdict, replace
+from typing import Any, ClassVar, Optional
+
+from allennlp.data import DatasetReader, Instance, TokenIndexer
+from overrides import overrides
+
+from allennlp_multisource.corpus.characters import fold
+from allennlp_multisource.corpus.locate import locate
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.data.character_indexers import CharacterNgramIndexer
+from allennlp_multisource.data.example import Example
+from allennlp_multisource.data.fields import ExampleField, LabelsField, SentenceField
+from allennlp_multisource.data.indexers import Counts
+from allennlp_multisource.data.paths import DataPath
+from allennlp_multisource.data.readers import MultiSourceReader
+
+TARGET_NAMESPACE = "target_labels"
+"""Holds the target domain's name, so that a config gives it once."""
+
+
+class _SegmentedField(ExampleField):
+    def __init__(self, example: Example, target_domain: str) -> None:
+        super().__init__(example)
+        self.target_domain = target_domain
+
+    @overrides(check_signature=False)
+    def count_vocab_items(self, counter: Counts) -> None:
+        counter[TARGET_NAMESPACE][self.target_domain] += 1
+
+
+def _character_tags(tag: Optional[str], size: int) -> Tags:
+    """The tags of the characters of a token that has `tag`."""
+    if tag is None or size < 2:
+        return [tag] * size
+    return ["B" if tag in "BS" else "I", *"I" * (size - 2), "E" if tag in "ES" else "I"]
+
+
+def _in_characters(record: Record) -> Record:
+    """Some column files have a number or a Latin word as one token."""
+    tokens = record.tokens or []
+    if all(len(token) == 1 for token in tokens):
+        return record
+    pairs = zip(record.tags or [], tokens, strict=False)
+    tags = [each for tag, token in pairs for each in _character_tags(tag, len(token))]
+    return replace(record, tokens=list("".join(tokens)), tags=tags or None, offsets=None)
+
+
+@DatasetReader.register("bies_cws")
+class SegmentationReader(MultiSourceReader):
+    """Reads segmented text in any supported format as characters with BIES tags.
+
+    The files of a folder or a list are domains, named after them. A file on its own that names no
+    domain belongs to `target_domain`. Indexers see characters folded in width and case.
+    """
+
+    default_options: ClassVar[dict[str, Any]] = {"scheme": "BIES"}
+
+    def __init__(
+        self,
+        token_indexers: Optional[dict[str, TokenIndexer]] = None,
+        target_domain: str = "target",
+        **options: Any,
+    ) -> None:
+        super().__init__(token_indexers or {"tokens": CharacterNgramIndexer()}, **options)
+        self.target_domain = target_domain
+
+    @overrides
+    def read_examples(self, data_path: Any) -> list[Example]:
+        parts = list(map(self._with_domains, DataPath.parse(data_path)))
+        return list(map(self._checked, super().read_examples(parts)))
+
+    def _with_domains(self, part: DataPath) -> dict[str, Any]:
+        """The part as a config would write it, with several files read as domains."""
+        several = isinstance(part.path, (list, dict)) or locate(part.path).is_dir()
+        choices = asdict(part)
+        options = choices.pop("options")
+        return (
+            ({"files_are": "domains"} if several and not self.options.files_are else {}) | choices | options
+        )
+
+    def _checked(self, example: Example) -> Example:
+        record = example.record
+        if record.annotations:
+            raise InputError(
+                f"{record.origin}: this sentence has labels by annotator, and a segmenter learns from one "
+                "labelling. Merge them first with `allennlp-multisource aggregate`."
+            )
+        if record.is_document or (record.is_labelled and example.scheme is not Scheme.BIES):
+            raise InputError(
+                f"{record.origin}: this is not segmented text. Give words with spaces between them, "
+                "or a character and one of B, I (or M), E and S on each line."
+            )
+        record = replace(_in_characters(record), domain=record.domain or self.target_domain)
+        return replace(example, record=record)
+
+    @overrides
+    def example_to_instance(self, example: Example) -> Instance:
+        example = replace(example, record=_in_characters(example.record))
+        text = fold("".join(example.record.tokens or []))
+        return Instance(
+            {
+                "tokens": SentenceField(text, self.token_indexers, counted=bool(example.labellings)),
+                "labels": LabelsField(example),
+                "examples": _SegmentedField(example, self.target_domain),
+            }
+        )

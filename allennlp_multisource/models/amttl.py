@@ -1,0 +1,241 @@
+"""Adaptive multi-task transfer learning for word segmentation (Xing, Zhu and Zhang 2018).
+
+    loss = NLL(target) + NLL(source) + alpha g(h_source, h_target) + tie / 2 ||M_target - M_source||^2
+
+Each NLL is the mean over that domain's sentences in the batch. With several sources, each term
+that names the source is the mean over them. AllenNLP adds `regularizer`, the paper's L2.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Optional
+
+import numpy as np
+import torch
+from allennlp.common import Lazy, Params
+from allennlp.common.checks import ConfigurationError, check_dimensions_match
+from allennlp.data import Instance, Vocabulary
+from allennlp.models import Model
+from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
+from allennlp.nn import InitializerApplicator, RegularizerApplicator
+from allennlp.nn.regularizers import Regularizer
+from allennlp.nn.util import dist_reduce_sum
+from overrides import overrides
+from torch import Tensor
+
+from allennlp_multisource.corpus.characters import encode, fold
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.corpus.word_scoring import WordScorer
+from allennlp_multisource.data.example import Example, LabelSpace, names_in
+from allennlp_multisource.data.fields import Labels, example_of
+from allennlp_multisource.data.indexers import pad
+from allennlp_multisource.data.segmentation_reader import TARGET_NAMESPACE
+from allennlp_multisource.models.base import PluginModel
+from allennlp_multisource.modules.architectures import Architecture, DomainRows, SharedEncoder
+from allennlp_multisource.modules.dropout import Dropout
+from allennlp_multisource.modules.segmentation_head import SegmentationHead
+from allennlp_multisource.modules.stored import Stored
+from allennlp_multisource.modules.word_lists import WordListEmbedder
+from allennlp_multisource.modules.word_rules import WordRules
+from allennlp_multisource.regularizers.base import MISPLACED, AdaptiveLoss
+
+TARGET = 0
+"""The target's domain id."""
+LOSS_TERMS = ("loss-target", "loss-source", "loss-adaptive", "loss-tie")
+
+
+@Model.register("amttl")
+class Amttl(PluginModel):
+    """Each domain has its own embedder and its own output layer and CRF, unless they are `shared_*`.
+
+    `architecture` says what is shared of the encoder. `dropout` applies to its input and its output.
+    """
+
+    default_predictor = "word_segmenter"
+
+    def __init__(
+        self,
+        vocab: Vocabulary,
+        text_field_embedder: Lazy[TextFieldEmbedder],
+        encoder: Lazy[Seq2SeqEncoder],
+        architecture: Optional[Lazy[Architecture]] = None,
+        shared_embeddings: bool = False,
+        shared_output: bool = False,
+        adaptive_loss: Optional[Regularizer] = None,
+        transition_tie: float = 0.0,
+        dropout: float = 0.2,
+        rules: Optional[WordRules] = None,
+        initializer: Optional[InitializerApplicator] = None,
+        regularizer: Optional[RegularizerApplicator] = None,
+    ) -> None:
+        super().__init__(vocab, regularizer)
+        if adaptive_loss is not None and not isinstance(adaptive_loss, AdaptiveLoss):
+            raise ConfigurationError(
+                "`adaptive_loss` is 'kl', 'mmd' or 'cmd'. A penalty on weights belongs in `model.regularizer`."
+            )
+        self.space = LabelSpace.of(vocab)
+        self.domains = _domains(vocab, self.space)
+        count = len(self.domains)
+        self.embedders = torch.nn.ModuleList(
+            text_field_embedder.construct(vocab=vocab) for _ in range(1 if shared_embeddings else count)
+        )
+        width = self.embedders[0].get_output_dim()
+
+        def make_encoder() -> Seq2SeqEncoder:
+            made = encoder.construct(input_size=width, input_dim=width)
+            check_dimensions_match(width, made.get_input_dim(), "embedder output", "encoder input")
+            return made
+
+        self.architecture: Architecture = (architecture or Lazy(SharedEncoder)).construct(
+            make_encoder=make_encoder, domain_count=count
+        )
+        self.heads = torch.nn.ModuleList(
+            SegmentationHead(self.architecture.output_dim, self.space.tags)
+            for _ in range(1 if shared_output else count)
+        )
+        self.adaptive_loss = adaptive_loss
+        self.transition_tie = transition_tie
+        self.dropout = Dropout(dropout)
+        self.rules = rules or WordRules()
+        self.training_words = Stored([[] for _ in self.domains])
+        """By domain, folded. They tell which words are OOV."""
+        self._vocabularies: tuple[Any, list[set[str]]] = (None, [])
+        self._scorer = WordScorer()
+        self._loss_sums: Counter[str] = Counter()
+        if initializer is not None:
+            initializer(self)
+
+    @classmethod
+    def from_params(cls, params: Params, *constructors: Any, **extras: Any) -> "Amttl":
+        """Say where an adaptive loss belongs, in whichever form it was put under `regularizer`."""
+        if re.search(r'(?<!\[)"(kl|mmd|cmd)"', json.dumps(params.as_dict(quiet=True).get("regularizer"))):
+            raise ConfigurationError(MISPLACED)
+        return super().from_params(params, *constructors, **extras)
+
+    @overrides
+    def prepare(self, instances: Sequence[Instance]) -> None:
+        for module in self.modules():
+            if isinstance(module, (WordListEmbedder, WordRules)):
+                module.read_files()
+        words: list[set[str]] = [set() for _ in self.domains]
+        for example in map(example_of, instances):
+            text, spans = _text(example), Scheme.BIES.spans(example.record.tags or [])
+            words[self.domain_id(example.record.domain)].update(text[start:end] for start, end, _ in spans)
+        self.training_words.value = list(map(sorted, words))
+
+    def domain_id(self, domain: Optional[str]) -> int:
+        """Whatever is not from a source is segmented by the target's standard."""
+        return self.domains.index(domain) if domain in self.domains else TARGET
+
+    def _head(self, domain: int) -> SegmentationHead:
+        return self.heads[domain % len(self.heads)]
+
+    def encode(self, tokens: dict[str, Any], mask: Tensor, domains: DomainRows) -> Tensor:
+        if len(self.embedders) == 1:
+            embedded = self.embedders[0](tokens)  # (batch, length, width)
+        else:  # an indexer's tensors need not have a row a sentence, so the rows are chosen afterwards
+            embedded = domains.apply(lambda domain: domains.select(domain, self.embedders[domain](tokens)))
+        return self.dropout(self.architecture(self.dropout(embedded), mask, domains))
+
+    def decode(self, states: Tensor, lengths: Tensor, gaps: Tensor, domains: DomainRows) -> Tensor:
+        """The best tag ids that obey `gaps`, of shape (batch, length), -1 at padding."""
+        return domains.apply(lambda domain, *own: self._head(domain).decode(*own), states, lengths, gaps)
+
+    @overrides(check_signature=False)
+    def forward(self, tokens: dict[str, Any], labels: Labels, examples: list[Example]) -> dict[str, Any]:
+        lengths = self.lengths_of(examples)  # (batch,)
+        mask = torch.arange(labels.tags.shape[1], device=lengths.device) < lengths[:, None]  # (batch, length)
+        ids = lengths.new_tensor([self.domain_id(each.record.domain) for each in examples])
+        domains = DomainRows.of(ids)
+        states = self.encode(tokens, mask, domains)  # (batch, length, output_dim)
+        # A sentence without labels has every tag unknown, and so a loss of 0.
+        tags = lengths.new_full(mask.shape, -1).index_copy(0, labels.rows, labels.tags)
+        terms = self._loss_terms(states, mask, lengths, tags, domains)
+        output: dict[str, Any] = {"loss": sum(terms.values())}
+        if self.training:
+            self._loss_sums.update({name: value.item() for name, value in terms.items()}, batches=1)
+        else:
+            output["tags"] = self._tag_and_score(examples, states, lengths, domains)
+        return output
+
+    def _loss_terms(
+        self, states: Tensor, mask: Tensor, lengths: Tensor, tags: Tensor, domains: DomainRows
+    ) -> dict[str, Tensor]:
+        own = {
+            domain: [domains.select(domain, each) for each in (states, lengths, tags)]
+            for domain in domains.rows
+        }
+        likelihoods = {domain: self._head(domain).loss(*own[domain]).mean() for domain in own}
+        sources = [domain for domain in own if domain != TARGET]
+        terms = {"loss-source": [likelihoods[source] for source in sources]}
+        if TARGET in own:
+            terms["loss-target"] = [likelihoods[TARGET]]
+        if TARGET in own and self.adaptive_loss is not None:
+            adapted = {domain: self.architecture.adapted(own[domain][0]) for domain in own}
+            masks = {domain: domains.select(domain, mask) for domain in own}
+            terms["loss-adaptive"] = [
+                self.adaptive_loss(adapted[source], adapted[TARGET], masks[source], masks[TARGET])
+                for source in sources
+            ]
+        if TARGET in own and self.transition_tie:
+            target = self._head(TARGET).crf.transitions
+            terms["loss-tie"] = [
+                self.transition_tie / 2 * (target - self._head(source).crf.transitions).square().sum()
+                for source in sources
+            ]
+        return {name: sum(values) / len(values) for name, values in terms.items() if values}
+
+    def _tag_and_score(
+        self, examples: list[Example], states: Tensor, lengths: Tensor, domains: DomainRows
+    ) -> list[list[str]]:
+        texts = list(map(_text, examples))
+        sizes = list(map(len, texts))
+        gaps = pad(self.rules.gaps(encode("".join(texts)), np.cumsum([0, *sizes[:-1]])), sizes)
+        path = self.decode(states, lengths, gaps.to(lengths.device), domains)
+        tags = [[self.space.tags[tag] for tag in row if tag >= 0] for row in path.tolist()]
+        if self._vocabularies[0] is not self.training_words.value:
+            self._vocabularies = self.training_words.value, list(map(set, self.training_words.value))
+        for example, text, predicted in zip(examples, texts, tags, strict=True):
+            if example.record.tags is not None:
+                known = self._vocabularies[1][self.domain_id(example.record.domain)]
+                self._scorer.add(text, predicted, example.record.tags, known)
+        return tags
+
+    @overrides(check_signature=False)
+    def tallies(self) -> list[Counter[Any]]:
+        return [self._scorer.counts]
+
+    @overrides
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        if self.training:
+            sums: list[float] = [self._loss_sums[name] for name in ("batches", *LOSS_TERMS)]
+            if reset:
+                sums = dist_reduce_sum(torch.tensor(sums, device=self.format_version.device)).tolist()
+                self._loss_sums.clear()
+            return {name: total / max(sums[0], 1) for name, total in zip(LOSS_TERMS, sums[1:], strict=True)}
+        metrics = {"score": self._scorer.score().f1} | self._scorer.metrics()
+        if reset:
+            self._scorer.counts.clear()
+        return metrics
+
+
+def _text(example: Example) -> str:
+    return fold("".join(example.record.tokens or []))
+
+
+def _domains(vocab: Vocabulary, space: LabelSpace) -> list[str]:
+    """The target, and then the sources."""
+    targets = names_in(vocab, TARGET_NAMESPACE)
+    if not targets:
+        raise ConfigurationError("The model 'amttl' needs the dataset reader 'bies_cws'.")
+    if len(space.sources) == 1:
+        return space.sources
+    if targets[0] not in space.sources:
+        raise InputError(
+            f"No training data is from the target domain '{targets[0]}'. Set dataset_reader.target_domain to "
+            f"one of: {', '.join(space.sources)}. Or give the target's files as {{path: ..., domain: ...}}."
+        )
+    return [targets[0], *sorted(set(space.sources) - {targets[0]})]

@@ -1,0 +1,7 @@
+// The most accurate medical word segmenter: frozen bert-base-chinese, bigrams and jieba's dictionary.
+(import 'lib/segmentation.libsonnet').accurate(
+  train='corpus:forum/forum_train_0.1.txt',
+  dev='corpus:forum/forum_dev.txt',
+  test='corpus:forum/forum_test.txt',
+  target='forum',
+)
