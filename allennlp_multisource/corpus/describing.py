@@ -47,6 +47,8 @@ def _contents(corpus: Corpus) -> list[tuple[str, str]]:
         rows.append(("Tokens", f"{sum(record.length for record in records):,}"))
     if unlabelled := sum(not record.is_labelled for record in records):
         rows.append(("Unlabelled", f"{unlabelled:,}"))
+    if unknown := sum(labels.count(None) for _, _, labels in labellings(records)):
+        rows.append(("Unknown", f"{unknown:,} tags"))
     annotators = Counter(name for record in records for name in record.annotations)
     rows.append(("Annotators", _tally(annotators) if annotators else "none named"))
     if annotators:

@@ -44,11 +44,9 @@ def normalize_tags(files: Sequence[Sequence[Record]], options: ReadOptions, find
     rows = list(chain.from_iterable(by_file))
     documents = any(record.is_document for records in files for record in records[:1])
     label_map = options.label_map or {}
+    if label_map:
+        _apply_label_map(rows, label_map, findings)
     counts = count_tags(rows)
-    if renamed := {tag: label_map[tag] for tag in counts if tag in label_map}:
-        _rename(rows, renamed)
-        findings.count("Tags renamed by the label map", sum(counts[tag] for tag in renamed))
-        counts = count_tags(rows)
     _check_tag_count(rows, counts, options)
     if documents:
         _spell_alike(rows, {tag: tag for tag in counts}, counts, findings)
@@ -67,6 +65,17 @@ def normalize_tags(files: Sequence[Sequence[Record]], options: ReadOptions, find
     if scheme is Scheme.BIO and label_map:
         _rename_types(rows, label_map, findings)
     return scheme
+
+
+def _apply_label_map(rows: list[Labelling], label_map: Mapping[str, str], findings: Findings) -> None:
+    """Rename whole tags. On either side, `?` is the unknown tag."""
+    names = {(None if old == "?" else old): (None if new == "?" else new) for old, new in label_map.items()}
+    for record, annotator, tags in rows:
+        if renamed := sum(tag in names for tag in tags):
+            findings.count("Tags renamed by the label map", renamed)
+            tags[:] = [names.get(tag, tag) for tag in tags]
+            if annotator is not None and not any(tags):
+                del record.annotations[annotator]
 
 
 def _rename(rows: Iterable[Labelling], names: Mapping[str, Optional[str]]) -> None:
@@ -127,6 +136,11 @@ def _repair(rows: list[Labelling], scheme: Scheme, options: ReadOptions, finding
         dialect = options.scheme or entity_dialect(known, (tags for _, _, tags in rows))
         if untyped and prefixes - {OUTSIDE}:
             findings.note(f"The tags name no type, so their spans were given the type {UNTYPED}")
+        if OUTSIDE not in spellings.values() and (gaps := [row[0] for row in rows if None in row[2]]):
+            message = (
+                "no tag is O, and empty cells were read as unknown. If they mean O, use --label-map '?=O'."
+            )
+            findings.warn("empty cells but no O", gaps[0].origin, message)
     if dialect != scheme.value:
         findings.note(f"Tags were read as {dialect} and rewritten as {scheme.value}")
     repaired: dict[tuple[Optional[str], ...], tuple[Tags, Optional[int]]] = {}

@@ -68,6 +68,8 @@ def test_label_map(read):
         ("Ada B-NP B-PER\nleft B-VP O\n", {}, ["B-PER", "O"], {}),
         ("Ada NNP B-NP O\nleft VBD B-VP O\n", {}, ["O", "O"], {}),
         ("Ada _ _ B-PER\nleft _ _ O\n", {}, ["B-PER", "O"], {}),
+        ("Ada B-PER -\nleft O -\n", {}, ["B-PER", "O"], {}),
+        ("Ada NN ? ?\nleft VB NN ?\n", {}, None, {"1": ["NN", "VB"], "2": [None, "NN"]}),
         ("1\tAda\tB-PER\n2\tleft\tO\n", {}, ["B-PER", "O"], {}),
         ("Ada\tB-PER\t\nleft\tO\t\n", {}, ["B-PER", "O"], {}),
         ("Ada   B-PER\n left O \n", {}, ["B-PER", "O"], {}),

@@ -144,6 +144,12 @@ def test_raw_text_is_refused(read, text):
         read(text)
 
 
+def test_raw_text_is_noticed_when_a_labelled_format_is_named(read):
+    with pytest.raises(InputError, match=r"input:1: .*raw text"):
+        read("The cat sat on the mat.\nIt was warm.\nNobody came.\n", format="conll")
+    assert read("我今天头痛得厉害\n", format="segmented").warning_counts() == {"very long words": 1}
+
+
 def test_raw_text_on_request(read):
     corpus = read("Mira can't go.\n\nOslo\n", format="text")
     assert [record.tokens for record in corpus.records] == [["Mira", "ca", "n't", "go", "."], ["Oslo"]]

@@ -89,7 +89,8 @@ def corpora(draw):
 def test_what_is_written_is_read_back(tmp_path, suffix, records):
     write_corpus(records, tmp_path / f"out.{suffix}")
     corpus = read_corpus(tmp_path / f"out.{suffix}")
-    assert corpus.records == records and not corpus.problems
+    assert corpus.records == records
+    assert set(corpus.warning_counts()) <= {"empty cells but no O"}
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)

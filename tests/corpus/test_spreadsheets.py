@@ -66,6 +66,12 @@ def test_judgements_with_positions_may_skip_tokens_and_come_in_any_order(read):
     )
 
 
+def test_cells_that_stand_for_outside_or_unknown(read):
+    text = "token,kim,lee\nAda,B-PER,N/A\nleft,,N/A\n,,\nOslo,B-LOC,B-LOC\nAda,B-PER,B-PER\n"
+    assert read(text, label_map={"N/A": "?"}).warning_counts() == {"empty cells but no O": 1}
+    assert read(text, label_map={"N/A": "?", "?": "O"}).records[0].annotations == {"kim": ["B-PER", "O"]}
+
+
 def test_judgements_of_documents(read):
     corpus = read("task,worker,label,gold\nt1,kim,yes,no\nt1,lee,no,no\nt2,Kim,Yes,no\nt1,kim,yes,no\n")
     assert [record.annotations for record in corpus.records] == [
@@ -103,6 +109,7 @@ def test_documents(read):
         ("text,tags\nAda left,B-PER O O\n", "input:2: there are 3 tags for 2 tokens"),
         ("tokens,tags\n\"['Ada']\",\"['B-PER']\"\n", "input:2: .*JSON Lines"),
         ("sentence,kim,lee\n1,B-PER,O\n1,O,O\n", "input:1: none of .* is named `token`"),
+        ("token,kim,checked\nAda,B-PER,yes\n", "input:1: which columns are annotators"),
         ("Satz;Wort;kim\n1;Ada;B-PER\n", "input:1: none of Satz, Wort, kim"),
         ("text,kim,lee,batch\na,x,x,one\nb,y,x,one\n", "input:1: which columns are annotators"),
     ],

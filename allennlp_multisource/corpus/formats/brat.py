@@ -41,7 +41,7 @@ def _text(source: Source) -> str:
 
 def _parse(source: Source) -> Iterator[MarkedText]:
     text = _text(source)
-    pieces = []
+    pieces: list[Mark] = []
     for number, line in enumerate(source.lines, 1):
         where = source.at(number)
         if span := _SPAN.fullmatch(line.strip()):

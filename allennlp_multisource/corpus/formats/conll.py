@@ -49,6 +49,10 @@ def _sample(source: Source, split: Splitter) -> tuple[list[list[str]], int]:
     return rows, widths.most_common(1)[0][0] if widths else 1
 
 
+def _is_tag_like(cell: str) -> bool:
+    return cell == UNKNOWN or is_structured(cell) or bool(_PLAIN_TAG.fullmatch(cell[:40]))
+
+
 def _recognises(source: Source) -> bool:
     if COLUMNS_COMMENT.match(source.head[0]) or source.head[0].startswith("-DOCSTART-"):
         return True
@@ -57,16 +61,18 @@ def _recognises(source: Source) -> bool:
     last = [row[-1].strip() for row in rows if len(row) > 1]
     if not last:
         return False
-    tagged = sum(is_structured(cell) or cell == UNKNOWN for cell in last)
     if split is _on_spaces and set(last) == {UNKNOWN}:  # questions end so, too
-        return all(set(row[1:-1]) <= {UNKNOWN} or any(map(entity_tag, row[1:])) for row in rows)
-    if 2 * tagged >= len(rows):
+        cells = [cell for row in rows[:50] for cell in row[1:-1]]
+        return 2 * sum(map(_is_tag_like, cells)) >= len(cells)
+    if 2 * sum(is_structured(cell) or cell == UNKNOWN for cell in last) >= len(rows):
         return True
     if sum(len(row) == width for row in rows) < 0.75 * len(rows):
         return False
     if split is _on_tabs or source.options.columns:
         return True
-    if 2 * sum(bool(_PLAIN_TAG.fullmatch(cell[:40])) for cell in last) >= len(last):
+    if len(rows) > 1 and all(entity_tag(row[1]) for row in rows if len(row) > 1):
+        return True
+    if 2 * sum(map(_is_tag_like, last)) >= len(last):
         return True
     words = sum(cell.isascii() and cell.isalnum() for cell in last)
     return width == 2 and 2 * words > len(last) and len(set(last)) < len({row[0] for row in rows})
@@ -90,12 +96,14 @@ def _parse(source: Source) -> Iterable[Record]:
     if width == 1 and not names:
         message = "there is no column of tags. Put a TAB and a tag after each token, or use --columns token."
         raise Unusable("unclear columns", source.at(1), message)
-    if not names and 2 * sum(any(cell.strip().count(" ") > 1 for cell in row) for row in rows) > len(rows):
+    phrases = sum(any(cell.strip().count(" ") > 1 for cell in row) for row in rows)
+    ragged = source.options.format and len({len(row) for row in rows}) > 2 and not _recognises(source)
+    if not names and (ragged or 2 * phrases > len(rows)):
         raise Unusable(
             "unclear columns",
             source.at(1),
-            "this looks like raw text where a token and its tags were expected. Is each line a document and "
-            "its class? Then use --columns text,label. Text with no labels is --format text.",
+            "this looks like raw text where tags were expected. Text with no labels is read with "
+            "--format text, and a document and its class on each line with --columns text,label.",
         )
     blocks = list(_blocks(source, split, width, header_line))
     if not blocks:

@@ -3,13 +3,15 @@
 import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Optional
 
 from allennlp_multisource.corpus.findings import shown
 from allennlp_multisource.corpus.formats.base import Format, Source
 from allennlp_multisource.corpus.record import Record
 
 _LABEL = "#label#"
-_NUMBER = re.compile(r"[-+]?([0-9]{1,20}\.?[0-9]*|\.[0-9]+)([eE](-[0-9]+|\+?0?[0-9]))?")
+_NUMBER = re.compile(r"[-+]?([0-9]{1,19}(\.[0-9]*)?|\.[0-9]+)([eE](-[0-9]+|\+?0?[0-9]))?")
 
 
 def _items(line: str) -> list[str]:
@@ -24,20 +26,23 @@ def _recognises(source: Source) -> bool:
     return fitting > 0.7 * len(pairs)
 
 
+@lru_cache(maxsize=1024)
+def _count(text: str) -> Optional[float]:
+    if not _NUMBER.fullmatch(text):
+        return None
+    return int(text) if text.isdigit() else float(text)
+
+
 def _parse(source: Source) -> Iterator[Record]:
-    counts: dict[str, float] = {}
     for number, line in enumerate(source.lines, 1):
         features: dict[str, float] = {}
         record = Record(features=features, origin=source.at(number))
         for item in _items(line):
-            name, _, count = item.rpartition(":")
-            if name.startswith("#") and name.lower() == _LABEL and count and record.tags is None:
-                record.tags = [count]
-                continue
-            if count not in counts and _NUMBER.fullmatch(count):
-                counts[count] = int(count) if count.isdigit() else float(count)
-            if name and count in counts and name != _LABEL:
-                features[sys.intern(name)] = features.get(name, 0) + counts[count]
+            name, _, value = item.rpartition(":")
+            if name and name != _LABEL and (count := _count(value)) is not None:
+                features[sys.intern(name)] = features[name] + count if name in features else count
+            elif name.lower() == _LABEL and value and record.tags is None:
+                record.tags = [value]
             else:
                 message = (
                     f"{shown(item)} is neither feature:count nor the line's one {_LABEL}:class. Mend it."

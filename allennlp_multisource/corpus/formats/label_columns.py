@@ -29,11 +29,24 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: So
         kept = [
             name
             for name, cells in columns.items()
-            if squeezed(name) not in _LAYERS and (of_tokens or len(cells) <= max(_ENOUGH, cells.total() // 2))
+            if squeezed(name) not in _LAYERS
+            and _kind(cells) != "filler"
+            and (of_tokens or len(cells) <= max(_ENOUGH, cells.total() // 2))
         ] or list(columns)[-1:]
         candidates = [columns[name] for name in kept]
         if len(kept) > 1 and not (_are_annotators if of_tokens else _are_judges)(candidates):
-            if not of_tokens or _any_share(candidates) or _are_numbers(counts[layout.roles["token"]]):
+            # A named column that follows the entities is more likely a remark than the label.
+            remark = (
+                not kept[-1].isdigit()
+                and _kind(candidates[-1]) == "plain"
+                and "spans" in map(_kind, candidates)
+            )
+            if (
+                not of_tokens
+                or remark
+                or _any_share(candidates)
+                or _are_numbers(counts[layout.roles["token"]])
+            ):
                 raise _question({name: columns[name] for name in kept}, source.at(line))
             source.findings.note(
                 f"The {len(kept)} label columns have distinct tag sets, so the last was read as the label; "
@@ -89,7 +102,7 @@ def _kind(cells: Counter[str]) -> Optional[str]:
     known = cells.total() - cells[UNKNOWN]
     if not known:
         return None
-    if cells[SKIP] == known:
+    if cells[SKIP] + cells["-"] == known:
         return "filler"
     if 2 * sum(count for cell, count in cells.items() if is_structured(cell)) < known:
         return "plain"

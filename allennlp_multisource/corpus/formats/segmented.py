@@ -25,6 +25,9 @@ def _recognises(source: Source) -> bool:
 
 
 def _parse(source: Source) -> Iterator[Record]:
+    if source.options.format and is_unspaced("".join(source.head)) and not _recognises(source):
+        message = "there are few spaces. Is this raw text where words were expected? That is --format text."
+        source.findings.warn("very long words", source.at(1), message)
     for number, line in enumerate(source.lines, 1):
         if line.strip():
             yield segmentation([line], source.at(number))
