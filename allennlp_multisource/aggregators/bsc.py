@@ -30,7 +30,8 @@ from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
 class BayesianSequenceCombination(HiddenChain):
     """BSC-seq. `smoothing` is `a` in the formula, and `agreement_prior` is `b`.
 
-    `smoothing` defaults to 3, and to less beyond nine tags, so that a row's prior never outweighs its counts.
+    `smoothing` defaults to 3, and to less with over nine tags or under 100,000 labels, where a prior that
+    strong would outweigh the counts.
     `words` turns on the paper's word model inside EM. By default words enter once instead, after EM, as
     `mention_weight` times the evidence of `lexicon`.
     """
@@ -90,6 +91,7 @@ class BayesianSequenceCombination(HiddenChain):
 
     def _annotator_scores(self, asked: ndarray, rules: Constraints) -> ndarray:
         allowed = np.vstack([rules.transitions, rules.start]) == 0  # (previous labels, labels)
-        smoothing = self.smoothing or min(3.0, 27.0 / len(self.tags))
+        scale = min(1.0, 9 / len(self.tags)) * min(1.0, np.sqrt(self.counts.sum() / 100_000))
+        smoothing = self.smoothing or 3.0 * scale
         prior = smoothing + self.agreement_prior * np.eye(len(self.tags))  # (labels, tags)
         return look_up(asked, self.cells, self.counts, np.where(allowed[:, :, None], prior, 1e-6), digamma)

@@ -64,6 +64,8 @@ class WeightedVote(TokenVote):
         self, weights: Optional[Mapping[str, float]] = None, iterations: int = 3, trusted: Sequence[str] = ()
     ) -> None:
         super().__init__(trusted)
+        if weights is not None and not isinstance(weights, Mapping):
+            raise InputError('weights must map each source to a number, as in {"kim": 2, "lee": 1}')
         check_range(
             {"iterations": iterations},
             {f"the weight of {name!r}": weight for name, weight in (weights or {}).items()},

@@ -3,15 +3,15 @@
 import argparse
 import json
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Optional
 
-from allennlp_multisource.aggregators import AGGREGATORS, Votes, make_aggregator
 from allennlp_multisource.cli.options import add_read_options, read_options
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writing import WRITERS, write_corpus
-from allennlp_multisource.reports.gold import read_gold
+from allennlp_multisource.reports.gold import Labels, read_gold
 from allennlp_multisource.reports.terminal import describe_consensus, show
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,11 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     """The options that `aggregate` and `report` share."""
     add = parser.add_argument
     add("input", nargs="+", metavar="INPUT", help="files, folders or zips; - is standard input")
-    add("--method", choices=list(AGGREGATORS), help=f"the aggregator (default: {DEFAULT_METHOD})")
+    add(
+        "--method",
+        metavar="NAME",
+        help="mvt, mvs, weighted, dawid_skene, hmm_crowd, bea or bsc (the default)",
+    )
     add(
         "--option",
         action="append",
@@ -52,7 +56,10 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
 
 
 def method_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {"trusted": arguments.trusted, **dict(arguments.option)}
+    options = dict(arguments.option)
+    if "trusted" in options:
+        raise InputError("Name each trusted annotator with --trusted NAME.")
+    return {**options, "trusted": arguments.trusted}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,6 +77,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from allennlp_multisource.aggregators import Votes, make_aggregator  # Numba would slow --help down
+    from allennlp_multisource.reports.habits import find_habits
+
     if arguments.model and (arguments.method or arguments.option):
         raise InputError("--model takes the place of --method and --option. Give one or the other.")
     if arguments.crowd_weight is not None and not (
@@ -88,22 +98,31 @@ def run(arguments: argparse.Namespace) -> int:
         )
     gold = read_gold(arguments.gold, corpus, options) if arguments.gold else None
     votes = Votes.from_records(records, corpus.scheme)
+    tags: Sequence[Optional[Labels]]
     if arguments.model:
         from allennlp_multisource.api import load
 
         votes.select(arguments.trusted)
-        method = arguments.model
-        tags = load(arguments.model).infer(
-            records, crowd_weight=arguments.crowd_weight, trusted=arguments.trusted
-        )
+        method, model = arguments.model, load(arguments.model)
+        tags = model.infer(records, crowd_weight=arguments.crowd_weight, trusted=arguments.trusted)
     else:
-        tags = aggregator.fit_predict(votes).tags
+        agreed = aggregator.fit_predict(votes).tags
+        for name, habit in find_habits(votes, arguments.trusted).items():
+            logger.warning(
+                "warning: annotator %r %s, which can sway the consensus. See `report`.", name, habit
+            )
+        tags = [
+            row if record.annotations else record.tags for record, row in zip(records, agreed, strict=True)
+        ]
         if unseen := sum(not record.annotations for record in records):
-            logger.warning("warning: records that nobody labelled, whose tags are a guess: %s", f"{unseen:,}")
+            logger.warning(
+                "warning: records that no annotator labelled, left as they were: %s", f"{unseen:,}"
+            )
 
     to_terminal = arguments.output in (None, "-")
     labelled = [
-        replace(record, tags=list(row), annotations={}) for record, row in zip(records, tags, strict=True)
+        replace(record, tags=None if row is None else list(row), annotations={})
+        for record, row in zip(records, tags, strict=True)
     ]
     write_corpus(
         labelled, arguments.output, arguments.to or ("jsonl" if to_terminal else None), options.language

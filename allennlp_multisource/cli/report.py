@@ -3,7 +3,6 @@
 import argparse
 from pathlib import Path
 
-from allennlp_multisource.aggregators import make_aggregator
 from allennlp_multisource.cli.aggregate import DEFAULT_METHOD, add_method_options, method_options
 from allennlp_multisource.cli.options import add_read_options, read_options
 from allennlp_multisource.corpus.files import atomic_write
@@ -31,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from allennlp_multisource.aggregators import make_aggregator  # Numba would slow --help down
     from allennlp_multisource.reports.building import build_report
     from allennlp_multisource.reports.page import render_json, render_page
 

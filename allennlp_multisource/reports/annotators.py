@@ -1,29 +1,31 @@
 """Each annotator against the consensus, on the tokens that someone else labelled too.
 
-A likely spammer is one whose Cohen's kappa with the consensus, (p_o - p_e) / (1 - p_e), stays below
-half the median annotator's even when a standard error is added.
+A likely spammer has a habit, or a Cohen's kappa with the consensus, (p_o - p_e) / (1 - p_e), that stays
+below half the median annotator's even when a standard error is added.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Optional
 
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.aggregators import Consensus, Votes
-from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
-from allennlp_multisource.reports.data import Annotator, Confusion, Match, Mistake
+from allennlp_multisource.aggregators import Consensus
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.reports.data import Annotator, Confusion, Mistake
 from allennlp_multisource.reports.gold import scores_of
 
 FEWEST_SPANS = 10
 """Nobody is flagged on fewer spans of the consensus than this."""
 _LOWEST_KAPPA = 0.2
-_NEARLY_ALWAYS = 0.95
 
 
 def assess_annotators(
-    consensus: Consensus, with_others: Sequence[Optional[float]], trusted: Sequence[str]
+    consensus: Consensus,
+    with_others: Sequence[Optional[float]],
+    trusted: Sequence[str],
+    habits: Mapping[str, str],
 ) -> list[Annotator]:
     votes, count = consensus.votes, len(consensus.votes.sources)
     depth = votes.tally().sum(axis=1)[votes.label_position]  # (labels,) how many labelled this token
@@ -34,12 +36,9 @@ def assess_annotators(
     )
     spans = np.bincount(votes.pair_source[votes.spans.sequence], minlength=count)
     confusions = _confusions(compared)
-    given, kappa, error = _kappas(compared)
-    threshold = (
-        max(_LOWEST_KAPPA, float(np.median(kappa[np.isfinite(kappa)])) / 2)
-        if np.isfinite(kappa).any()
-        else 0.0
-    )
+    kappa, error = _kappas(compared)
+    defined = kappa[np.isfinite(kappa)]
+    threshold = max(_LOWEST_KAPPA, float(np.median(defined)) / 2 if len(defined) else 0.0)
     # Two annotators who differ cannot outvote each other.
     outvoted = np.bincount(votes.label_source, depth > 2, count) > 0 if not trusted else np.ones(count, bool)
 
@@ -50,9 +49,14 @@ def assess_annotators(
             estimate = scores_of(
                 dict(zip(votes.span_reader.kinds, compared.span_counts[source].tolist(), strict=True))
             )
-            if estimate.overall.expected >= FEWEST_SPANS and kappa[source] + error[source] < threshold:
-                flag = _habit(votes, given[source], estimate.overall)
-                flag = flag or ("rarely agrees with the others" if outvoted[source] else None)
+            match = estimate.overall
+            if (
+                outvoted[source]
+                and match.expected >= FEWEST_SPANS
+                and kappa[source] + error[source] < threshold
+            ):
+                sparing = votes.scheme is Scheme.BIO and match.marked < match.expected / 3
+                flag = "marks very little" if sparing else "rarely agrees with the others"
         annotators.append(
             Annotator(
                 name=name,
@@ -64,7 +68,7 @@ def assess_annotators(
                 estimate=estimate,
                 kappa=float(kappa[source]) if np.isfinite(kappa[source]) else None,
                 confusions=confusions[source],
-                flag=None if name in trusted else flag,
+                flag=None if name in trusted else habits.get(name, flag),
             )
         )
     return sorted(
@@ -72,25 +76,12 @@ def assess_annotators(
     )
 
 
-def _habit(votes: Votes, given: ndarray, match: Match) -> Optional[str]:
-    """A way of labelling that needs no reading. `given` counts the annotator's tags, (tags,)."""
-    if votes.scheme is Scheme.BIO and match.marked < match.expected / 5:
-        return "marks almost nothing"
-    favourite = votes.tags[given.argmax()]
-    if given.max() >= _NEARLY_ALWAYS * given.sum() and (votes.scheme, favourite) != (Scheme.BIO, OUTSIDE):
-        return f"nearly always answers {favourite}"
-    return None
-
-
-def _kappas(consensus: Consensus) -> tuple[ndarray, ndarray, ndarray]:
-    """Counts of given tags (sources, tags); kappa and its standard error, (sources,), NaN where undefined."""
+def _kappas(consensus: Consensus) -> tuple[ndarray, ndarray]:
+    """Kappa and its standard error, each (sources,), and NaN where undefined."""
     votes = consensus.votes
     known, shape = votes.labels >= 0, (len(votes.sources), len(votes.tags))
-    source, label, truth = (
-        votes.label_source[known],
-        votes.labels[known],
-        consensus.ids[votes.label_position[known]],
-    )
+    source, label = votes.label_source[known], votes.labels[known]  # each (known labels,)
+    truth = consensus.ids[votes.label_position[known]]
     given, wanted = (
         np.bincount(source * shape[1] + tags, minlength=shape[0] * shape[1]).reshape(shape)
         for tags in (label, truth)
@@ -99,11 +90,8 @@ def _kappas(consensus: Consensus) -> tuple[ndarray, ndarray, ndarray]:
         total = given.sum(axis=1)
         observed = np.bincount(source, label == truth, shape[0]) / total
         chance = (given * wanted).sum(axis=1) / total**2
-        return (
-            given,
-            (observed - chance) / (1 - chance),
-            np.sqrt(observed * (1 - observed) / total) / (1 - chance),
-        )
+        error = np.sqrt(observed * (1 - observed) / total) / (1 - chance)
+        return (observed - chance) / (1 - chance), error
 
 
 def _confusions(consensus: Consensus) -> list[list[Confusion]]:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, Optional
 
 import numpy as np
-from scipy.stats import spearmanr
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
 from allennlp_multisource.corpus.problems import InputError
@@ -17,6 +16,7 @@ from allennlp_multisource.reports.annotators import assess_annotators
 from allennlp_multisource.reports.data import GoldFindings, Report, Scores, Task
 from allennlp_multisource.reports.examples import make_example, rank_for_relabelling
 from allennlp_multisource.reports.gold import Labels, score_labels
+from allennlp_multisource.reports.habits import find_habits, set_aside
 from allennlp_multisource.reports.phrases import find_phrases
 from allennlp_multisource.reports.predictions import Prediction, examine_model, predicted_tags
 
@@ -48,12 +48,13 @@ def build_report(
     if not (votes.labels >= 0).any():
         raise InputError(f"{title}: there are no labels to report on. `check` shows how the input is read.")
     aggregator = make_aggregator(method, **options)
-    consensus = aggregator.fit_predict(votes)
+    habits = find_habits(votes, aggregator.trusted)
+    consensus = aggregator.fit_predict(set_aside(votes, habits))
     # Where nobody gave a label, the consensus is only a guess, and is left out of everything below.
     names = np.array([*votes.tags, None], object)
     consensus_ids = np.where(votes.tally().any(axis=1), consensus.ids, -1)  # (positions,)
     agreed: list[Tags] = [row.tolist() for row in votes.by_sentence(names[consensus_ids])]
-    consensus = replace(consensus, ids=consensus_ids)
+    consensus = replace(consensus, votes=votes, ids=consensus_ids)
 
     agreement, with_others = measure_agreement(consensus)
     phrases, minority = find_phrases(records, agreed, scheme)
@@ -70,7 +71,7 @@ def build_report(
         overlap=dict(sorted(depths.items())),
         notes=[*corpus.notes, *(f"{kind}: {count:,}" for kind, count in corpus.warning_counts().items())],
         agreement=agreement,
-        annotators=assess_annotators(consensus, with_others, aggregator.trusted),
+        annotators=assess_annotators(consensus, with_others, aggregator.trusted, habits),
         disputed=disputed,
         relabel=[
             make_example(index, records[index], agreed[index], scheme, doubt) for index, doubt in chosen
@@ -111,5 +112,13 @@ def _add_gold(
     ]
     comparable = len(both) > 2 and all(len(set(column)) > 1 for column in zip(*both, strict=True))
     if consensus := score_labels(report.scheme, zip(agreed, gold, strict=True)):
-        spearman = float(spearmanr(both)[0]) if comparable else None
+        spearman = (
+            float(np.corrcoef([_ranks(column) for column in np.array(both).T])[0, 1]) if comparable else None
+        )
         report.gold = GoldFindings(sum(tags is not None for tags in gold), consensus, spearman)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """Equal values share their mean rank. Importing SciPy's takes longer than the rest of a small report."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - (counts - 1) / 2)[which]

@@ -1,9 +1,9 @@
 """Choose the records most worth labelling again, and set a record's labellings side by side.
 
-    doubt = sum_t  1 - (posterior_t(z_t) + share of the votes for z_t) / 2
+    doubt = sum_t  1 - (m_t posterior_t(z_t) + share of the votes for z_t) / (m_t + 1)
 
-is the expected number of wrong tags in the consensus z. The posterior alone is too sure, since
-annotators' errors are not independent.
+estimates the number of wrong tags in the consensus z, where m_t annotators labelled token t. The
+posterior alone is too sure, most of all where they are few.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,8 @@ def rank_for_relabelling(
         tally.sum(axis=1),
         np.repeat(np.arange(len(votes.lengths)), votes.lengths),
     )  # (positions,)
-    belief = (consensus.posteriors + tally / np.maximum(depth, 1)[:, None])[positions, consensus.ids] / 2
+    share = tally[positions, consensus.ids] / np.maximum(depth, 1)
+    belief = (depth * consensus.posteriors[positions, consensus.ids] + share) / (depth + 1)
     unsettled = (depth > 0) & ~votes.tally(votes.select(trusted).astype(np.float64)).any(axis=1)
 
     def by_sentence(values: np.ndarray) -> np.ndarray:

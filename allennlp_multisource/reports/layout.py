@@ -1,6 +1,6 @@
 """Arrange a report's data into the grids that the page draws. Only a readable part of a large one is kept."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple, Optional
 from unicodedata import east_asian_width
@@ -13,13 +13,13 @@ MOST_ANNOTATORS = 48
 MOST_TYPES = 20
 _MOST_LABELLINGS = 10
 _MOST_LINES = 4
-_LINE_WIDTH = 108
+_LINE_WIDTH = 128
 
 
 class Cell(NamedTuple):
     value: Optional[float]
     tip: str = ""
-    count: Optional[int] = None
+    records: Optional[int] = None
 
 
 class Heatmap(NamedTuple):
@@ -68,15 +68,13 @@ def type_heatmap(report: Report, reference: str) -> Heatmap:
 
 def attention_heatmap(report: Report) -> Heatmap:
     samples = report.model.attention if report.model else []
-    totals: Counter[str] = Counter()
+    totals: defaultdict[str, float] = defaultdict(float)
     for sample in samples:
         for name, weight in sample.weights.items():
-            totals[name] += weight  # type: ignore[assignment]
+            totals[name] += weight
     place = {annotator.name: number for number, annotator in enumerate(report.annotators)}
-    names = sorted(
-        (name for name, _ in totals.most_common(MOST_ANNOTATORS)),
-        key=lambda name: place.get(name, len(place)),
-    )
+    heaviest = sorted(totals, key=lambda name: -totals[name])[:MOST_ANNOTATORS]
+    names = sorted(heaviest, key=lambda name: place.get(name, len(place)))
     rows = [
         (
             str(number),

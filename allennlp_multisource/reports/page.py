@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64encode
-from dataclasses import asdict
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 
@@ -17,17 +17,13 @@ _HUES = (255, 55, 150, 335, 200, 95, 295, 20)
 
 
 def render_json(report: Report) -> bytes:
-    text = json.dumps(
-        {"findings": wording.findings(report), **asdict(report)},
-        ensure_ascii=False,
-        allow_nan=False,
-        indent=1,
-    )
+    fields = {"findings": wording.findings(report), **vars(report)}
+    text = json.dumps(fields, default=vars, ensure_ascii=False, allow_nan=False)
     return f"{text}\n".encode("utf-8", "backslashreplace")
 
 
-def render_page(report: Report, target: str = "csv") -> bytes:
-    """`target` names the kind of file, one of `relabel.TARGETS`, that the page offers for download."""
+@cache
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -42,6 +38,11 @@ def render_page(report: Report, target: str = "csv") -> bytes:
         mistake=wording.mistake,
         number="{:,}".format,
     )
+    return environment.get_template("report.html")
+
+
+def render_page(report: Report, target: str = "csv") -> bytes:
+    """`target` names the kind of file, one of `relabel.TARGETS`, that the page offers for download."""
     style, script = (
         files(__package__).joinpath(f"templates/report.{kind}").read_text("utf-8") for kind in ("css", "js")
     )
@@ -49,8 +50,10 @@ def render_page(report: Report, target: str = "csv") -> bytes:
         entry.name: _HUES[number % len(_HUES)] + 17 * (number // len(_HUES))
         for number, entry in enumerate(report.agreement.types)
     }
-    environment.globals.update(report=report, layout=layout, hues=hues)
-    page = environment.get_template("report.html").render(
+    page = _template().render(
+        report=report,
+        layout=layout,
+        hues=hues,
         findings=wording.findings(report),
         style=style,
         script=script,

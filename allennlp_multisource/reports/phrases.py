@@ -34,8 +34,8 @@ def find_phrases(
         if len(counts) == 1:
             continue
         most = max(counts.values())
-        for number, label in found:
-            doubts[number] += (most - counts[label]) / len(found)
+        for number, given in found:
+            doubts[number] += (most - counts[given]) / len(found)
         text = ("" if scheme is Scheme.BIES else " ").join(phrase)
         labels = {label: count for label, count in counts.most_common() if label is not None}
         ranked.append((most - len(found), -len(found), text, Phrase(text, labels, counts[None])))

@@ -71,8 +71,9 @@ def _attention(
 ) -> list[Attention]:
     """Sample records that each have mostly one type, taking the types in turn, the most frequent first."""
     by_type: dict[str, list[tuple[float, int, int, list[str]]]] = {}
-    for index, prediction in enumerate(predictions):
-        if prediction.get("source_weights"):
+    distinct = {text_of(record, scheme)[0]: index for index, record in enumerate(records)}
+    for index in distinct.values():
+        if predictions[index].get("source_weights"):
             counts = Counter(span.label for span in scheme.spans(tags[index]))
             name, count = max(counts.items(), key=lambda entry: entry[1], default=("", 0))
             rank = (

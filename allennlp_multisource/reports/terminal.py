@@ -9,7 +9,7 @@ from typing import Optional
 from allennlp_multisource.corpus.record import Corpus, Tags
 from allennlp_multisource.corpus.schemes import Scheme
 from allennlp_multisource.reports.data import Annotator, Report
-from allennlp_multisource.reports.gold import score_labels
+from allennlp_multisource.reports.gold import Labels, score_labels
 from allennlp_multisource.reports.wording import counted, decimal, findings, mistake, percent, some
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -34,12 +34,12 @@ def _volume(records: int, unit: str, annotations: int, annotators: int) -> str:
 
 
 def describe_consensus(
-    corpus: Corpus, tags: Sequence[Sequence[str]], method: str, gold: Optional[Sequence[Optional[Tags]]]
+    corpus: Corpus, tags: Sequence[Optional[Labels]], method: str, gold: Optional[Sequence[Optional[Tags]]]
 ) -> list[str]:
     records, scheme = corpus.records, corpus.scheme
     unit = "document" if records[0].is_document else "sentence"
     annotations = sum(len(record.annotations) for record in records)
-    types = Counter(span.label for row in tags for span in scheme.spans(row))
+    types = Counter(span.label for row in tags for span in scheme.spans(row or ()))
     found = counted(types.total(), {Scheme.BIO: "entity", Scheme.BIES: "word", Scheme.PLAIN: "label"}[scheme])
     if scheme is not Scheme.BIES and types:
         found += ": " + some([f"{name} ({count:,})" for name, count in types.most_common()])
@@ -48,13 +48,14 @@ def describe_consensus(
         ("Method", method),
         ("Consensus", found),
     ]
-    if gold and (scores := score_labels(scheme, zip(tags, gold, strict=True))):
+    pairs = [(row, truth) for row, truth in zip(tags, gold or (), strict=False) if row and truth]
+    if scores := score_labels(scheme, pairs):
         match = scores.overall
         precision, recall, f1 = (percent(share, 2) for share in (match.precision, match.recall, match.f1))
         line = (
             f"accuracy {f1}" if scheme is Scheme.PLAIN else f"precision {precision}, recall {recall}, F1 {f1}"
         )
-        rows.append(("Gold", f"{line} on {counted(sum(row is not None for row in gold), unit)}"))
+        rows.append(("Gold", f"{line} on {counted(len(pairs), unit)}"))
     return _headed(rows)
 
 

@@ -1,0 +1,44 @@
+"""Annotators who give one tag whatever the text. Against one other, a model takes them to be right."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from allennlp_multisource.aggregators import Votes
+from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
+
+_FEWEST_OCCASIONS = 10
+_RARELY = 0.1
+
+
+def find_habits(votes: Votes, trusted: Collection[str]) -> dict[str, str]:
+    """Those who leave their favourite tag a tenth as often as all the others on a token do together."""
+    known, shape = votes.labels >= 0, (len(votes.sources), len(votes.tags))
+    source, label, position = (
+        each[known] for each in (votes.label_source, votes.labels, votes.label_position)
+    )
+    favourite = (
+        np.bincount(source * shape[1] + label, minlength=shape[0] * shape[1]).reshape(shape).argmax(axis=1)
+    )
+    tally = votes.tally()  # (positions, tags)
+    shared, usual = (tally.sum(axis=1) > 1)[position], label == favourite[source]  # each (known labels,)
+    others_leave = tally[position, favourite[source]] == usual  # the only vote for it, if any, is its own
+    own, occasions = (np.bincount(source, shared & leaves, shape[0]) for leaves in (~usual, others_leave))
+    habits = {}
+    for number in np.flatnonzero((occasions >= _FEWEST_OCCASIONS) & (own < _RARELY * occasions)):
+        tag = votes.tags[favourite[number]]
+        idle = votes.scheme is Scheme.BIO and tag == OUTSIDE
+        habits[votes.sources[number]] = "marks almost nothing" if idle else f"nearly always answers {tag}"
+    return {name: habit for name, habit in habits.items() if name not in trusted}
+
+
+def set_aside(votes: Votes, names: Collection[str]) -> Votes:
+    """The votes without these sources' labels, but for tokens that nobody else labelled."""
+    if not names:
+        return votes
+    aside = votes.select(names)  # (sources,)
+    covered = votes.tally((~aside).astype(np.float64)).sum(axis=1) > 0  # (positions,)
+    return replace(
+        votes, labels=np.where(aside[votes.label_source] & covered[votes.label_position], -1, votes.labels)
+    )

@@ -1,0 +1,73 @@
+import csv
+import io
+import json
+
+import pytest
+
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.reports.building import build_report
+from allennlp_multisource.reports.relabel import choose_target, relabel_file
+from tests.aggregators.crowds import crowd
+
+TEXT = "😀 Ada  Quill left."
+RECORD = Record(
+    tokens=["😀", "Ada", "Quill", "left", "."],
+    annotations={"kim": ["O", "B-PER", "I-PER", "O", "O"], "lee": ["O"] * 5},
+    id="note-7",
+    text=TEXT,
+    offsets=[(0, 1), (2, 5), (7, 12), (13, 17), (17, 18)],
+)
+
+
+@pytest.fixture(scope="module")
+def report():
+    return build_report(Corpus([RECORD], Scheme.BIO), method="mvt")
+
+
+def test_label_studio_gets_tasks_with_predictions(report):
+    (task,) = json.loads(relabel_file(report, "label_studio"))
+    assert (task["data"]["text"], task["data"]["record_id"]) == (TEXT, "note-7")
+    (result,) = task["predictions"][0]["result"]
+    assert result["value"] == {"start": 2, "end": 12, "text": "Ada  Quill", "labels": ["PER"]}
+
+
+def test_doccano_and_prodigy_get_character_spans(report):
+    assert json.loads(relabel_file(report, "doccano"))["label"] == [[2, 12, "PER"]]
+    task = json.loads(relabel_file(report, "prodigy"))
+    assert task["spans"] == [{"start": 2, "end": 12, "token_start": 1, "token_end": 2, "label": "PER"}]
+    assert [token["ws"] for token in task["tokens"]] == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize("task", ["entities", "tags", "segmentation", "documents"])
+def test_a_spreadsheet_reads_back_as_the_consensus(task, tmp_path):
+    report = build_report(crowd(task, 30, {"ana": 0.2, "ben": 0.5})[0], limit=6)
+    (tmp_path / "again.csv").write_bytes(relabel_file(report, "csv"))
+    records = read_corpus(tmp_path / "again.csv").records
+    assert [report.scheme.spans(record.tags) for record in records] == [
+        each.consensus for each in report.relabel
+    ]
+
+
+def test_no_cell_is_a_formula():
+    words = ["=1+1", "+A1", "-2", "@SUM(A1)", "\t=1", " =1", "＝1", 'say "a,b"']
+    record = Record(tokens=words, annotations={"kim": ["=x"] * 8, "lee": ["y"] * 8}, id="=id")
+    content = relabel_file(build_report(Corpus([record], Scheme.PLAIN), method="mvt"), "csv")
+    rows = list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))[1:]
+    assert rows == [["'=id", word if word == words[-1] else f"'{word}", "'=x"] for word in words]
+
+
+@pytest.mark.parametrize(
+    ("input_format", "suffix", "target"),
+    [
+        ("prodigy", "", "prodigy"),
+        ("prodigy", ".jsonl", "prodigy"),
+        ("label_studio", ".CSV", "csv"),
+        ("conll", ".json", "label_studio"),
+        ("conll", ".jsonl", "doccano"),
+        ("conll", "", "csv"),
+    ],
+)
+def test_the_file_suits_the_tool_that_the_input_came_from(input_format, suffix, target):
+    assert choose_target(input_format, suffix) == target
