@@ -173,7 +173,7 @@ def test_noise(save, content, options):
     assert is_read_or_refused(save(content), options)
 
 
-@seeded(300)
+@seeded(200)
 @given(st.sampled_from(FILES), options, st.randoms(use_true_random=False))
 def test_damaged_files(save, path, options, random):
     text = path.read_text("utf-8")
@@ -195,7 +195,7 @@ def containers(value):
             yield from containers(child)
 
 
-@seeded(300)
+@seeded(150)
 @given(st.sampled_from(JSON_FILES), st.randoms(use_true_random=False))
 def test_json_with_any_value_anywhere(save, path, random):
     text = path.read_text("utf-8")

@@ -36,6 +36,7 @@ def test_a_sheet_as_people_save_it_reads_as_a_clean_one(samples, read, name, sep
     "text, options",
     [
         ("Sentence #,Word,POS,Tag\nS1,Ada,NNP,B-PER\n,left,VBD,O\nS2,Oslo,NNP,B-LOC\n", {}),
+        ("sentence,token,tag\n1,Ada,B-PER\n1.0,left,O\n2,Oslo,B-LOC\n", {}),
         ("token,label\nAda,B-PER\nleft,O\n,\nOslo,B-LOC\n", {}),
         ("id,text,NE\n1,Ada,B-PER\n2,left,O\n\n3,Oslo,B-LOC\n", {}),
         ("Ada,B-PER\nleft,O\n\nOslo,B-LOC\n", {}),

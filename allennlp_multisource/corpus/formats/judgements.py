@@ -1,5 +1,7 @@
 """Tables with a row for each judgement: who gave which label to which token, span or document."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Optional, Union
@@ -40,8 +42,14 @@ def sentence_keys(rows: list[Row], layout: Layout) -> Iterator[tuple[SentenceKey
         if not row.filled:
             breaks += 1
             continue
-        names = [row.cells[index].strip() or name for index, name in zip(columns, names, strict=True)]
+        names = [_plain_id(row.cells[index]) or name for index, name in zip(columns, names, strict=True)]
         yield ((tuple(names), "-".join(names) or None) if columns else (breaks, None)), row
+
+
+def _plain_id(cell: str) -> str:
+    """An id as it was before a spreadsheet took it for a number: `7.0` is `7`."""
+    number = re.fullmatch(r"(\d+)\.0", cell.strip())
+    return unicodedata.normalize("NFKC", number[1] if number else cell.strip())
 
 
 def read_judgements(rows: list[Row], layout: Layout, source: Source, line: int) -> Iterable[Item]:
