@@ -55,7 +55,7 @@ class Aggregator(ABC):
         votes.select(self.trusted)
         self.tags, self.sources = list(votes.tags), list(votes.sources)
         self.preference = _preference(votes)
-        self.votes_only = self.models_errors and not ((votes.tally() > 0).sum(axis=1) > 1).any()
+        self.votes_only = self.models_errors and not _any_disagreement(votes)
         if not self.votes_only:
             self._fit(votes)
         return self
@@ -133,17 +133,22 @@ def with_edges(votes: Votes, scores: ndarray, start: ndarray, end: ndarray) -> n
 
 def shares(counts: ndarray, ruled_out: Optional[ndarray] = None) -> ndarray:
     """Rows scaled to sum to 1. A row without counts is uniform over what is not ruled out."""
-    allowed = np.ones(counts.shape[1]) if ruled_out is None else ~ruled_out
-    counts = counts * allowed
-    counts = np.where(counts.sum(axis=1, keepdims=True) > 0, counts, allowed)
-    return counts / counts.sum(axis=1, keepdims=True)
+    result = counts.copy() if ruled_out is None else counts * ~ruled_out
+    ones = np.ones(counts.shape[1])  # a product sums short rows faster than `sum` does
+    empty = result @ ones == 0
+    result[empty] = 1.0 if ruled_out is None else ~ruled_out[empty]
+    result /= (result @ ones)[:, None]
+    return result
+
+
+def _any_disagreement(votes: Votes) -> bool:
+    tally = votes.tally()  # (positions, tags)
+    return bool(np.count_nonzero(tally) > np.count_nonzero(tally @ np.ones(len(votes.tags))))
 
 
 def _preference(votes: Votes) -> ndarray:
-    """The tie rule: any entity tag before `O`, then the tag given more often, then the alphabet."""
+    """The tie rule: `I-` before `B-` before `O`, then the tag given more often, then the alphabet."""
     counts = np.bincount(votes.labels + 1, minlength=len(votes.tags) + 1)[1:]
-    last = OUTSIDE if votes.scheme is Scheme.BIO else None
-    order = sorted(
-        range(len(counts)), key=lambda tag: (votes.tags[tag] == last, -counts[tag], votes.tags[tag])
-    )
+    prefix = ["IBO".index(tag[0]) if votes.scheme is Scheme.BIO else 0 for tag in votes.tags]
+    order = sorted(range(len(counts)), key=lambda tag: (prefix[tag], -counts[tag], votes.tags[tag]))
     return 1.0 - (np.argsort(order) + 1) / len(order)

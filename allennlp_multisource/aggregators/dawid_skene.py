@@ -17,12 +17,28 @@ from allennlp_multisource.aggregators.base import Aggregator, check_range, share
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.tables import Observations, look_up
 from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.chain.compiled import compiled
+
+
+@compiled
+def _normalise(scores: ndarray, prior: ndarray) -> None:
+    """Set each row to softmax(row + prior). NumPy's reductions are slow on rows this short."""
+    for item in range(len(scores)):
+        peak, total = -np.inf, 0.0
+        for label in range(len(prior)):
+            peak = max(peak, scores[item, label] + prior[label])
+        for label in range(len(prior)):
+            scores[item, label] = np.exp(scores[item, label] + prior[label] - peak)
+            total += scores[item, label]
+        for label in range(len(prior)):
+            scores[item, label] *= 1.0 / total
 
 
 class DawidSkene(Aggregator):
-    """EM from the vote shares, until no posterior moves by `tolerance`.
+    """EM from the vote shares, until no posterior falls by `tolerance`.
 
-    `smoothing` is `a` in the formula, and `agreement_prior` is `b`.
+    `smoothing` is `a` in the formula, and `agreement_prior` is `b`. With over 20 classes, a row of a
+    confusion matrix shares 20 `a` among them, since more would drown the few labels of a crowd worker.
     """
 
     fitted: ClassVar[tuple[str, ...]] = ("class_counts", "cells", "counts")
@@ -60,7 +76,7 @@ class DawidSkene(Aggregator):
             posteriors, before = self._e_step(seen, ruled_out), posteriors
             self._m_step(seen, posteriors, answered)
             before -= posteriors
-            if max(before.max(initial=0), -before.min(initial=0)) < self.tolerance:
+            if before.max(initial=0) < self.tolerance:
                 break
 
     def _m_step(self, seen: Observations, posteriors: ndarray, answered: ndarray) -> None:
@@ -68,17 +84,13 @@ class DawidSkene(Aggregator):
         self.cells, self.counts = seen.cells, seen.count(posteriors)
 
     def _e_step(self, seen: Observations, ruled_out: Optional[ndarray]) -> ndarray:
-        prior = self.smoothing + self.agreement_prior * np.eye(len(self.class_counts))[None]
+        classes = len(self.class_counts)
+        prior = self.smoothing * min(1.0, 20 / classes) + self.agreement_prior * np.eye(classes)[None]
         scores = seen.evidence(look_up(seen.cells, self.cells, self.counts, prior, self._log))
-        # With the classes along the rows, each reduction below is a few passes over long vectors.
-        scores = np.ascontiguousarray(scores.T)  # (classes, items)
-        scores += self._log(self.smoothing + self.class_counts)[:, None]
         if ruled_out is not None:
-            scores[ruled_out.T] = -np.inf
-        scores -= scores.max(axis=0)
-        np.exp(scores, out=scores)
-        scores /= scores.sum(axis=0)
-        return np.ascontiguousarray(scores.T)
+            scores[ruled_out] = -np.inf
+        _normalise(scores, self._log(self.smoothing + self.class_counts))
+        return scores
 
     def _predict(self, votes: Votes) -> Consensus:
         posteriors = self._e_step(Observations.of_labels(votes), self._ruled_out(votes))

@@ -48,8 +48,13 @@ def findings(report: Report) -> list[str]:
             lines.append(f"The same words get different labels, as with {some(phrases)}.")
     else:
         lines += _on_agreement(report)
-    if report.flagged:
-        lines.append(f"Likely spammers: {some([annotator.name for annotator in report.flagged])}.")
+    if names := [annotator.name for annotator in report.flagged]:
+        several = len(names) > 1
+        lines.append(
+            f"Annotators {some(names)} are likely spammers."
+            if several
+            else f"Annotator {names[0]} is likely a spammer."
+        )
     if gold := report.gold:
         line = (
             f"Against the gold labels of {counted(gold.records, unit)}, the consensus has {report.measure} "

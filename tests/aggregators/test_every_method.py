@@ -173,6 +173,20 @@ def test_predict_takes_new_words_new_habits_and_no_labels(method, task):
         assert np.isfinite(silent.posteriors).all()
 
 
+def test_many_types_and_few_labels_a_source(method):
+    chance, rows = random.Random(0), []
+    for number in range(300):
+        right = f"O B-T{number % 75} O"
+        rows.append(
+            {
+                f"s{source}": "O O O" if chance.random() < 0.15 else right
+                for source in chance.sample(range(100), 5)
+            }
+        )
+    truth = [["O", f"B-T{number % 75}", "O"] for number in range(300)]
+    assert score(Scheme.BIO, aggregate(method, sentences(*rows)).tags, truth) > 0.9
+
+
 def test_a_corpus_without_entities(method):
     assert aggregate(method, sentences({"a": "O O", "b": "O ?"}, {})).tags == [["O", "O"]] * 2
 

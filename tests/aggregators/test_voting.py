@@ -15,6 +15,7 @@ def vote(method, *rows, scheme=Scheme.BIO, **options):
 def test_the_tie_rule(method):
     assert vote(method, {"a": "O O", "b": "B-PER O"}) == ["B-PER O"]
     assert vote(method, {"a": "B-PER", "b": "B-LOC"}) == ["B-LOC"]
+    assert vote(method, {"a": "B-PER B-PER", "b": "B-PER I-PER"}) == ["B-PER I-PER"]
     assert vote(method, {"a": "B-PER", "b": "B-LOC"}, {"a": "B-PER"})[0] == "B-PER"
     assert vote(method, {"a": "yes", "b": "no"}, {"b": "yes"}, scheme=Scheme.PLAIN)[0] == "yes"
 

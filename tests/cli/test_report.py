@@ -29,7 +29,7 @@ def test_the_page_the_json_the_file_to_relabel_and_the_summary(capsys):
     assert len(again) == 7
     said = capsys.readouterr().out
     assert f"alpha {report['agreement']['alpha']:.2f}" in said
-    assert "Likely spammers: eli." in said
+    assert "Annotator eli is likely a spammer." in said
     assert "fay" in said and "\x1b" not in said
 
 

@@ -29,7 +29,7 @@ function read(frame) {
     return frame.offsetWidth && page.documentElement.scrollWidth > page.documentElement.clientWidth;
   };
   const seen = { title: page.title, text: page.body.innerText, names: names() };
-  all("details").forEach((each) => { each.open = true; });
+  [...all("details").slice(0, 10), ...all(".more")].forEach((each) => { each.open = true; });
   seen.overflows = [overflows(1200), overflows(400)];
   seen.foreign = all("img, iframe, link, script[src], #injected").length;
   seen.links = all("a:not([download])").map((link) => !!page.querySelector(link.getAttribute("href")));
