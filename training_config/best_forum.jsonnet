@@ -4,4 +4,5 @@
   dev='corpus:forum/forum_dev.txt',
   test='corpus:forum/forum_test.txt',
   target='forum',
+  separate_lists={ pku: 'corpus:pku/pku_training_words.utf8', msr: 'corpus:msr/msr_training_words.utf8' },
 )

@@ -5,4 +5,5 @@
   test='corpus:forum/forum_test.txt',
   sources={ pku: 'corpus:pku/pku_dev.txt' },
   target='forum',
+  separate_lists={ pku: 'corpus:pku/pku_training_words.utf8', msr: 'corpus:msr/msr_training_words.utf8' },
 )

@@ -74,7 +74,7 @@ class Amttl(PluginModel):
         super().__init__(vocab, regularizer)
         if adaptive_loss is not None and not isinstance(adaptive_loss, AdaptiveLoss):
             raise ConfigurationError(
-                "`adaptive_loss` is 'kl', 'mmd' or 'cmd'. A penalty on weights belongs in `model.regularizer`."
+                "`adaptive_loss` is 'kl', 'mmd' or 'cmd'. A penalty on weights goes in `regularizer`."
             )
         self.space = LabelSpace.of(vocab)
         self.domains = _domains(vocab, self.space)

@@ -56,7 +56,7 @@ def _best_paths(
 
 @compiled
 def _describe_matches(found: ndarray, reach: ndarray, features: ndarray) -> None:
-    """The sizes of the words that start at, end at and pass over a character; its one and two-character words."""
+    """The sizes of the words that start at, end at and span a character, and the shortest two it starts."""
     for start in range(len(reach)):
         single, pair = found[start, 0], found[start, 1] if reach[start] > 1 else 0
         features[start, 3], features[start, 4] = _rank(single), single % CLASSES

@@ -67,12 +67,12 @@ class WordRules(torch.nn.Module, FromParams):
         added = set(map(fold, words))
         if unfit := [word for word in added if word.split() != [word] or len(word) > LONGEST_WORD]:
             raise InputError(
-                f"{unfit[0]!r} cannot be forced: a word has 1 to {LONGEST_WORD} characters and no white space."
+                f"{unfit[0]!r} cannot be forced: a word has 1 to {LONGEST_WORD} characters and no spaces."
             )
         self.words.value = sorted(added.union(self.words.value))
 
     def gaps(self, codes: ndarray, breaks: ndarray) -> ndarray:
-        """`FREE`, `CUT` or `JOIN` for each folded character. `breaks` indexes those that must start a word."""
+        """`FREE`, `CUT` or `JOIN` for each folded character. Those at `breaks` must start a word."""
         kinds = kinds_of(codes)
         gaps = np.full(len(codes), FREE, np.int8)
         gaps[inside_symbol(kinds, breaks)] = JOIN

@@ -61,12 +61,21 @@ class SegmenterPredictor(PluginPredictor):
             raise ConfigurationError(
                 f"Expected window >= 4 and batch_size >= 1, not {window} and {batch_size}"
             )
-        self.domain = self._known(domain)
         self.window = window
-        model.rules.force([forced_words] if isinstance(forced_words, str) else forced_words or [])
-        if keep_runs is not None:
-            model.rules.keep_runs = keep_runs
         self._starts_word = np.array([tag in "BS" for tag in model.space.tags])
+        self.configure(domain, forced_words, keep_runs)
+
+    def configure(
+        self,
+        domain: Optional[str] = None,
+        forced_words: Optional[Iterable[str]] = None,
+        keep_runs: Optional[bool] = None,
+    ) -> None:
+        """Set the constructor's arguments of the same names."""
+        self.domain = self._known(domain)
+        self._model.rules.force([forced_words] if isinstance(forced_words, str) else forced_words or [])
+        if keep_runs is not None:
+            self._model.rules.keep_runs = keep_runs
 
     def _known(self, domain: Optional[str]) -> Optional[str]:
         if domain is not None and domain not in self._model.domains:

@@ -29,23 +29,26 @@ local phase(name, lr, epochs, patience, decay=0.99) = {
 };
 
 // Characters, bigrams and word lists, with everything but the output layer shared among the domains.
-local lexical(word_lists, forced_words, jieba) = {
+// `word_lists` join jieba's dictionary. Each of `separate_lists`, by name, gives features of its own.
+local lexical(word_lists, separate_lists, forced_words, jieba) = {
+  local names = std.objectFields(separate_lists),
   dataset_reader+: {
     token_indexers: {
       tokens: { type: 'character_ngrams' },
       bigrams: { type: 'character_ngrams', size: 2, namespace: 'bigrams' },
       words: { type: 'code_points' },
-    },
+    } + { [name + '_words']: { type: 'code_points' } for name in names },
   },
   model+: {
     text_field_embedder: {
       token_embedders: {
-        tokens: { type: 'word_embedding', embedding_dim: 24, word_dropout: 0.1 },
-        bigrams: { type: 'word_embedding', embedding_dim: 16, word_dropout: 0.3, vocab_namespace: 'bigrams' },
+        tokens: { type: 'word_embedding', embedding_dim: 24, word_dropout: 0.3 },
+        bigrams: { type: 'word_embedding', embedding_dim: 16, word_dropout: 0.5, vocab_namespace: 'bigrams' },
         words: { type: 'word_lists', embedding_dim: 24, jieba: jieba, paths: word_lists },
-      },
+      } + { [name + '_words']: { type: 'word_lists', embedding_dim: 16, paths: [separate_lists[name]] } for name in names },
     },
     shared_embeddings: true,
+    dropout: 0.5,
     rules: { forced_words: forced_words, keep_runs: true },
   },
 };
@@ -72,25 +75,24 @@ local paper(sources) = base(
   paper:: paper,
 
   // No transformer: it trains in under a minute and outruns jieba.
-  fast(train, dev=null, test=null, sources={}, target='target', word_lists=[], forced_words=[], jieba=true)::
-    base(train, dev, test, sources, target) + lexical(word_lists, forced_words, jieba) + {
-      model+: { encoder: { type: 'window_convolution', hidden_size: 48 }, dropout: 0.2 },
+  fast(train, dev=null, test=null, sources={}, target='target', word_lists=[], separate_lists={}, forced_words=[], jieba=true)::
+    base(train, dev, test, sources, target) + lexical(word_lists, separate_lists, forced_words, jieba) + {
+      model+: { encoder: { type: 'window_convolution', hidden_size: 48 } },
       trainer+: { phases: [phase('training', 0.005, 6, 2)] },
     },
 
   // The same features beside a frozen transformer, under a BiLSTM.
   accurate(
-    train, dev=null, test=null, sources={}, target='target', word_lists=[], forced_words=[], jieba=true,
+    train, dev=null, test=null, sources={}, target='target', word_lists=[], separate_lists={}, forced_words=[], jieba=true,
     transformer='bert-base-chinese', layers=[4, 5, 6, 7, 8, 9],
   )::
-    base(train, dev, test, sources, target) + lexical(word_lists, forced_words, jieba) + {
+    base(train, dev, test, sources, target) + lexical(word_lists, separate_lists, forced_words, jieba) + {
       dataset_reader+: { token_indexers+: { transformer: { type: 'frozen_transformer', model_name: transformer } } },
       model+: {
         text_field_embedder+: {
           token_embedders+: { transformer: { type: 'frozen_transformer', model_name: transformer, layers: layers } },
         },
         encoder: { type: 'bilstm', hidden_size: 64 },
-        dropout: 0.4,
       },
       data_loader+: { batch_size: 16 },
       trainer+: { phases: [phase('training', 0.003, 25, 6)] },

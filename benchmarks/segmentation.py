@@ -1,0 +1,70 @@
+"""A segmenter's speed against jieba's, each on one thread, from lines to lines with spaces between words.
+
+python benchmarks/segmentation.py ARCHIVE
+"""
+
+import argparse
+import json
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from allennlp_multisource.api import load, read
+from allennlp_multisource.cli.streaming import CHARACTERS_A_CHUNK, chunks
+from allennlp_multisource.corpus.files import PathLike
+from allennlp_multisource.corpus.locate import locate, sampled_corpus
+
+TEXT = "corpus:forum/forum_train.txt"
+CHARACTERS = 300_000
+ROUNDS = 3
+
+
+def _seconds(function: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    function()
+    return time.perf_counter() - started
+
+
+def measure(archive: PathLike) -> dict[str, Any]:
+    """Speeds are the best of alternating rounds. Loading includes the first line, and not the imports."""
+    import jieba
+    import torch
+
+    from allennlp_multisource import plugin  # noqa: F401
+
+    path = locate(TEXT)
+    lines = ["".join(record.tokens or []) for record in read(path).records]
+    lines *= -(-CHARACTERS // sum(map(len, lines)))
+    jieba.setLogLevel(logging.WARNING)
+    tokenizer, threads = jieba.Tokenizer(), torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        started = time.perf_counter()
+        segmenter: Any = load(archive)
+        segmenter.segment(lines[:1])
+        own_load, jieba_load = time.perf_counter() - started, _seconds(lambda: tokenizer.lcut(lines[0]))
+        rounds = [
+            (
+                _seconds(lambda: [segmenter.segment(chunk) for chunk in chunks(lines, CHARACTERS_A_CHUNK)]),
+                _seconds(lambda: [" ".join(tokenizer.cut(line)) for line in lines]),
+            )
+            for _ in range(ROUNDS)
+        ]
+    finally:
+        torch.set_num_threads(threads)
+    own, theirs = (sum(map(len, lines)) / min(seconds) for seconds in zip(*rounds, strict=True))
+    return {
+        "segment_vs_jieba": own / theirs,
+        "segment_characters_per_second": own,
+        "jieba_characters_per_second": theirs,
+        "segment_load_seconds": own_load,
+        "jieba_load_seconds": jieba_load,
+        "segment_sample_data": sampled_corpus(path) is not None,
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", metavar="ARCHIVE", help="of fast_forum")
+    print(json.dumps(measure(parser.parse_args().archive), indent=2))
