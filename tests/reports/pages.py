@@ -65,7 +65,7 @@ def every_kind():
             for task in ("entities", "tags", "segmentation", "documents")
         },
         "two": build_report(crowd("entities", 60, {"ana": 0.1, "ben": 0.3})[0], limit=8),
-        "many": with_everything("entities", 400, many, 14),
+        "many": with_everything("entities", 250, many, 12),
         "apart": build_report(crowd("entities", 60, RATES, 1)[0], limit=8),
         "alone": unnamed(),
         "unanimous": build_report(crowd("documents", 10, {"ana": 0, "ben": 0})[0]),
