@@ -4,6 +4,7 @@ import functools
 import importlib.util
 import inspect
 import shutil
+import sys
 import tarfile
 import tempfile
 import warnings
@@ -54,8 +55,8 @@ def _accept_verbose_on_plateau() -> None:
 
 
 def silence_amp_warnings() -> None:
-    """AllenNLP's trainer uses the old spelling of `autocast` and `GradScaler`, which still works."""
-    warnings.filterwarnings("ignore", r"`torch\.cuda\.amp\.(autocast|GradScaler)", FutureWarning)
+    """AllenNLP's trainer uses the old names of `autocast` and its like, which still work."""
+    warnings.filterwarnings("ignore", r"`?torch\.cuda\.(amp\.|reset_max_memory_allocated)", FutureWarning)
 
 
 @contextmanager
@@ -93,6 +94,31 @@ def _unpack(archive_file: PathLike, folder: Path) -> None:
         ) from None
 
 
+def _report_input_errors_plainly() -> None:
+    """AllenNLP ends every failure in a traceback, which buries a message about the user's file."""
+    from allennlp.common import logging as allennlp_logging
+
+    def install() -> None:
+        fallback = sys.excepthook
+
+        def hook(kind: Any, error: BaseException, traceback: Any) -> None:
+            if isinstance(error, InputError):
+                print(f"error: {error}", file=sys.stderr)
+            else:
+                fallback(kind, error, traceback)
+
+        sys.excepthook = hook
+
+    original = allennlp_logging.prepare_global_logging
+
+    def prepare_global_logging(*arguments: Any, **options: Any) -> None:
+        original(*arguments, **options)  # which sets a hook of its own
+        install()
+
+    install()
+    allennlp_logging.prepare_global_logging = prepare_global_logging
+
+
 @functools.cache
 def apply() -> None:
     require_allennlp()
@@ -100,5 +126,6 @@ def apply() -> None:
 
     _drop_tokenizer_keyword()
     _accept_verbose_on_plateau()
+    _report_input_errors_plainly()
     silence_amp_warnings()
     archival.extracted_archive = _extracted_archive

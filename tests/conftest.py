@@ -62,3 +62,24 @@ def tiny_transformer(tmp_path_factory):
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
     BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=32, **sizes)).save_pretrained(folder)
     return str(folder)
+
+
+@pytest.fixture(scope="session")
+def small(request):
+    """Overrides that make a shipped config quick: one epoch a phase, and a tiny transformer if it has one."""
+    from allennlp_multisource.experiments.plan import evaluate_jsonnet
+
+    def replacements(value, path):
+        if isinstance(value, dict):
+            if value.get("type") == "frozen_transformer":
+                yield f"{path}model_name", request.getfixturevalue("tiny_transformer")
+                if "layers" in value:
+                    yield f"{path}layers", [1, 2]
+            for key, each in value.items():
+                yield from replacements(each, f"{path}{key}.")
+
+    def overrides(config):
+        path = config if isinstance(config, Path) else ROOT / "training_config" / f"{config}.jsonnet"
+        return {"trainer.num_epochs": 1, **dict(replacements(evaluate_jsonnet(path), ""))}
+
+    return overrides

@@ -20,7 +20,7 @@ def data_folder() -> Path:
 
 def how_to_get(corpus: str) -> str:
     if corpus in LICENSED:
-        return f"{LICENSED[corpus]}: put its *_conll files under {data_folder() / corpus}"
+        return f"{LICENSED[corpus]}: put its train, development and test folders in {data_folder() / corpus}"
     return f"allennlp-multisource download {corpus}"
 
 

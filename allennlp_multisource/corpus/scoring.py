@@ -45,11 +45,14 @@ class Scorer:
     def labels(self) -> list[str]:
         return sorted({label for name, label in self.counts if name in ("predicted", "expected")})
 
-    def score(self, label: Optional[str] = None) -> Score:
-        """The score of one label, or of all together."""
+    def totals(self, label: Optional[str] = None) -> list[int]:
+        """The numbers of correct, predicted and expected spans of one label, or of all together."""
         labels = self.labels if label is None else [label]
         names = ("correct", "predicted", "expected")
-        return Score.from_counts(*(sum(self.counts[name, each] for each in labels) for name in names))
+        return [sum(self.counts[name, each] for each in labels) for name in names]
+
+    def score(self, label: Optional[str] = None) -> Score:
+        return Score.from_counts(*self.totals(label))
 
     @property
     def accuracy(self) -> float:

@@ -42,6 +42,28 @@ def with_options(options: ReadOptions, changes: Mapping[str, Any], also: Any = (
     return replace(options, **changes)
 
 
+def _paths_in(located: Any) -> list[Path]:
+    return (
+        [located]
+        if isinstance(located, Path)
+        else list(located.values() if isinstance(located, dict) else located)
+    )
+
+
+_RECENT: dict[str, Corpus] = {}
+
+
+def _read(located: Any, options: ReadOptions) -> Corpus:
+    """`read_corpus`, remembering the last few: splits of one corpus, and runs in one process, repeat it."""
+    files = [file for path in _paths_in(located) for file in [path, *path.rglob("*")] if file.exists()]
+    stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    key = repr((located, options, stamps))
+    _RECENT[key] = _RECENT.pop(key, None) or read_corpus(located, options)
+    if len(_RECENT) > 3:
+        del _RECENT[next(iter(_RECENT))]
+    return _RECENT[key]
+
+
 @dataclass
 class DataPath:
     path: Any
@@ -89,17 +111,15 @@ class DataPath:
 
     def sampled_corpora(self) -> set[str]:
         """The corpora for which a built-in sample is read."""
-        found = self._located()
-        paths = [found] if isinstance(found, Path) else found.values() if isinstance(found, dict) else found
-        return {corpus for corpus in map(sampled_corpus, paths) if corpus}
+        return {corpus for corpus in map(sampled_corpus, _paths_in(self._located())) if corpus}
 
     def read(self, options: ReadOptions, held_out_domain: Optional[str]) -> list[Example]:
         own = with_options(options, self.options, also=[each.name for each in fields(self)[:-1]])
-        corpus = read_corpus(self._located(), own)
+        corpus = _read(self._located(), own)
         records = self._by_domain(corpus, held_out_domain)
         if self.drop_overlap_with:
             others = [
-                each for path in self.drop_overlap_with for each in read_corpus(locate(path), options).records
+                each for path in self.drop_overlap_with for each in _read(locate(path), options).records
             ]
             kept = without_overlap(records, others)
             logger.info("%s: left out %d sentences found in other files", self.path, len(records) - len(kept))

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
 from allennlp_multisource.corpus.problems import InputError
-from allennlp_multisource.corpus.schemes import OUTSIDE, Scheme
+from allennlp_multisource.corpus.schemes import Scheme
 from allennlp_multisource.corpus.scoring import Scorer
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.fields import UNKNOWN, Labels, example_of
@@ -40,9 +40,8 @@ class MultiSourceModel(PluginModel):
         super().__init__(vocab, regularizer)
         self.sources: SourceModel = source_model.construct(vocab=vocab, input_dim=input_dim)
         self.space = self.sources.space
-        self.register_buffer("outside_bias", torch.zeros(()))
-        is_outside = [self.space.scheme is Scheme.BIO and tag == OUTSIDE for tag in self.space.tags]
-        self.register_buffer("_is_outside", torch.tensor(is_outside), persistent=False)
+        self.register_buffer("tag_bias", torch.zeros(len(self.space.tags)))
+        """Added to the tags' scores when predicting. Set by an `outside_bias` phase."""
         self.vote = Stored()
         """Set by a `vote` phase: the aggregator that predicts from the heads, and its fitted state."""
         self._output, self._source_fit = Scorer(self.space.scheme), Scorer(self.space.scheme)
@@ -69,7 +68,7 @@ class MultiSourceModel(PluginModel):
         return [[names[tag] for tag in row if tag >= 0] for row in path.tolist()]
 
     def _final(self, potentials: Potentials) -> Potentials:
-        return self.sources.crf.constrain(potentials.plus(self.outside_bias * self._is_outside))
+        return self.sources.crf.constrain(potentials.plus(self.tag_bias))
 
     def decode(self, encoded: Encoded) -> Decoded:
         potentials = self._final(self.sources.consensus(encoded))

@@ -1,7 +1,14 @@
-"""What the tagger's and the classifier's predictors share: the sources' weights, and inferring true labels."""
+"""What the tagger's and the classifier's predictors share: source weights, and inferring true labels."""
 
-from typing import Optional
+from collections.abc import Sequence
+from typing import Any, Optional
 
+import numpy as np
+
+from allennlp_multisource.aggregators import Votes
+from allennlp_multisource.aggregators.guided import CROWD_WEIGHT, GuidedSequenceCombination
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.modules.sources.base import Encoded
 from allennlp_multisource.predictors.base import Json, PluginPredictor
 
@@ -18,3 +25,45 @@ class SourcePredictor(PluginPredictor):
         if weights is not None or self._model.sources.attention is not None:
             output["source_weights"] = weights or {}
         return output
+
+    def infer(
+        self, records: Sequence[Record], crowd_weight: Optional[float] = None, trusted: Sequence[str] = ()
+    ) -> list[list[str]]:
+        """Each record's true tags, from the model and its annotators together.
+
+        A record without annotators keeps its own `tags`, or else gets the model's.
+        """
+        results: list[Any] = [record.tags for record in records]
+        crowd = [index for index, each in enumerate(records) if any(map(any, each.annotations.values()))]
+        if crowd:
+            votes, emissions, transitions = self.crowd_and_scores([records[index] for index in crowd])
+            weight = CROWD_WEIGHT if crowd_weight is None else crowd_weight
+            aggregator = GuidedSequenceCombination(emissions, transitions, weight, trusted=trusted)
+            for index, tags in zip(crowd, aggregator.fit_predict(votes).tags, strict=True):
+                results[index] = tags
+        rest = [index for index, tags in enumerate(results) if tags is None]
+        for index, output in zip(rest, self.tag_records([records[index] for index in rest]), strict=True):
+            results[index] = output["tags"] if "tags" in output else [output["label"]]
+        return results
+
+    def crowd_and_scores(self, records: Sequence[Record]) -> tuple[Votes, np.ndarray, np.ndarray]:
+        """The records' votes, and the model's emission and transition scores for the tags in them."""
+        model = self._model
+        for record in records:
+            given = {tag for tags in record.annotations.values() for tag in tags if tag is not None}
+            if unknown := given.difference(model.space.tags):
+                raise InputError(
+                    f"{record.origin}: the model does not know the tag {min(unknown)}. "
+                    "Train on these labels, or rename them with `label_map`."
+                )
+        votes = Votes.from_records(records, model.space.scheme)
+        ids = [model.space.tags.index(tag) for tag in votes.tags]
+
+        def read(batch: dict[str, Any]) -> list[tuple[np.ndarray, np.ndarray]]:
+            emissions, transitions, lengths = model.decode(model.encode(**batch)).potentials
+            moves = transitions[..., ids, :][..., ids].expand(len(lengths), -1, -1).cpu().numpy()
+            rows = zip(emissions[:, :, ids].cpu().numpy(), lengths.tolist(), moves, strict=True)
+            return [(scores[:length], own) for scores, length, own in rows]
+
+        emissions, transitions = zip(*self.run_model(records, read), strict=True)
+        return votes, np.concatenate(emissions), np.stack(transitions)

@@ -50,6 +50,8 @@ class EpochTrainer(GradientDescentTrainer):
             validation = self._validate(epoch)
             metrics |= {f"validation_{key}": value for key, value in validation.items()}
             if validation:
+                if tracker.state_dict()["best_so_far"] == 0:  # on little data, F1 is 0 for many epochs
+                    tracker.clear()
                 tracker.add_metrics(validation)
             if tracker.is_best_so_far():
                 best = self._averaged_weights()

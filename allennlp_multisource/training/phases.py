@@ -1,10 +1,9 @@
-"""The kinds of phase: training, setting up a vote for prediction, and tuning the bias on O."""
+"""The phases that train a model, and that set up a vote for it to predict by."""
 
 import logging
 import re
 from typing import Any, Optional, Union
 
-import numpy as np
 import torch
 from allennlp.common import Lazy, Registrable
 from allennlp.common.checks import ConfigurationError
@@ -15,10 +14,7 @@ from allennlp.training.moving_average import MovingAverage
 from allennlp.training.optimizers import Optimizer
 from overrides import overrides
 
-from allennlp_multisource.corpus.schemes import Scheme
-from allennlp_multisource.corpus.scoring import Scorer
-from allennlp_multisource.data.fields import Labels, example_of
-from allennlp_multisource.modules.sources.base import Encoded
+from allennlp_multisource.data.fields import example_of
 from allennlp_multisource.training import processes
 from allennlp_multisource.training.context import Context
 from allennlp_multisource.training.epochs import EpochTrainer
@@ -176,52 +172,3 @@ class VotePhase(Phase):
             "voters": ballot.voters,
         }
         return {"voters": len(ballot.voters)}
-
-
-@Phase.register("outside_bias")
-class OutsideBiasPhase(Phase):
-    """Adds one number to every score of O: the one between -`limit` and `limit` with the best gold dev F1.
-
-    Crowds mostly miss entities, so a negative bias trades spare precision for recall. Without gold
-    dev labels the bias stays 0.
-    """
-
-    def __init__(self, name: str = "bias", limit: float = 8.0) -> None:
-        super().__init__(name)
-        self.limit = limit
-
-    @overrides
-    def run(self, context: Context) -> dict[str, Any]:
-        model = context.multisource_model
-        gold = [each for each in context.validation if example_of(each).record.tags is not None]
-        if not gold or context.validation_is_held_out or model.space.scheme is not Scheme.BIO:
-            logger.info("The bias on O stays 0: tuning it needs a dev set with gold entity labels")
-            return {"outside_bias": 0.0}
-
-        def read(encoded: Encoded, labels: Labels) -> list[torch.Tensor]:
-            return [states[:size].cpu() for states, size in zip(*encoded, strict=True)]
-
-        states = context.run_model(gold, "reading the dev set", read)
-        batches = context.validation_loader.view(gold).batches
-
-        def score(bias: float) -> float:
-            model.outside_bias.fill_(bias)
-            scorer = Scorer(Scheme.BIO)
-            for batch in batches:
-                padded = torch.nn.utils.rnn.pad_sequence([states[index] for index in batch], batch_first=True)
-                examples = [example_of(gold[index]) for index in batch]
-                with torch.no_grad():
-                    path = model.decode(Encoded(padded.to(context.device), model.lengths_of(examples))).path
-                for example, tags in zip(examples, model.tag_names(path), strict=True):
-                    scorer.add(tags, example.record.tags or [])
-            return scorer.headline
-
-        scores: dict[float, float] = {}
-        best = 0.0
-        for step in self.limit / 2.0 ** np.arange(1, 6):  # F1 has one peak in the bias, up to noise
-            for bias in (best, best - float(step), best + float(step)):
-                scores[bias] = scores[bias] if bias in scores else score(bias)
-            best = max(scores, key=scores.__getitem__)
-        model.outside_bias.fill_(best)
-        logger.info("A bias of %.2f on O takes dev F1 from %.4f to %.4f", best, scores[0.0], scores[best])
-        return {"outside_bias": best, "best_validation_score": scores[best]}

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, Optional, Union
 
 from allennlp.commands.train import train_model
 from allennlp.common import Params
+from allennlp.common.params import with_overrides
 from allennlp.models import Model
 
 from allennlp_multisource.corpus.files import PathLike
@@ -44,11 +45,16 @@ def own_logging() -> Iterator[None]:
 
 
 def train_config(
-    config: PathLike, folder: PathLike, overrides: Optional[dict[str, Any]] = None, recover: bool = False
+    config: Union[PathLike, dict[str, Any]],
+    folder: PathLike,
+    overrides: Optional[dict[str, Any]] = None,
+    recover: bool = False,
 ) -> Optional[Model]:
     """Train without printing. The log is in the run's folder."""
     importlib.import_module(PLUGIN)
-    params = Params.from_file(config, overrides or {})
+    if not isinstance(config, dict):
+        config = Params.from_file(config).as_dict(quiet=True)
+    params = Params(with_overrides(config, overrides or {})).duplicate()
     discard: Any = _Discard()
     with own_logging(), redirect_stdout(discard), redirect_stderr(discard):
         return train_model(params, Path(folder), recover=recover, include_package=[PLUGIN])
