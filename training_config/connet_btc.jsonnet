@@ -1,0 +1,5 @@
+// ConNet across the sections of the Broad Twitter Corpus: entities.
+// Choose the target with -o '{"dataset_reader.held_out_domain": "a"}'.
+local lib = import 'lib/multisource.libsonnet';
+
+lib.config(lib.corpora.btc, lib.encoders.scratch_domains, lib.methods.connet())

@@ -1,0 +1,5 @@
+// ConNet across the genres of GUM: parts of speech, over frozen BERT.
+// Choose the target with -o '{"dataset_reader.held_out_domain": "bio"}'.
+local lib = import 'lib/multisource.libsonnet';
+
+lib.config(lib.corpora.gum, lib.encoders.transformer(), lib.methods.connet())

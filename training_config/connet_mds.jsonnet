@@ -1,0 +1,5 @@
+// ConNet across the products of Multi-Domain Sentiment (transductive).
+// Choose the target with -o '{"dataset_reader.held_out_domain": "dvd"}'.
+local lib = import 'lib/multisource.libsonnet';
+
+lib.config(lib.corpora.mds, lib.encoders.counts, lib.methods.connet({ apply_to: ['hidden'] }))

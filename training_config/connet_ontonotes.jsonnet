@@ -1,0 +1,5 @@
+// ConNet across the genres of OntoNotes 5.0: entities.
+// Choose the target with -o '{"dataset_reader.held_out_domain": "bn"}'.
+local lib = import 'lib/multisource.libsonnet';
+
+lib.config(lib.corpora.ontonotes, lib.encoders.scratch_domains, lib.methods.connet())

@@ -1,0 +1,4 @@
+// DP(1+2): the matrices act on both, and the bare model predicts.
+local lib = import '../lib/multisource.libsonnet';
+
+lib.config(lib.corpora.amtc, lib.encoders.transformer(), lib.methods.decoupled({ attention: false }))

@@ -1,0 +1,4 @@
+// Crowd-Cat: a domain's vector is joined to the hidden state.
+local lib = import '../../lib/multisource.libsonnet';
+
+lib.config(lib.corpora.mds, lib.encoders.counts, lib.methods.crowd_cat('mean'))

@@ -1,0 +1,77 @@
+// Ways to learn from several sources, for crowds and for domains. A method is a source model and a list
+// of phases, in which `training` is the encoder's recipe.
+local learn(source_model) = { source_model: source_model, phases(training): [training { name: 'training' }] };
+local andThen(first, more) = first { phases(training): first.phases(training) + more(training) };
+local vote(method) = { type: 'vote', vote: { method: method } };
+local afterMajorityVote(source_model) = {
+  source_model: source_model,
+  phases(training): [
+    training { name: 'majority vote', supervision: { type: 'aggregated', method: 'mvt' }, num_epochs: 2 },
+    training { name: 'training' },
+  ],
+};
+
+{
+  // ConNet's first phase. `matrix` holds options of the source model.
+  decoupled(matrix={}): {
+    source_model: { type: 'matrix' } + matrix,
+    phases(training): [training { name: 'decoupling' }],
+  },
+
+  connet(matrix={}, supervision={ type: 'head_vote' }): andThen($.decoupled(matrix), function(training) [{
+    name: 'aggregation',
+    supervision: supervision,
+    trainable: ['attention'],
+    optimizer: { type: 'fused_adam', lr: 0.002 },
+    num_epochs: 3,
+  }]),
+
+  // As in some runs of the paper's code: the second phase trains the encoder too.
+  connet_finetuned(matrix={}): andThen($.decoupled(matrix), function(training) [training {
+    name: 'aggregation',
+    supervision: { type: 'head_vote' },
+    trainable: ['^(?!sources\\.matrices)'],
+    optimizer+: { lr: 0.001 },
+    num_epochs: 3,
+  }]),
+
+  // The decoupled heads vote at test time: MTL-MVT, MTL-BEA, or the weighted vote.
+  heads_vote(method, matrix={}): andThen($.decoupled(matrix), function(training) [vote(method)]),
+
+  // A new tagger without source matrices, trained on the heads' vote.
+  tagger_on_vote(method): andThen($.decoupled(), function(training) [training {
+    name: 'tagger',
+    supervision: { type: 'head_vote', vote: { method: method } },
+    reinitialize: [''],
+    trainable: ['^(?!sources\\.(matrices|attention))'],
+  }]),
+
+  concat: learn({ type: 'pooled' }),
+  aggregated(method): $.concat { reader: { type: 'aggregated', method: method } },
+  crowd_add(predict_with='zero'): learn({ type: 'crowd_add', predict_with: predict_with }),
+  crowd_cat(predict_with='zero'): learn({ type: 'crowd_cat', predict_with: predict_with }),
+  crf_ma: afterMajorityVote({ type: 'crf_ma' }),
+  crowd_layer: afterMajorityVote({ type: 'crowd_layer' }),
+  latent_truth(options={}): afterMajorityVote({ type: 'latent_truth' } + options),
+
+  tri_training: andThen(learn({ type: 'tri_heads' }), function(training) [
+    training {
+      name: 'round %d' % round,
+      supervision: { type: 'tri_training', pool: 1000 * round },
+      num_epochs: 1,
+    }
+    for round in std.range(1, 4)
+  ] + [vote('mvt')]),
+
+  // Pool the sources, then learn from a growing share of the model's own labels for the target's text.
+  self_training(balance=false): andThen($.concat, function(training) [
+    training {
+      name: 'self-training %d' % round,
+      supervision: { type: 'self_training', share: 0.2 * round, balance: balance },
+      reinitialize: [''],
+    }
+    for round in std.range(1, 4)
+  ]),
+
+  with_outside_bias(method): andThen(method, function(training) [{ type: 'outside_bias' }]),
+}
