@@ -1,0 +1,27 @@
+"""Fetch a benchmark corpus, and those that its configs use with it. Files are checked by SHA-256."""
+
+import argparse
+
+from allennlp_multisource.corpus.download import COMPANIONS, HOST, TERMS, download
+from allennlp_multisource.corpus.locate import LICENSED, data_folder, how_to_get
+from allennlp_multisource.corpus.problems import InputError
+
+ALIASES = {"amtc": ["amt"], "all": list(TERMS)}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    choices = [*TERMS, *ALIASES, *LICENSED]
+    parser.add_argument("corpora", nargs="+", choices=choices, metavar="CORPUS", help=", ".join(choices))
+    parser.add_argument("--mirror", default=HOST, metavar="URL", help=f"a server laid out like {HOST}")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    asked = [corpus for name in arguments.corpora for corpus in ALIASES.get(name, [name])]
+    for corpus in asked:
+        if corpus in LICENSED:
+            raise InputError(f"{how_to_get(corpus)}.")
+    for corpus in dict.fromkeys(each for corpus in asked for each in [corpus, *COMPANIONS.get(corpus, [])]):
+        print(f"{corpus}: {TERMS[corpus]}")
+        fetched = download(corpus, data_folder(), arguments.mirror)
+        print(f"  {data_folder() / corpus} is complete ({fetched} files fetched)")
+    return 0

@@ -1,0 +1,67 @@
+"""Run configs by seeds by held-out domains, and print the table. Finished runs are not repeated."""
+
+import argparse
+import json
+import logging
+import os
+from pathlib import Path
+
+from allennlp_multisource.corpus.files import atomic_write
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.experiments.plan import Plan, shipped_tables
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    tables = ", ".join(shipped_tables())
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help=f"configs, a table's file, or one of: {tables}"
+    )
+    parser.add_argument("-o", "--output", type=Path, default=Path("runs/experiments"), metavar="DIR")
+    parser.add_argument("--seeds", type=int, nargs="+", help="default: the table's, or 1 2 3")
+    parser.add_argument("--domains", nargs="+", help="the domains to hold out in turn")
+    parser.add_argument("--rows", nargs="+", metavar="NAME", help="only the table's rows of these names")
+    parser.add_argument(
+        "--overrides", type=json.loads, default={}, metavar="JSON", help="applied to every run"
+    )
+    parser.add_argument("--dev", action="store_true", help="score on dev, to choose settings")
+    parser.add_argument(
+        "--jobs", type=int, default=os.cpu_count() or 1, help="processes (default: one a core)"
+    )
+    parser.add_argument("--cuda-device", type=int, default=-1, metavar="N", help="the GPU to use")
+    parser.add_argument("--no-train", action="store_true", help="tabulate the finished runs only")
+
+
+def _plan(arguments: argparse.Namespace) -> Plan:
+    plan = Plan.load(arguments.inputs)
+    plan.domains = arguments.domains or plan.domains
+    plan.overrides |= arguments.overrides
+    names = [row.name for row in plan.rows]
+    if unknown := set(arguments.rows or []) - set(names):
+        raise InputError(f"The table has no row '{unknown.pop()}'. Its rows are: {'; '.join(names)}.")
+    plan.rows = [row for row in plan.rows if row.name in (arguments.rows or names)]
+    for row in plan.rows:
+        row.seeds = arguments.seeds or row.seeds
+    return plan
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from allennlp_multisource.experiments.plots import write_plots
+    from allennlp_multisource.experiments.runner import read_result, run_all
+    from allennlp_multisource.experiments.table import summarise, to_markdown
+
+    plan, output, split = _plan(arguments), arguments.output, "dev" if arguments.dev else "test"
+    runs = plan.runs(split)
+    failures = [] if arguments.no_train else run_all(runs, output, arguments.jobs, arguments.cuda_device)
+    table = summarise(plan, [(each, result) for each in runs if (result := read_result(each, output))], split)
+    markdown = to_markdown(table)
+    for suffix, content in (("md", markdown), ("json", json.dumps(table, indent=1) + "\n")):
+        with atomic_write(output / f"{plan.name}.{suffix}") as stream:
+            stream.write(content)
+    print(markdown, end="")
+    written = [output / f"{plan.name}.md", output / f"{plan.name}.json", *write_plots(table, output)]
+    logger.info("Wrote %s", ", ".join(map(str, written)))
+    for failure in failures:
+        logger.error("failed: %s", failure)
+    return 1 if failures else 0

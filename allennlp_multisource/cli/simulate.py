@@ -1,0 +1,35 @@
+"""Make a simulated crowd: each annotator is a CRF trained on one fold of a gold corpus."""
+
+import argparse
+import logging
+
+from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.corpus.locate import locate
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.scoring import Scorer
+from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.experiments.simulation import simulate
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="INPUT", help="a corpus with gold tags")
+    parser.add_argument("-o", "--output", metavar="OUT", help=".conll or .jsonl (default: standard output)")
+    parser.add_argument("--folds", type=int, default=50, help="reliability is 1/FOLDS (default: 50)")
+    parser.add_argument("--annotators", type=int, default=5, help="default: 5")
+    parser.add_argument("--coverage", type=float, default=1.0, help="the share that each labels (default: 1)")
+    parser.add_argument("--seed", type=int, default=0)
+    add_read_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    corpus = read_corpus(locate(arguments.input), read_options(arguments))
+    records = simulate(corpus, arguments.folds, arguments.annotators, arguments.coverage, arguments.seed)
+    write_corpus(records, arguments.output)
+    scorer = Scorer(corpus.scheme)
+    for gold, record in zip(corpus.records, records, strict=True):
+        for tags in record.annotations.values():
+            scorer.add(tags, gold.tags or [])
+    logger.info("The simulated annotators score %.2f against the gold labels", 100 * scorer.headline)
+    return 0

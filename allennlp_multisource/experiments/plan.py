@@ -1,0 +1,126 @@
+"""An experiment's description, and the runs that it stands for."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Optional
+
+import _jsonnet
+
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.shipped import config_folder
+
+TABLES = Path(__file__).parent / "tables"
+
+
+def evaluate_jsonnet(path: Path) -> Any:
+    try:
+        return json.loads(_jsonnet.evaluate_file(str(path), ext_vars=dict(os.environ)))
+    except RuntimeError as error:
+        raise InputError(f"{path}: {str(error).strip()}") from None
+
+
+@dataclass
+class Row:
+    name: str
+    config: str
+    """A file, or the name of a shipped config such as `crowd/concat`."""
+    overrides: dict[str, Any] = field(default_factory=dict)
+    seeds: Optional[list[int]] = None
+    published: str = ""
+    """What the paper reports, shown as it is."""
+    crowd: Optional[dict[str, Any]] = None
+    """Train on a simulated crowd: `gold`, `exclude`, `folds` and `annotators`."""
+    points: list[dict[str, Any]] = field(default_factory=list)
+    """Where the row's score is plotted: each a `panel`, a `series` and an `x`."""
+    heatmap: bool = False
+    """Plot the mean attention on each source for each held-out domain."""
+
+
+@dataclass(frozen=True)
+class Run:
+    row: Row
+    domain: Optional[str]
+    seed: int
+    config: dict[str, Any]
+    overrides: dict[str, Any]
+    split: str
+
+    @property
+    def key(self) -> str:
+        """The run's folder. It changes with anything that could change the result, but not with the row's name."""
+        settings = json.dumps([self.config, self.overrides, self.row.crowd, self.split], sort_keys=True)
+        words = [Path(self.row.config).stem, self.domain, f"seed{self.seed}"]
+        label = re.sub(r"\W+", "_", "_".join(filter(None, words)))
+        return f"{label}_{hashlib.sha256(settings.encode()).hexdigest()[:10]}"
+
+
+@dataclass
+class Plan:
+    name: str
+    rows: list[Row]
+    seeds: list[int] = field(default_factory=lambda: [1, 2, 3])
+    domains: list[str] = field(default_factory=list)
+    columns: list[list[str]] = field(default_factory=list)
+    """Pairs of a metric and its heading. The default is the model's main score."""
+    reference: Optional[str] = None
+    """The row that the others are tested against. The default is the first."""
+    outside_bias: bool = False
+    """End every run by tuning the bias on O, and report the score without it and with it."""
+    overrides: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, inputs: Sequence[str]) -> "Plan":
+        """From the name of a shipped table, a file with `rows`, or any number of configs."""
+        first = TABLES / f"{inputs[0]}.jsonnet"
+        first = first if first.is_file() else find_config(inputs[0])
+        content = evaluate_jsonnet(first)
+        if "rows" not in content:
+            return cls("experiment", [Row(str(Path(each).with_suffix("")), each) for each in inputs])
+        if len(inputs) > 1:
+            raise InputError(f"{first} describes a whole table, so it cannot be combined with other inputs.")
+        try:
+            rows = [Row(**row) for row in content.pop("rows")]
+            plan = cls(first.stem, rows, **content)
+        except TypeError as error:
+            raise InputError(
+                f"{first}: {error}. See docs/experiments.md for the fields of a table."
+            ) from None
+        for row in rows:
+            beside = first.parent / row.config
+            row.config = str(beside) if beside.is_file() else row.config
+        return plan
+
+    def runs(self, split: str = "test") -> list[Run]:
+        runs = []
+        domains: Sequence[Optional[str]] = self.domains or [None]
+        for row in self.rows:
+            config = evaluate_jsonnet(find_config(row.config))
+            phases = config["trainer"].get("phases", [])
+            if self.outside_bias and all(phase.get("type") != "outside_bias" for phase in phases):
+                phases.append({"type": "outside_bias"})
+            for domain in domains:
+                for seed in row.seeds or self.seeds:
+                    own: dict[str, Any] = dict.fromkeys(("random_seed", "numpy_seed", "pytorch_seed"), seed)
+                    for reader in ("dataset_reader", "validation_dataset_reader"):
+                        if domain is not None and reader in config:
+                            own[f"{reader}.held_out_domain"] = domain
+                    runs.append(Run(row, domain, seed, config, row.overrides | self.overrides | own, split))
+        return runs
+
+
+def shipped_tables() -> list[str]:
+    return sorted(path.stem for path in TABLES.glob("*.jsonnet"))
+
+
+def find_config(name: str) -> Path:
+    for path in (Path(name), config_folder() / f"{name}.jsonnet"):
+        if path.is_file():
+            return path
+    raise InputError(
+        f"{name}: no such config or table. The shipped tables are: {', '.join(shipped_tables())}."
+    )

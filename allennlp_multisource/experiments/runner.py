@@ -1,0 +1,86 @@
+"""Doing an experiment's unfinished runs, in parallel processes."""
+
+import hashlib
+import json
+import logging
+import multiprocessing
+import os
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Optional
+
+from tqdm import tqdm
+
+from allennlp_multisource.corpus.locate import locate
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.selection import without_overlap
+from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.experiments.plan import Run
+from allennlp_multisource.experiments.simulation import simulate
+
+logger = logging.getLogger(__name__)
+
+
+def read_result(run: Run, output: Path) -> Optional[dict[str, Any]]:
+    try:
+        return json.loads((output / run.key / "result.json").read_text("utf-8"))
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _simulated_crowd(crowd: dict[str, Any], output: Path) -> str:
+    gold = locate(crowd["gold"])
+    name = hashlib.sha256(json.dumps([crowd, gold.stat().st_size], sort_keys=True).encode()).hexdigest()[:10]
+    path = output / "crowds" / f"{name}.jsonl"
+    if not path.exists():
+        corpus = read_corpus(gold)
+        others = [record for each in crowd.get("exclude", []) for record in read_corpus(locate(each)).records]
+        corpus = replace(corpus, records=without_overlap(corpus.records, others))
+        write_corpus(simulate(corpus, crowd["folds"], crowd["annotators"]), path)
+    return str(path)
+
+
+def _attempt(run: Run, output: Path, cuda_device: int, threads: int) -> Optional[str]:
+    """Do a run, and return what went wrong if it failed: one failure should not cost the others."""
+    from allennlp_multisource import plugin  # noqa: F401
+    from allennlp_multisource.experiments.worker import execute
+
+    # What a run has to say is in its own log. Here it would break up the progress bar.
+    package = logging.getLogger("allennlp_multisource")
+    handlers, package.handlers = package.handlers, [logging.NullHandler()]
+    try:
+        extra: dict[str, Any] = {
+            "trainer.cuda_device": cuda_device,
+            "trainer.shared_phases": str(output / "phases"),
+        }
+        if run.row.crowd is not None:
+            extra["train_data_path"] = {"path": _simulated_crowd(run.row.crowd, output), "format": "jsonl"}
+        execute(run, output / run.key, extra, threads)
+    except Exception as error:
+        return f"{run.row.name} ({output / run.key}): {type(error).__name__}: {error}"
+    finally:
+        package.handlers = handlers
+    return None
+
+
+def run_all(runs: Sequence[Run], output: Path, jobs: int, cuda_device: int = -1) -> list[str]:
+    """Returns a message for each run that failed."""
+    distinct = {run.key: run for run in runs}
+    waiting = [run for run in distinct.values() if read_result(run, output) is None]
+    logger.info("%d runs, of which %d are finished", len(distinct), len(distinct) - len(waiting))
+    jobs = max(min(jobs, len(waiting)), 1)
+    threads = int(os.environ.get("OMP_NUM_THREADS") or max((os.cpu_count() or 1) // jobs, 1))
+    if jobs == 1:
+        outcomes = [_attempt(run, output, cuda_device, threads) for run in tqdm(waiting, unit="run")]
+    else:
+        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+            futures = [pool.submit(_attempt, run, output, cuda_device, threads) for run in waiting]
+            try:
+                outcomes = [
+                    each.result() for each in tqdm(as_completed(futures), total=len(futures), unit="run")
+                ]
+            finally:
+                pool.shutdown(cancel_futures=True)
+    return [outcome for outcome in outcomes if outcome is not None]

@@ -1,0 +1,107 @@
+"""Simulated annotators as in the ConNet paper: CRFs, each trained on one fold of a gold corpus.
+
+A CRF that has seen 1/`folds` of the corpus makes mistakes that depend on the text, as people do.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from scipy import optimize, sparse
+from tqdm import tqdm
+
+from allennlp_multisource.chain.constraints import Constraints
+from allennlp_multisource.chain.inference import Chains
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.record import Corpus, Record
+
+PENALTY = 0.1
+ITERATIONS = 40
+
+
+def _shape(word: str) -> str:
+    classes = "".join(
+        "A" if each.isupper() else "a" if each.isalpha() else "0" if each.isdigit() else each for each in word
+    )
+    return re.sub(r"(.)\1+", r"\1", classes)
+
+
+def _features(records: Sequence[Record]) -> Any:
+    """A sparse matrix of shape (tokens, features): each word, its ends and shape, and its neighbours."""
+    ids: dict[tuple[int, str], int] = {}
+    rows = []
+    for record in records:
+        words = ["", *(word.lower() for word in record.tokens or []), ""]
+        shapes = ["", *map(_shape, record.tokens or []), ""]
+        for at in range(1, len(words) - 1):
+            own = ["", words[at][:3], words[at][-3:], *words[at - 1 : at + 2], *shapes[at - 1 : at + 2]]
+            rows.append([ids.setdefault(feature, len(ids)) for feature in enumerate(own)])
+    columns = np.array(rows)
+    return sparse.csr_matrix(
+        (np.ones(columns.size), columns.ravel(), np.arange(len(rows) + 1) * columns.shape[1])
+    )
+
+
+def _fit(features: Any, lengths: ndarray, tags: ndarray, size: int) -> tuple[ndarray, ndarray]:
+    """Weights (features, tags) and transitions (tags, tags) by L-BFGS, with an L2 penalty."""
+    starts = lengths.cumsum() - lengths
+
+    def loss(flat: ndarray) -> tuple[float, ndarray]:
+        weights = flat.reshape(-1, size)
+        result = Chains(features @ weights[size:], starts, lengths, weights[:size]).negative_log_likelihood(
+            tags
+        )
+        gradient = np.vstack([result.moves.sum(0), features.T @ result.tags]) + PENALTY * weights
+        return result.value.sum() + PENALTY / 2 * np.square(flat).sum(), gradient.ravel()
+
+    start = np.zeros((size + features.shape[1]) * size)
+    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS})
+    weights = found.x.reshape(-1, size)
+    return weights[size:], weights[:size]
+
+
+def simulate(
+    corpus: Corpus, folds: int, annotators: int, coverage: float = 1.0, seed: int = 0
+) -> list[Record]:
+    """The corpus's sentences with simulated annotators' labels in place of the gold ones.
+
+    Each annotator labels a random share `coverage` of the sentences, and each sentence gets at least one.
+    """
+    records = corpus.records
+    if wrong := next((each for each in records if each.tags is None or each.is_document), None):
+        raise InputError(f"{wrong.origin}: a simulation starts from sentences with one gold tag a token.")
+    if not 1 <= annotators <= folds <= len(records) or not 0 < coverage <= 1:
+        raise InputError(
+            f"Each annotator needs a fold, and each fold one of the {len(records)} sentences: "
+            "choose 1 <= annotators <= folds <= sentences, and a coverage above 0 and at most 1."
+        )
+    names = corpus.scheme.complete(tag for each in records for tag in each.tags or [] if tag is not None)
+    ids: dict[Any, int] = {name: index for index, name in enumerate(names)}
+    tags = np.array([ids.get(tag, -1) for record in records for tag in record.tags or []])
+    lengths = np.array([record.length for record in records])
+    starts, features, rules = (
+        lengths.cumsum() - lengths,
+        _features(records),
+        Constraints.of(corpus.scheme, names),
+    )
+    random = np.random.default_rng(seed)
+    fold_of = random.permutation(len(records)) % folds
+    sees = random.random((len(records), annotators)) < coverage
+    sees[~sees.any(1), random.integers(annotators, size=int((~sees.any(1)).sum()))] = True
+
+    simulated = [replace(record, tags=None, annotations={}) for record in records]
+    for fold in tqdm(range(annotators), "annotators", disable=None, leave=False):
+        in_fold = np.repeat(fold_of == fold, lengths)  # (tokens,)
+        known = features[:, np.unique(features[in_fold].indices)]
+        weights, transitions = _fit(known[in_fold], lengths[fold_of == fold], tags[in_fold], len(names))
+        emissions = known @ weights  # (tokens, tags)
+        emissions[starts] += rules.start
+        emissions[starts + lengths - 1] += rules.end
+        path = Chains(emissions, starts, lengths, transitions + rules.transitions).viterbi().tolist()
+        for index in np.flatnonzero(sees[:, fold]):
+            own = path[starts[index] : starts[index] + lengths[index]]
+            simulated[index].annotations[f"simulated-{fold + 1}"] = [names[tag] for tag in own]
+    return simulated

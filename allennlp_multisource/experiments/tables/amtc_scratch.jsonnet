@@ -1,0 +1,9 @@
+// AMTC with no pretrained vectors.
+local common = import 'common.libsonnet';
+{
+  columns: common.precision_recall_f1,
+  rows: [
+    common.row('ConNet', 'connet_amtc', '75.57 (GloVe)') + common.three_seeds,
+    common.row("ConNet, the paper's SGD", 'crowd/connet_sgd'),
+  ],
+}

@@ -1,0 +1,20 @@
+{
+  precision_recall_f1: [['precision-overall', 'P'], ['recall-overall', 'R'], ['score', 'F1']],
+
+  // A row of one seed. Headline rows add `+ three_seeds`.
+  row(name, config, published=''): { name: name, config: config, published: published, seeds: [1] },
+  three_seeds: { seeds: [1, 2, 3] },
+
+  // The rows of the ConNet paper's Table 4, with its eight averages in `published`.
+  across_domains(corpus, published): [
+    $.row('CONCAT', 'domains/%s/concat' % corpus, published[0]) + $.three_seeds,
+    $.row('ConNet', 'connet_' + corpus, published[6]) + $.three_seeds + { heatmap: corpus != 'mds' },
+    $.row('Crowd-Add', 'domains/%s/crowd_add' % corpus, published[3]),
+    $.row('Crowd-Cat', 'domains/%s/crowd_cat' % corpus, published[4]),
+    $.row('Tri-Training', 'domains/%s/tri_training' % corpus, published[5]),
+    $.row('MTL-MVT', 'domains/%s/mtl_mvt' % corpus, published[1]),
+    $.row('MTL-BEA', 'domains/%s/mtl_bea' % corpus, published[2]),
+    $.row('ConNet, fine-tuned', 'domains/%s/connet_finetuned' % corpus) + $.three_seeds,
+    $.row('Gold', 'domains/%s/gold' % corpus, published[7]),
+  ],
+}

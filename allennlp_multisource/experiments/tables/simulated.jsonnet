@@ -1,0 +1,21 @@
+// The ConNet paper's Figure 3: crowds simulated from AMTC's gold training labels, with frozen BERT.
+local common = import 'common.libsonnet';
+local methods = [['MVT-SLM', 'crowd/mvt_slm'], ['Crowd-Cat', 'crowd/crowd_cat'], ['ConNet', 'connet_amtc_bert']];
+local crowds = [[folds, 5] for folds in [5, 10, 15, 30, 50]] + [[50, count] for count in [10, 15, 30, 50]];
+local row(method, folds, count) = common.row('%s, r = 1/%d, %d annotators' % [method[0], folds, count], method[1]) + {
+  crowd: {
+    gold: 'corpus:amt/ground_truth.txt',
+    exclude: ['corpus:conll2003/eng.testa', 'corpus:conll2003/eng.testb'],
+    folds: folds,
+    annotators: count,
+  },
+  points: std.prune([
+    if count == 5 then { panel: 'reliability of 5 annotators', series: method[0], x: '1/%d' % folds },
+    if folds == 50 then { panel: 'annotators of reliability 1/50', series: method[0], x: count },
+  ]),
+};
+{
+  columns: common.precision_recall_f1,
+  reference: '',
+  rows: [row(method, crowd[0], crowd[1]) for crowd in crowds for method in methods],
+}

@@ -1,0 +1,90 @@
+"""One run: train, score, and write `result.json`."""
+
+import json
+import shutil
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from allennlp.common import Params
+from allennlp.common.params import with_overrides
+from allennlp.data import DataLoader, DatasetReader
+
+from allennlp_multisource.corpus.files import atomic_write
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.scoring import Scorer
+from allennlp_multisource.data.fields import example_of
+from allennlp_multisource.experiments.plan import Run
+from allennlp_multisource.models.multisource import MultiSourceModel
+from allennlp_multisource.training.running import train_config
+
+
+def _score(model: Any, loader: Any) -> dict[str, Any]:
+    """The model's metrics, each record's (correct, predicted, expected) counts, and the mean attention."""
+    counts: list[list[int]] = []
+    attention: dict[str, float] = defaultdict(float)
+    with torch.no_grad():
+        for batch in loader:
+            for example, tags in zip(batch["examples"], model(**batch)["tags"], strict=True):
+                scorer = Scorer(example.scheme)
+                record = example.record
+                for expected in record.annotations.values() if record.tags is None else [record.tags]:
+                    scorer.add(tags, expected)
+                counts.append(scorer.totals())
+            if (
+                loader.reader.held_out_domain
+                and isinstance(model, MultiSourceModel)
+                and model.sources.attention
+            ):
+                sources, weights = model.sources.attention(*model.encode(**batch))
+                for source, weight in zip(sources.tolist(), weights.sum(0).tolist(), strict=True):
+                    attention[model.space.sources[source]] += weight / len(loader.instances)
+    return {"metrics": model.get_metrics(reset=True), "counts": counts, "attention": attention}
+
+
+def _loader(config: dict[str, Any], model: Any, split: str) -> Any:
+    key = {"test": "test_data_path", "dev": "validation_data_path"}[split]
+    if key not in config:
+        raise InputError(f"The config has no {key} to score on.")
+    settings = Params(config).duplicate()
+    reader = DatasetReader.from_params(
+        settings.get("validation_dataset_reader", None) or settings["dataset_reader"]
+    )
+    loading = settings.get("validation_data_loader", None) or settings["data_loader"]
+    loader = DataLoader.from_params(loading, reader=reader, data_path=config[key])
+    loader.index_with(model.vocab)
+    loader.set_target_device(model.format_version.device)
+    return loader.view([each for each in loader.instances if example_of(each).record.is_labelled])
+
+
+def execute(run: Run, folder: Path, extra: dict[str, Any], threads: int) -> None:
+    """`extra` holds the overrides that depend on where the run takes place."""
+    torch.set_num_threads(threads)
+    started = time.perf_counter()
+    config = with_overrides(run.config, run.overrides)
+    config = with_overrides(config, extra)
+    # The test set is read once, below, and not at all when scoring on dev.
+    training = {
+        key: value for key, value in config.items() if key not in ("test_data_path", "evaluate_on_test")
+    }
+    saved = folder / "config.json"
+    resume = saved.exists() and saved.stat().st_size > 0 and json.loads(saved.read_text("utf-8")) == training
+    if not resume:
+        shutil.rmtree(folder, ignore_errors=True)
+    model: Any = train_config(training, folder, recover=resume)
+    seconds = time.perf_counter() - started
+    loader = _loader(config, model.eval(), run.split)
+    result = _score(model, loader)
+    if isinstance(model, MultiSourceModel) and model.tag_bias.any():
+        model.tag_bias.zero_()
+        result["without_bias"] = _score(model, loader)
+    device = model.format_version.device
+    result |= {
+        "training": json.loads((folder / "metrics.json").read_text("utf-8")),
+        "seconds": round(seconds, 1),
+        "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU",
+    }
+    with atomic_write(folder / "result.json") as stream:
+        json.dump(result, stream)
