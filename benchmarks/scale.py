@@ -1,0 +1,125 @@
+"""Time and peak memory as the corpus, the crowd and the tag set grow, and while streaming a large file.
+
+The variants are made from AMTC's training set: copied ten times, with each annotator split into many,
+or with each entity type split into many. Every measurement is a process of its own.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from dataclasses import replace
+from itertools import cycle
+from pathlib import Path
+
+from allennlp_multisource import api
+from allennlp_multisource.corpus.locate import locate
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.schemes import Scheme
+from allennlp_multisource.corpus.selection import without_overlap
+from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.experiments.plan import evaluate_jsonnet, find_config
+
+VARIANTS = {  # copies, annotators, entity types
+    "AMTC": (1, None, None),
+    "10 times the sentences": (10, None, None),
+    "2,000 annotators": (1, 2000, None),
+    "151 tags": (1, None, 75),
+}
+
+
+def _variant(records: list[Record], copies: int, annotators: int | None, types: int | None) -> list[Record]:
+    draw, result = random.Random(0), []
+    for record in records * copies:
+        labellings = list(record.annotations.values())
+        if types:
+            spans = [
+                [
+                    span._replace(label=f"T{zlib.crc32(record.tokens[span.start].encode()) % types}")
+                    for span in Scheme.BIO.spans(tags)
+                ]
+                for tags in labellings
+            ]
+            labellings = [Scheme.BIO.tags(each, record.length) for each in spans]
+        names = (
+            map(str, draw.sample(range(annotators), len(labellings))) if annotators else record.annotations
+        )
+        result.append(replace(record, annotations=dict(zip(names, labellings, strict=True))))
+    return result
+
+
+def _command(*words: object) -> tuple[float, float]:
+    """Seconds and peak megabytes."""
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "allennlp_multisource", *map(str, words)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{' '.join(command)} failed")
+    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def training(folder: Path) -> None:
+    config = evaluate_jsonnet(find_config("connet_amtc"))
+    others = [
+        each
+        for path in config["train_data_path"]["drop_overlap_with"]
+        for each in api.read(locate(path)).records
+    ]
+    records = without_overlap(api.read(locate(config["train_data_path"]["path"])).records, others)
+    del config["validation_data_path"], config["test_data_path"]
+    config |= {"train_data_path": str(folder / "data.jsonl")}
+    config["dataset_reader"]["type"] = "multisource"
+    config["trainer"] |= {"num_epochs": 1, "validation_fraction": 0}
+    (folder / "config.json").write_text(json.dumps(config))
+    print(
+        "| Data | Decoupling epoch | `train`, one epoch a phase | `aggregate --method bsc` |\n| --- | ---: | ---: | ---: |"
+    )
+    for name, sizes in VARIANTS.items():
+        write_corpus(_variant(records, *sizes), folder / "data.jsonl")
+        train = _command("train", folder / "config.json", "-s", folder / "run", "--force")
+        epoch = json.loads((folder / "run/metrics.json").read_text())["phases"]["decoupling"][
+            "epoch_seconds"
+        ][0]
+        aggregate = _command(
+            "aggregate", folder / "data.jsonl", "--method", "bsc", "-o", folder / "out.conll"
+        )
+        cells = " | ".join(f"{seconds:.0f} s, {peak:,.0f} MB" for seconds, peak in (train, aggregate))
+        print(f"| {name} | {epoch:.1f} s | {cells} |", flush=True)
+
+
+def streaming(folder: Path, command: str, archive: Path, megabytes: list[float]) -> None:
+    corpus, gap = ("conll2003/eng.testb", " ") if command == "tag" else ("forum/forum_test.txt", "")
+    lines = [
+        (gap.join(each.tokens or []) + "\n").encode() for each in api.read(locate(f"corpus:{corpus}")).records
+    ]
+    for size in megabytes:
+        with (folder / "text.txt").open("wb") as stream:
+            for line in cycle(lines):
+                if stream.tell() >= size * 1e6:
+                    break
+                stream.write(line)
+        seconds, peak = _command(command, archive, folder / "text.txt")
+        print(f"| `{command}` | {size:g} MB | {seconds:.0f} s | {peak:,.0f} MB |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["train", "tag", "segment"])
+    parser.add_argument("archive", nargs="?", type=Path, help="for tag and segment")
+    parser.add_argument("--megabytes", type=float, nargs="+", default=[1, 100])
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        if arguments.what == "train":
+            training(Path(folder))
+        else:
+            streaming(Path(folder), arguments.what, arguments.archive, arguments.megabytes)
+
+
+if __name__ == "__main__":
+    main()
