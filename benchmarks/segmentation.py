@@ -21,13 +21,13 @@ ROUNDS = 3
 
 
 def _seconds(function: Callable[[], Any]) -> float:
-    started = time.perf_counter()
+    started = time.process_time()
     function()
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def measure(archive: PathLike) -> dict[str, Any]:
-    """Speeds are the best of alternating rounds. Loading includes the first line, and not the imports."""
+    """Processor time, at the best of alternating rounds. Loading includes one line, and no imports."""
     import jieba
     import torch
 
@@ -40,10 +40,10 @@ def measure(archive: PathLike) -> dict[str, Any]:
     tokenizer, threads = jieba.Tokenizer(), torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        started = time.perf_counter()
+        started = time.process_time()
         segmenter: Any = load(archive)
         segmenter.segment(lines[:1])
-        own_load, jieba_load = time.perf_counter() - started, _seconds(lambda: tokenizer.lcut(lines[0]))
+        own_load, jieba_load = time.process_time() - started, _seconds(lambda: tokenizer.lcut(lines[0]))
         rounds = [
             (
                 _seconds(lambda: [segmenter.segment(chunk) for chunk in chunks(lines, CHARACTERS_A_CHUNK)]),

@@ -1,4 +1,4 @@
-// The most accurate medical word segmenter: frozen bert-base-chinese, bigrams and jieba's dictionary.
+// The most accurate medical word segmenter: frozen bert-base-chinese and word lists.
 (import 'lib/segmentation.libsonnet').accurate(
   train='corpus:forum/forum_train_0.1.txt',
   dev='corpus:forum/forum_dev.txt',

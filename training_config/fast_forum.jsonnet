@@ -3,7 +3,6 @@
   train='corpus:forum/forum_train_0.1.txt',
   dev='corpus:forum/forum_dev.txt',
   test='corpus:forum/forum_test.txt',
-  sources={ pku: 'corpus:pku/pku_dev.txt' },
   target='forum',
   separate_lists={ pku: 'corpus:pku/pku_training_words.utf8', msr: 'corpus:msr/msr_training_words.utf8' },
 )

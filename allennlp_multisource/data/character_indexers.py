@@ -1,7 +1,8 @@
 """Token indexers for text whose tokens are single characters."""
 
+import string
 from collections.abc import Sequence
-from typing import Optional
+from typing import Any, Optional
 
 import numpy as np
 import torch
@@ -15,19 +16,34 @@ from allennlp_multisource.data.indexers import BatchIndexer, Counts, Sentences
 from allennlp_multisource.data.key_table import CODE_BITS, key_table, look_up
 
 _PADDING = " "
-_MERGED = np.arange(128, dtype=np.int32)
-_MERGED[ord("0") : ord("9") + 1] = ord("0")
-_MERGED[ord("a") : ord("z") + 1] = ord("a")
+_MERGED = str.maketrans(dict.fromkeys(string.digits, "0") | dict.fromkeys(string.ascii_lowercase, "a"))
+_MERGED_ASCII = encode("".join(map(chr, range(128))).translate(_MERGED))
 
 
-def code_matrix(sentences: Sentences, margin: int = 0) -> ndarray:
-    """Code points of shape (batch, longest + margin), padded with spaces."""
-    width = max(map(len, sentences)) + margin
-    texts = [each if isinstance(each, str) else "".join(each) for each in sentences]
-    codes = encode("".join([text.ljust(width, _PADDING) for text in texts]))
-    if len(codes) != width * len(sentences):
-        raise ConfigurationError("This token indexer reads single characters. Use the reader 'bies_cws'.")
-    return codes.reshape(len(sentences), width)
+class CodeRows(Sequence[str]):
+    """A batch of texts as one matrix, which these indexers read without a step for each text."""
+
+    def __init__(self, codes: ndarray, lengths: ndarray) -> None:
+        self.mask = np.arange(codes.shape[1]) < lengths[:, None]  # (batch, longest)
+        self.codes = np.where(self.mask, codes, np.int32(ord(_PADDING)))
+        self.lengths = lengths
+
+    @classmethod
+    def of(cls, sentences: Sentences) -> "CodeRows":
+        if isinstance(sentences, cls):
+            return sentences
+        lengths = np.fromiter(map(len, sentences), np.int64)
+        width = int(lengths.max())
+        codes = encode("".join("".join(each).ljust(width) for each in sentences))
+        if len(codes) != width * len(sentences):
+            raise ConfigurationError("This token indexer reads single characters. Use the reader 'bies_cws'.")
+        return cls(codes.reshape(len(sentences), width), lengths)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, row: Any) -> str:
+        return decode(self.codes[row, : self.lengths[row]])
 
 
 @TokenIndexer.register("character_ngrams")
@@ -47,11 +63,11 @@ class CharacterNgramIndexer(BatchIndexer):
         self._vocab: Optional[Vocabulary] = None
         self._table = np.empty(0)
 
-    def _codes(self, sentences: Sentences) -> ndarray:
-        codes = code_matrix(sentences, self.size - 1)
+    def _codes(self, rows: CodeRows) -> ndarray:
+        codes = np.pad(rows.codes, ((0, 0), (0, self.size - 1)), constant_values=ord(_PADDING))
         if not self.merge_alphanumerics:
             return codes
-        return np.where(codes < len(_MERGED), _MERGED.take(codes, mode="clip"), codes)
+        return np.where(codes < len(_MERGED_ASCII), _MERGED_ASCII.take(codes, mode="clip"), codes)
 
     def _keys(self, codes: ndarray) -> ndarray:
         """One number for each run of `size` in each row."""
@@ -63,7 +79,9 @@ class CharacterNgramIndexer(BatchIndexer):
 
     @overrides
     def count_words(self, words: Sequence[str], counter: Counts) -> None:
-        text, counts = decode(self._codes([words])), counter[self.namespace]
+        text, counts = "".join(words) + _PADDING * self.size, counter[self.namespace]
+        if self.merge_alphanumerics:
+            text = text.translate(_MERGED)
         for start in range(len(words)):
             if (ngram := text[start : start + self.size]).isprintable():  # vocabulary files lose others
                 counts[ngram] += 1
@@ -76,8 +94,10 @@ class CharacterNgramIndexer(BatchIndexer):
             keys = self._keys(encode("".join(ids)).reshape(-1, self.size))
             self._vocab, self._table = vocab, key_table(keys, np.array(list(ids.values()), np.int64))
         unknown = vocab.get_token_index(vocab._oov_token, self.namespace)
-        found = look_up(self._table, self._keys(self._codes(sentences)), unknown).reshape(len(sentences), -1)
-        found *= np.arange(found.shape[1]) < np.fromiter(map(len, sentences), np.int64)[:, None]
+        rows = CodeRows.of(sentences)
+        found = (
+            look_up(self._table, self._keys(self._codes(rows)), unknown).reshape(rows.mask.shape) * rows.mask
+        )
         return {"tokens": torch.from_numpy(found)}
 
 
@@ -91,7 +111,5 @@ class CodePointIndexer(BatchIndexer):
 
     @overrides
     def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, torch.Tensor]:
-        return {
-            "codes": torch.from_numpy(code_matrix(sentences).copy()),
-            "lengths": torch.from_numpy(np.fromiter(map(len, sentences), np.int64)),
-        }
+        rows = CodeRows.of(sentences)
+        return {"codes": torch.from_numpy(rows.codes), "lengths": torch.from_numpy(rows.lengths)}

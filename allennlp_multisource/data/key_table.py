@@ -81,17 +81,17 @@ def trie(words: Sequence[str], values: Sequence[int]) -> ndarray:
 
 
 @compiled
-def prefixes(table: ndarray, codes: ndarray, start: int, end: int, values: ndarray) -> int:
+def prefixes(table: ndarray, codes: ndarray, start: int, end: int, values: ndarray, row: int) -> int:
     """Find the trie's words that `codes[start:end]` starts with, and return the longest one's length.
 
-    Up to that length, `values[n - 1]` becomes the value of the word of `n` characters, or 0.
+    Up to that length, `values[row, n - 1]` becomes the value of the word of `n` characters, or 0.
     """
     node, longest = ROOT, 0
-    for size in range(1, min(end - start, len(values)) + 1):
+    for size in range(1, min(end - start, values.shape[1]) + 1):
         node = _row_of(table, _edge(node, codes[start + size - 1]))
         if table[node, 0] == 0:
             break
-        values[size - 1] = table[node, 1]
+        values[row, size - 1] = table[node, 1]
         if table[node, 1]:
             longest = size
     return longest

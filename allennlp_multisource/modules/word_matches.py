@@ -129,7 +129,7 @@ def describe(
         length, text, own = lengths[row], codes[row], features[row]
         for start in range(length):
             found[start, 0] = 0
-            reach[start] = max(prefixes(table, text, start, length, found[start]), 1)
+            reach[start] = max(prefixes(table, text, start, length, found, start), 1)
             own[start, 12] = kinds[row, start]
         _describe_matches(found, reach[:length], own)
         _best_paths(found, reach[:length], width, log_total, ahead, steps)

@@ -22,14 +22,14 @@ FREE, CUT, JOIN = range(3)
 @compiled
 def _force(table: ndarray, codes: ndarray, gaps: ndarray) -> None:
     """From left to right, fix the longest listed word that contradicts nothing in `gaps`."""
-    found = np.empty(LONGEST_WORD, np.int64)
+    found = np.empty((1, LONGEST_WORD), np.int64)
     start = 0
     while start < len(codes):
         chosen = 0
         if gaps[start] != JOIN:
-            for size in range(1, prefixes(table, codes, start, len(codes), found) + 1):
+            for size in range(1, prefixes(table, codes, start, len(codes), found, 0) + 1):
                 following = gaps[start + size] if start + size < len(codes) else CUT
-                if found[size - 1] and following != JOIN:
+                if found[0, size - 1] and following != JOIN:
                     chosen = size
                 if following == CUT:
                     break

@@ -17,6 +17,7 @@ from overrides import overrides
 from allennlp_multisource.corpus.characters import Kind, decode, encode, fold_codes, kinds_of
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.data.character_indexers import CodeRows
 from allennlp_multisource.data.fields import SentenceField
 from allennlp_multisource.data.indexers import BatchIndexer
 from allennlp_multisource.modules.architectures import DomainRows
@@ -118,11 +119,11 @@ class SegmenterPredictor(PluginPredictor):
         codes, bounds = everything[places], np.searchsorted(places, text_starts)
         folded = fold_codes(codes)
         gaps = self._model.rules.gaps(folded, np.flatnonzero(np.diff(places, prepend=-2) > 1))
-        text, pieces = decode(folded), self._pieces(bounds)
+        pieces = self._pieces(bounds)
         starts_word = np.zeros(len(codes), bool)
         while len(pieces):
             count = min(max(POSITIONS_A_BATCH // (pieces[0, 1] - pieces[0, 0]), 1), self.batch_size)
-            self._decide(text, gaps, pieces[:count], self._model.domain_id(domain), starts_word)
+            self._decide(folded, gaps, pieces[:count], self._model.domain_id(domain), starts_word)
             pieces = pieces[count:]
         return Segmented(codes, places - np.repeat(text_starts[:-1], np.diff(bounds)), starts_word, bounds)
 
@@ -142,15 +143,17 @@ class SegmenterPredictor(PluginPredictor):
         pieces = np.concatenate([whole, np.array(parts, np.int64).reshape(-1, 4)])  # (pieces, 4)
         return pieces[np.argsort(pieces[:, 0] - pieces[:, 1], kind="stable")]
 
-    def _decide(self, text: str, gaps: ndarray, pieces: ndarray, domain: int, starts_word: ndarray) -> None:
+    def _decide(
+        self, codes: ndarray, gaps: ndarray, pieces: ndarray, domain: int, starts_word: ndarray
+    ) -> None:
         """Run the model on a batch of pieces, and fill in their kept parts of `starts_word`."""
         starts, ends, kept_starts, kept_ends = pieces.T
         places = starts[:, None] + np.arange(ends[0] - starts[0])  # (batch, length)
         own_gaps = gaps.take(places, mode="clip").astype(np.int64)
         own_gaps[:, 0] = CUT  # a window may start inside a word, but that part of it is not kept
-        arrays = [places < ends[:, None], ends - starts, own_gaps, np.arange(len(pieces))]
-        inputs = [self._tokens([text[start:end] for start, end in pieces[:, :2].tolist()])]
-        inputs += map(torch.from_numpy, arrays)
+        texts = CodeRows(codes.take(places, mode="clip"), ends - starts)
+        arrays = texts.mask, texts.lengths, own_gaps, np.arange(len(pieces))
+        inputs = [self._tokens(texts), *map(torch.from_numpy, arrays)]
         tokens, mask, lengths, fixed, rows = move_to_device(inputs, self.cuda_device)
         domains = DomainRows({domain: rows})
         with torch.no_grad():
@@ -158,7 +161,7 @@ class SegmenterPredictor(PluginPredictor):
         kept = (places >= kept_starts[:, None]) & (places < kept_ends[:, None])
         starts_word[places[kept]] = self._starts_word[path.cpu().numpy()[kept]]
 
-    def _tokens(self, texts: list[str]) -> dict[str, dict[str, torch.Tensor]]:
+    def _tokens(self, texts: CodeRows) -> dict[str, dict[str, torch.Tensor]]:
         indexers, vocab = self._dataset_reader.token_indexers, self._model.vocab
         if all(isinstance(indexer, BatchIndexer) for indexer in indexers.values()):
             return {name: indexer.index_batch(texts, vocab) for name, indexer in indexers.items()}

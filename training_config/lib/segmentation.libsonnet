@@ -19,39 +19,35 @@ local base(train, dev, test, sources, target) = {
   trainer: { type: 'phased' },
 };
 
-local phase(name, lr, epochs, patience, decay=0.99) = {
+local phase(name, lr, epochs, patience, weight_decay=0) = {
   name: name,
-  optimizer: { type: 'fused_adam', lr: lr },
-  moving_average: { type: 'strided', decay: decay },
+  optimizer: { type: 'fused_adam', lr: lr, weight_decay: weight_decay },
+  moving_average: { type: 'strided', decay: 0.99 },
   grad_norm: 5,
   num_epochs: epochs,
   patience: patience,
 };
 
-// Characters, bigrams and word lists, with everything but the output layer shared among the domains.
-// `word_lists` join jieba's dictionary. Each of `separate_lists`, by name, gives features of its own.
-local lexical(word_lists, separate_lists, forced_words, jieba) = {
-  local names = std.objectFields(separate_lists),
-  dataset_reader+: {
-    token_indexers: {
-      tokens: { type: 'character_ngrams' },
-      bigrams: { type: 'character_ngrams', size: 2, namespace: 'bigrams' },
-      words: { type: 'code_points' },
-    } + { [name + '_words']: { type: 'code_points' } for name in names },
-  },
-  model+: {
-    text_field_embedder: {
-      token_embedders: {
-        tokens: { type: 'word_embedding', embedding_dim: 24, word_dropout: 0.3 },
-        bigrams: { type: 'word_embedding', embedding_dim: 16, word_dropout: 0.5, vocab_namespace: 'bigrams' },
-        words: { type: 'word_lists', embedding_dim: 24, jieba: jieba, paths: word_lists },
-      } + { [name + '_words']: { type: 'word_lists', embedding_dim: 16, paths: [separate_lists[name]] } for name in names },
-    },
-    shared_embeddings: true,
-    dropout: 0.5,
-    rules: { forced_words: forced_words, keep_runs: true },
-  },
+// One more input, shared by the domains.
+local input(name, indexer, embedder) = {
+  dataset_reader+: { token_indexers+: { [name]: indexer } },
+  model+: { text_field_embedder+: { token_embedders+: { [name]: embedder } }, shared_embeddings: true },
 };
+
+local ngrams(name, size, dim, dropout) = input(
+  name,
+  { type: 'character_ngrams', size: size, namespace: name },
+  { type: 'word_embedding', embedding_dim: dim, word_dropout: dropout, vocab_namespace: name },
+);
+
+// `word_lists` join jieba's dictionary. Each of `separate_lists`, by name, gives features of its own.
+local lexical(word_lists, separate_lists, forced_words, jieba) =
+  local listed(name, options) = input(name, { type: 'code_points' }, { type: 'word_lists' } + options);
+  std.foldl(
+    function(config, name) config + listed(name + '_words', { embedding_dim: 16, paths: [separate_lists[name]] }),
+    std.objectFields(separate_lists),
+    listed('words', { embedding_dim: 24, jieba: jieba, paths: word_lists }),
+  ) + { model+: { rules: { forced_words: forced_words, keep_runs: true } } };
 
 // The paper's task and sizes: 10% of the forum's training set, characters alone, 50 units.
 local paper(sources) = base(
@@ -67,34 +63,47 @@ local paper(sources) = base(
     transition_tie: 0,
     dropout: 0.5,
   },
-  trainer+: { phases: [phase('training', 0.01, 8, 3)] },
+  trainer+: { phases: [phase('training', lr=0.01, epochs=4, patience=2)] },
 };
 
 {
   phase:: phase,
   paper:: paper,
 
-  // No transformer: it trains in under a minute and outruns jieba.
-  fast(train, dev=null, test=null, sources={}, target='target', word_lists=[], separate_lists={}, forced_words=[], jieba=true)::
-    base(train, dev, test, sources, target) + lexical(word_lists, separate_lists, forced_words, jieba) + {
-      model+: { encoder: { type: 'window_convolution', hidden_size: 48 } },
-      trainer+: { phases: [phase('training', 0.005, 6, 2)] },
+  // Characters, bigrams and word lists, with no transformer: it trains in under a minute and outruns jieba.
+  fast(
+    train, dev=null, test=null, sources={}, target='target',
+    word_lists=[], separate_lists={}, forced_words=[], jieba=true,
+  )::
+    base(train, dev, test, sources, target)
+    + ngrams('tokens', size=1, dim=24, dropout=0.3)
+    + ngrams('bigrams', size=2, dim=16, dropout=0.5)
+    + lexical(word_lists, separate_lists, forced_words, jieba)
+    + {
+      model+: { encoder: { type: 'window_convolution', hidden_size: 48 }, dropout: 0.5 },
+      data_loader+: if sources == {} then { batch_size: 16 } else { batch_size: 60, target_share: 0.1 },
+      trainer+: { phases: [phase('training', lr=0.005, epochs=20, patience=3, weight_decay=0.5)] },
     },
 
-  // The same features beside a frozen transformer, under a BiLSTM.
+  // A frozen transformer and word lists, under a BiLSTM.
   accurate(
-    train, dev=null, test=null, sources={}, target='target', word_lists=[], separate_lists={}, forced_words=[], jieba=true,
+    train, dev=null, test=null, sources={}, target='target',
+    word_lists=[], separate_lists={}, forced_words=[], jieba=true,
     transformer='bert-base-chinese', layers=[4, 5, 6, 7, 8, 9],
   )::
-    base(train, dev, test, sources, target) + lexical(word_lists, separate_lists, forced_words, jieba) + {
-      dataset_reader+: { token_indexers+: { transformer: { type: 'frozen_transformer', model_name: transformer } } },
-      model+: {
-        text_field_embedder+: {
-          token_embedders+: { transformer: { type: 'frozen_transformer', model_name: transformer, layers: layers } },
-        },
-        encoder: { type: 'bilstm', hidden_size: 64 },
+    local frozen = { type: 'frozen_transformer', model_name: transformer };
+    base(train, dev, test, sources, target)
+    + input('transformer', frozen, frozen { layers: layers })
+    + lexical(word_lists, separate_lists, forced_words, jieba)
+    + {
+      model+: { encoder: { type: 'bilstm', hidden_size: 64 }, dropout: 0.5 },
+      data_loader+: if sources == {} then { batch_size: 8 } else { batch_size: 30 },
+      trainer+: {
+        phases: [
+          phase('training', lr=0.001, epochs=25, patience=5, weight_decay=4) {
+            optimizer+: { parameter_groups: [[['embedders'], { lr: 0.01 }]] },
+          },
+        ],
       },
-      data_loader+: { batch_size: 16 },
-      trainer+: { phases: [phase('training', 0.003, 25, 6)] },
     },
 }
