@@ -2,4 +2,4 @@
 // Choose the target with -o '{"dataset_reader.held_out_domain": "bio"}'.
 local lib = import 'lib/multisource.libsonnet';
 
-lib.config(lib.corpora.gum, lib.encoders.transformer(), lib.methods.connet())
+lib.config(lib.corpora.gum, lib.encoders.transformer() + lib.encoders.steady_matrices { training+: { num_epochs: 6 } }, lib.methods.connet())

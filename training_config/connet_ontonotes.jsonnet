@@ -2,4 +2,4 @@
 // Choose the target with -o '{"dataset_reader.held_out_domain": "bn"}'.
 local lib = import 'lib/multisource.libsonnet';
 
-lib.config(lib.corpora.ontonotes, lib.encoders.scratch_domains, lib.methods.connet())
+lib.config(lib.corpora.ontonotes, lib.encoders.scratch_quick, lib.methods.connet())

@@ -4,7 +4,8 @@
 
 Annotators make the same mistakes, and the tagger has already learned from them, so their evidence
 is tempered by a weight w below 1. Their tables C are fitted to the input at hand, which need not
-be the tagger's training data or have its annotators.
+be the tagger's training data or have its annotators. For entities, each token is then drawn
+towards the types that the same word has elsewhere, by log(1/2 + their expected count).
 """
 
 from collections.abc import Sequence
@@ -15,17 +16,19 @@ from numpy import ndarray
 
 from allennlp_multisource.aggregators.base import check_range, with_edges
 from allennlp_multisource.aggregators.bsc import BayesianSequenceCombination
+from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.chain.constraints import Constraints
 from allennlp_multisource.chain.inference import Chains
+from allennlp_multisource.corpus.schemes import Scheme
 
-CROWD_WEIGHT = 0.3
+CROWD_WEIGHT = 0.5
 
 
 class GuidedSequenceCombination(BayesianSequenceCombination):
     """For one set of votes, in which every sentence has a label.
 
-    `emissions` (positions, tags) and `transitions` (sentences or 1, tags, tags) are the tagger's scores for them.
+    The tagger's scores are `emissions` (positions, tags) and `transitions` (sentences or 1, tags, tags).
     """
 
     models_errors = False  # the tagger can disagree even with unanimous annotators
@@ -35,15 +38,16 @@ class GuidedSequenceCombination(BayesianSequenceCombination):
         emissions: ndarray,
         transitions: ndarray,
         crowd_weight: float = CROWD_WEIGHT,
-        mention_weight: float = 0.5,
+        agreement_weight: float = 1.0,
         iterations: int = 2,
         trusted: Sequence[str] = (),
     ) -> None:
-        super().__init__(iterations=iterations, mention_weight=mention_weight, trusted=trusted)
-        check_range({}, {"crowd_weight": crowd_weight})
+        super().__init__(iterations=iterations, mention_weight=0, trusted=trusted)
+        check_range({}, {"crowd_weight": crowd_weight, "agreement_weight": agreement_weight})
         self.emissions = emissions.astype(np.float64)
         self.transitions = transitions.astype(np.float64) - transitions.max()
         self.crowd_weight = crowd_weight
+        self.agreement_weight = agreement_weight
 
     def _tagger(self, votes: Votes, rules: Constraints) -> tuple[ndarray, ndarray]:
         return with_edges(
@@ -60,3 +64,22 @@ class GuidedSequenceCombination(BayesianSequenceCombination):
             self._annotator_scores(data.labels.cells, data.rules)
         )  # (positions, tags)
         return scores + self.crowd_weight * crowd, transitions
+
+    def _predict(self, votes: Votes) -> Consensus:
+        data = self._data(votes)
+        scores, transitions = self._scores(data)
+        if votes.scheme is Scheme.BIO and votes.tokens is not None:
+            posteriors, _ = self._e_step(data, scores, transitions)
+            scores += self.agreement_weight * np.log(0.5 + _elsewhere(votes.tokens, votes.tags, posteriors))
+        return self._consensus(data, scores, transitions)
+
+
+def _elsewhere(tokens: list[list[str]], tags: list[str], posteriors: ndarray) -> ndarray:
+    """How often the other mentions of each token's word have each tag's type: (positions, tags)."""
+    ids: dict[tuple[str, bool], int] = {}
+    keys = ((word.lower(), word[:1].isupper()) for sentence in tokens for word in sentence)
+    words = np.array([ids.setdefault(key, len(ids)) for key in keys])  # (positions,)
+    types = np.array([tag[2:] for tag in tags])
+    by_type = posteriors @ (types[:, None] == types)  # (positions, tags)
+    totals = np.stack([np.bincount(words, column) for column in by_type.T], axis=1)  # (words, tags)
+    return np.maximum(totals[words] - by_type, 0.0)

@@ -3,6 +3,8 @@
 import functools
 from typing import Any
 
+import numpy as np
+import torch
 from allennlp.data import Token, TokenIndexer, Vocabulary
 from overrides import overrides
 
@@ -59,3 +61,15 @@ class WordPieceIndexer(TokenIndexer):
     @overrides(check_signature=False)
     def get_empty_token_list(self) -> dict[str, list[Any]]:
         return {"piece_ids": [], "piece_counts": [], "mask": []}
+
+    @overrides(check_signature=False)
+    def as_padded_tensor_dict(
+        self, tokens: dict[str, Any], padding_lengths: dict[str, int]
+    ) -> dict[str, Any]:
+        """As the base class does, several times faster."""
+        padded = {
+            name: np.zeros(padding_lengths[name], bool if name == "mask" else np.int64) for name in tokens
+        }
+        for name, values in tokens.items():
+            padded[name][: len(values)] = values
+        return {name: torch.from_numpy(values) for name, values in padded.items()}

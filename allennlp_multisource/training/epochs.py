@@ -137,7 +137,9 @@ class EpochTrainer(GradientDescentTrainer):
         return outputs
 
     def _cause(self) -> str:
-        sizes = {name: each.abs().max() for name, each in self.model.named_parameters() if each.numel()}
+        sizes = {
+            name: each.detach().abs().max() for name, each in self.model.named_parameters() if each.numel()
+        }
         name = max(sizes, key=lambda each: float(sizes[each].nan_to_num(np.inf)))
         state = f"has grown to {sizes[name]:.3g}" if sizes[name].isfinite() else "is no longer finite"
         if self._total_batches_completed == 0 or sizes[name] < 1e3:

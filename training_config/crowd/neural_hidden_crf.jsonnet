@@ -1,4 +1,4 @@
 // Neural-Hidden-CRF: a CRF over latent true tags.
 local lib = import '../lib/multisource.libsonnet';
 
-lib.config(lib.corpora.amtc, lib.encoders.transformer(), lib.methods.latent_truth())
+lib.config(lib.corpora.amtc, lib.encoders.transformer(), lib.methods.neural_hidden_crf)

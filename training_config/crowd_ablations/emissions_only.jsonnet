@@ -1,4 +1,4 @@
 // DP(1): the matrices act on emissions, and the bare model predicts.
 local lib = import '../lib/multisource.libsonnet';
 
-lib.config(lib.corpora.amtc, lib.encoders.transformer(), lib.methods.decoupled({ apply_to: ['emissions'], attention: false }))
+lib.config(lib.corpora.amtc, lib.encoders.transformer() + lib.encoders.patient, lib.methods.decoupled({ apply_to: ['emissions'], attention: false }))

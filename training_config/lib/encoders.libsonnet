@@ -14,7 +14,7 @@ local adam(lr) = {
       type: 'connet',
       text_field_embedder: {
         token_embedders: {
-          tokens: { type: 'word_embedding', embedding_dim: 100, word_dropout: 0.1 },
+          tokens: { type: 'word_embedding', embedding_dim: 100, word_dropout: 0.25 },
           token_characters: { type: 'character_cnn', embedding_dim: 30, num_filters: 50, width: 3 },
         },
       },
@@ -22,11 +22,12 @@ local adam(lr) = {
       dropout: 0.5,
     },
     batch_size: 32,
-    training: adam(0.004) + { num_epochs: 25, patience: 5 },
+    training: adam(0.004) + { num_epochs: 28, patience: 6 },
   },
 
-  // The same across domains, where labels are clean and larger steps are safe.
-  scratch_domains: self.scratch + {
+  // The same with fewer and larger steps, for the tables that take many runs.
+  scratch_quick: self.scratch + {
+    model+: { text_field_embedder+: { token_embedders+: { tokens+: { word_dropout: 0.1 } } } },
     batch_size: 64,
     training+: { optimizer+: { lr: 0.008 }, moving_average+: { decay: 0.98 }, num_epochs: 20, patience: 3 },
   },
@@ -44,8 +45,14 @@ local adam(lr) = {
       dropout: 0.3,
     },
     batch_size: 32,
-    training: adam(0.002) + { num_epochs: 10, patience: 3 },
+    training: adam(0.003) + { num_epochs: 8, patience: 2 },
   },
+
+  // Add to `transformer` for a crowd's matrices, which take longer to settle than the tagger does.
+  patient: { training+: { optimizer+: { lr: 0.002 }, num_epochs: 12, patience: 4 } },
+
+  // Add where the sources label by one standard, so that their matrices have little to learn.
+  steady_matrices: { training+: { optimizer+: { parameter_groups: [[['matrices'], { lr: 0.0005 }]] } } },
 
   // The paper's classifier: raw counts of the most frequent features, and one hidden layer.
   counts: {

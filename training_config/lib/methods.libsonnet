@@ -26,6 +26,9 @@ local afterMajorityVote(source_model) = {
     num_epochs: 3,
   }]),
 
+  // The paper weighs a head by its training F1. A power of it gives the best annotators more say.
+  connet_sharpened: $.connet(supervision={ type: 'head_vote', vote: { weight_power: 8 } }),
+
   // As in some runs of the paper's code: the second phase trains the encoder too.
   connet_finetuned(matrix={}): andThen($.decoupled(matrix), function(training) [training {
     name: 'aggregation',
@@ -52,7 +55,23 @@ local afterMajorityVote(source_model) = {
   crowd_cat(predict_with='zero'): learn({ type: 'crowd_cat', predict_with: predict_with }),
   crf_ma: afterMajorityVote({ type: 'crf_ma' }),
   crowd_layer: afterMajorityVote({ type: 'crowd_layer' }),
-  latent_truth(options={}): afterMajorityVote({ type: 'latent_truth' } + options),
+  neural_hidden_crf: afterMajorityVote({ type: 'latent_truth' }),
+
+  // The recommended model for crowds. The annotators' confusions come from BSC-seq and stay fixed:
+  // if they are trained, the tagger takes over mistakes that many annotators share.
+  crowd: {
+    source_model: {
+      type: 'latent_truth',
+      normalisation: 'local',
+      previous_label: true,
+      start_from: 'bsc',
+      evidence_weight: 0.5,
+    },
+    phases(training): [
+      training { name: 'warm start', supervision: { type: 'aggregated', method: 'bsc' }, num_epochs: 1 },
+      training { name: 'latent truth', trainable: ['^(?!sources\\.(confusions|habits))'] },
+    ],
+  },
 
   tri_training: andThen(learn({ type: 'tri_heads' }), function(training) [
     training {
@@ -73,5 +92,6 @@ local afterMajorityVote(source_model) = {
     for round in std.range(1, 4)
   ]),
 
-  with_outside_bias(method): andThen(method, function(training) [{ type: 'outside_bias' }]),
+  with_outside_bias(method, by_type=false):
+    andThen(method, function(training) [{ type: 'outside_bias', by_type: by_type }]),
 }

@@ -5,7 +5,7 @@ local row(panel, name, config, published='') =
 {
   columns: common.precision_recall_f1,
   outside_bias: true,
-  reference: 'AWV (ConNet)',
+  reference: 'AWV',
   rows: [
     row('Decoupling', 'CRF', 'crowd/concat'),
     row('Decoupling', 'DP(1), emissions', 'crowd_ablations/emissions_only'),
@@ -14,7 +14,8 @@ local row(panel, name, config, published='') =
     row('Aggregation', 'OMV', 'crowd_ablations/omv'),
     row('Aggregation', 'PMV', 'crowd_ablations/pmv'),
     row('Aggregation', 'AMV', 'crowd_ablations/amv'),
-    row('Aggregation', 'AWV (ConNet)', 'connet_amtc_bert', '79.99 (AMT)'),
+    row('Aggregation', 'AWV', 'crowd_ablations/awv', '79.99 (AMT)'),
+    row('Aggregation', 'AWV, sharpened', 'connet_amtc_bert'),
     row('Aggregation', 'AWV at test time', 'crowd_ablations/test_time_vote', '77.35 (AMT)'),
     row('Aggregation', 'Plain tagger on AWV', 'crowd_ablations/tagger_on_vote', '78.93 (AMT)'),
   ],

@@ -14,7 +14,7 @@
     $.row('Tri-Training', 'domains/%s/tri_training' % corpus, published[5]),
     $.row('MTL-MVT', 'domains/%s/mtl_mvt' % corpus, published[1]),
     $.row('MTL-BEA', 'domains/%s/mtl_bea' % corpus, published[2]),
-    $.row('ConNet, fine-tuned', 'domains/%s/connet_finetuned' % corpus) + $.three_seeds,
+    $.row('ConNet, fine-tuned', 'domains/%s/connet_finetuned' % corpus),
     $.row('Gold', 'domains/%s/gold' % corpus, published[7]),
   ],
 }

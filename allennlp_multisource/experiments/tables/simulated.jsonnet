@@ -1,6 +1,6 @@
-// The ConNet paper's Figure 3: crowds simulated from AMTC's gold training labels, with frozen BERT.
+// The ConNet paper's Figure 3: crowds simulated from AMTC's gold training labels, with no pretrained vectors.
 local common = import 'common.libsonnet';
-local methods = [['MVT-SLM', 'crowd/mvt_slm'], ['Crowd-Cat', 'crowd/crowd_cat'], ['ConNet', 'connet_amtc_bert']];
+local methods = [['MVT-SLM', 'crowd_simulated/mvt_slm'], ['Crowd-Cat', 'crowd_simulated/crowd_cat'], ['ConNet', 'crowd_simulated/connet']];
 local crowds = [[folds, 5] for folds in [5, 10, 15, 30, 50]] + [[50, count] for count in [10, 15, 30, 50]];
 local row(method, folds, count) = common.row('%s, r = 1/%d, %d annotators' % [method[0], folds, count], method[1]) + {
   crowd: {

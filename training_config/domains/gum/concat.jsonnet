@@ -1,4 +1,4 @@
 // CONCAT: the source domains are pooled.
 local lib = import '../../lib/multisource.libsonnet';
 
-lib.config(lib.corpora.gum, lib.encoders.scratch_domains, lib.methods.concat)
+lib.config(lib.corpora.gum, lib.encoders.scratch_quick, lib.methods.concat)

@@ -1,4 +1,4 @@
 // Multi-task tri-training on the target's text.
 local lib = import '../../lib/multisource.libsonnet';
 
-lib.config(lib.corpora.gum, lib.encoders.scratch_domains, lib.methods.tri_training)
+lib.config(lib.corpora.gum, lib.encoders.scratch_quick, lib.methods.tri_training)
