@@ -1,5 +1,6 @@
 {
   precision_recall_f1: [['precision-overall', 'P'], ['recall-overall', 'R'], ['score', 'F1']],
+  segmentation_scores: [['score', 'Word F1'], ['oov-recall', 'OOV recall'], ['paper-f1', "Paper's metric"]],
 
   // A row of one seed. Headline rows add `+ three_seeds`.
   row(name, config, published=''): { name: name, config: config, published: published, seeds: [1] },

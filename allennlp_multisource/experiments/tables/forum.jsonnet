@@ -1,0 +1,10 @@
+// The shipped segmenters, trained on 10% of the forum's training set.
+local common = import 'common.libsonnet';
+{
+  columns: common.segmentation_scores,
+  rows: [
+    common.row('amttl_pku_forum', 'amttl_pku_forum', '79.04') + common.three_seeds,
+    common.row('fast_forum', 'fast_forum') + common.three_seeds,
+    common.row('best_forum', 'best_forum') + common.three_seeds,
+  ],
+}
