@@ -137,7 +137,7 @@ def describe(
         _describe_margins(found, reach[:length], log_total, ahead, scratch, own)
         _best_paths(found, reach[:length], 2, log_total, ahead, steps)
         _describe_short_path(steps[:length], own)
-        for position in range(width):
+        for position in range(length):
             for feature in range(FEATURES):
                 own[position, feature] += feature * VALUES
     return features

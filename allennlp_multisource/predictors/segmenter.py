@@ -51,7 +51,7 @@ class SegmenterPredictor(PluginPredictor):
         model: Model,
         dataset_reader: DatasetReader,
         frozen: bool = True,
-        batch_size: int = 1024,
+        batch_size: int = 4096,
         domain: Optional[str] = None,
         forced_words: Optional[Iterable[str]] = None,
         keep_runs: Optional[bool] = None,
@@ -114,7 +114,7 @@ class SegmenterPredictor(PluginPredictor):
 
     def _segment(self, texts: Sequence[str], domain: Optional[str]) -> Segmented:
         everything = encode("\n".join(texts))
-        text_starts = np.cumsum([0, *(len(text) + 1 for text in texts)])
+        text_starts = np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1)
         places = np.flatnonzero(kinds_of(everything) != Kind.SPACE)
         codes, bounds = everything[places], np.searchsorted(places, text_starts)
         folded = fold_codes(codes)

@@ -87,6 +87,7 @@ def test_equal_tiny_and_empty_sets_have_finite_gradients(name, counts, seed):
     assert (value.item() < 1e-5) == (seed == 0 or 0 in counts)
 
 
+@pytest.mark.skipif(torch.__version__ < "1.13", reason="needs dispatch modes as context managers")
 def test_mmd_never_holds_all_pairs():
     class Largest(TorchDispatchMode):
         size = 0
