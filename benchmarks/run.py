@@ -46,9 +46,7 @@ def main() -> None:
         "machine": f"{platform.machine()}, {os.cpu_count()} cores, torch {torch.__version__}",
     }
     if results["sample_data"]:
-        print(
-            "These figures are for the small generated samples. For the real ones: allennlp-multisource download all"
-        )
+        print("These figures are for the samples. For the real ones: allennlp-multisource download all")
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.only:
             print(f"Measuring {name}...", flush=True)

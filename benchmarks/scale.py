@@ -77,9 +77,8 @@ def training(folder: Path) -> None:
     config["dataset_reader"]["type"] = "multisource"
     config["trainer"] |= {"num_epochs": 1, "validation_fraction": 0}
     (folder / "config.json").write_text(json.dumps(config))
-    print(
-        "| Data | Decoupling epoch | `train`, one epoch a phase | `aggregate --method bsc` |\n| --- | ---: | ---: | ---: |"
-    )
+    print("| Data | Decoupling epoch | `train`, one epoch a phase | `aggregate --method bsc` |")
+    print("| --- | ---: | ---: | ---: |")
     for name, sizes in VARIANTS.items():
         write_corpus(_variant(records, *sizes), folder / "data.jsonl")
         train = _command("train", folder / "config.json", "-s", folder / "run", "--force")

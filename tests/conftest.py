@@ -83,3 +83,20 @@ def small(request):
         return {"trainer.num_epochs": 1, **dict(replacements(evaluate_jsonnet(path), ""))}
 
     return overrides
+
+
+@pytest.fixture(scope="session")
+def connet_run(train):
+    """ConNet trained on the crowd sample for long enough to tag well."""
+    return train(
+        "connet_amtc",
+        {"trainer.num_epochs": 8, "model.encoder.hidden_size": 48, "data_loader.batch_size": 16},
+    )
+
+
+@pytest.fixture(scope="session")
+def weights():
+    """The final weights in a run's folder."""
+    import torch
+
+    return lambda folder: torch.load(folder / "best.th")

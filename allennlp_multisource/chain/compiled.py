@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core.caching import FunctionCache
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 
 class _ForgivingCache(FunctionCache):
@@ -24,7 +24,7 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(signature, result)
 
 
-def compiled(function: Function) -> Function:
+def compiled(function: Callable[..., Result]) -> Callable[..., Result]:
     """`numba.njit`, cached on disk wherever there is a folder to write to."""
     # Reordering sums lets the loops over tags vectorise. Infinities and NaN keep their meaning.
     kernel = numba.njit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")(function)

@@ -20,7 +20,8 @@ def run(arguments: argparse.Namespace) -> int:
     for corpus in asked:
         if corpus in LICENSED:
             raise InputError(f"{how_to_get(corpus)}.")
-    for corpus in dict.fromkeys(each for corpus in asked for each in [corpus, *COMPANIONS.get(corpus, [])]):
+    wanted = [each for name in asked for each in [name, *COMPANIONS.get(name, [])]]
+    for corpus in dict.fromkeys(wanted):
         print(f"{corpus}: {TERMS[corpus]}")
         fetched = download(corpus, data_folder(), arguments.mirror)
         print(f"  {data_folder() / corpus} is complete ({fetched} files fetched)")

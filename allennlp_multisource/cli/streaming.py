@@ -36,7 +36,7 @@ def chunks(lines: Iterable[str], size: int) -> Iterator[list[str]]:
 
 
 def stream(arguments: argparse.Namespace, answer: Callable[[list[str]], Iterable[str]]) -> None:
-    """Write `answer`'s lines, given without line ends, for the input's. Someone typing is answered at once."""
+    """Write `answer`'s lines, which have no line ends, for the input's. Typing is answered at once."""
     typed = arguments.input in (None, "-") and sys.stdin.isatty()
     sink: Any = (
         atomic_write(arguments.output, binary=True) if arguments.output else nullcontext(sys.stdout.buffer)

@@ -58,7 +58,7 @@ def _read(located: Any, options: ReadOptions) -> Corpus:
     files = [file for path in _paths_in(located) for file in [path, *path.rglob("*")] if file.exists()]
     stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     key = repr((located, options, stamps))
-    _RECENT[key] = _RECENT.pop(key, None) or read_corpus(located, options)
+    _RECENT[key] = _RECENT.pop(key) if key in _RECENT else read_corpus(located, options)
     if len(_RECENT) > 3:
         del _RECENT[next(iter(_RECENT))]
     return _RECENT[key]

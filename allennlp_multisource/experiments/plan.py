@@ -52,7 +52,7 @@ class Run:
 
     @property
     def key(self) -> str:
-        """The run's folder. It changes with anything that could change the result, but not with the row's name."""
+        """The run's folder. It changes with the run's settings, but not with the row's name."""
         settings = json.dumps([self.config, self.overrides, self.row.crowd, self.split], sort_keys=True)
         words = [Path(self.row.config).stem, self.domain, f"seed{self.seed}"]
         label = re.sub(r"\W+", "_", "_".join(filter(None, words)))

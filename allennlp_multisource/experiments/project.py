@@ -44,17 +44,18 @@ def _data(corpus: Corpus, choices: Choices) -> tuple[str, str, str]:
         return lines, "data", _literal(str(choices.dev.resolve()))
     if len(corpus.records) < FEWEST_TO_SPLIT:
         return f"// Too few records to hold any out: expect little from this model.\n{lines}", "data", "null"
-    lines = f"// A tenth is held out to choose the best epoch. If you have gold labels, name that file as `dev`.\n{lines}"
+    lines = f"// A tenth is held out to choose the best epoch. Gold labels make a better `dev`.\n{lines}"
     return lines, "data { split: [0, 0.9] }", "data { split: [0.9, 1] }"
 
 
 def _segmentation(corpus: Corpus, choices: Choices, domains: list[str]) -> str:
     if len(domains) > 1:
         raise InputError(
-            f"{choices.path} holds the domains {', '.join(domains)}. For segmentation, give the target domain's "
-            "file alone, and name the others as `sources` in the config."
+            f"{choices.path} holds the domains {', '.join(domains)}. For segmentation, give the "
+            "target domain's file alone, and name the others as `sources` in the config."
         )
     lines, train, dev = _data(corpus, choices)
+    jieba = _literal(importlib.util.find_spec("jieba") is not None)
     flavour, other = ("accurate", "fast") if choices.accurate else ("fast", "accurate")
     return f"""// A word segmenter for {len(corpus.records):,} sentences.
 local lib = import 'lib/segmentation.libsonnet';
@@ -65,7 +66,7 @@ lib.{flavour}(  // or lib.{other}
   dev={dev},
   sources={{}},  // other segmented corpora, such as {{ news: 'news.txt' }}
   word_lists=[],  // files of your own terms, one a line
-  jieba={_literal(importlib.util.find_spec("jieba") is not None)},  // its dictionary helps much, and needs `pip install jieba`
+  jieba={jieba},  // its dictionary helps much, and needs `pip install jieba`
 )
 """
 
@@ -78,7 +79,7 @@ def _method(corpus: Corpus, choices: Choices, domains: list[str]) -> tuple[str, 
         method = "lib.methods.with_outside_bias(lib.methods.crowd)" if tuned else "lib.methods.crowd"
         return (
             method,
-            f"labelled by {len(corpus.sources)} annotators. It learns each one's habits, and the truth behind them",
+            f"labelled by {len(corpus.sources)} annotators. It learns their habits, and the truth",
         )
     if is_document and (choices.target or choices.target_text):
         return "lib.methods.self_training()", "and a target domain. It teaches itself on the target's text"
@@ -114,11 +115,11 @@ def _tagging(corpus: Corpus, choices: Choices, domains: list[str]) -> str:
     else:
         encoder, note = "lib.encoders.scratch", f"Fast: nothing to download. More accurate: {transformer}"
     method, purpose = _method(corpus, choices, domains)
-    kind = "classifier" if is_document else "tagger"
+    kind, unit = ("classifier", "documents") if is_document else ("tagger", "sentences")
     # Small batches give a small corpus enough steps in an epoch.
     batch_size = min(max(len(corpus.records) // 60, 2), 32)
     dev_line = "" if dev == "null" else f"\n  dev: {dev},"
-    return f"""// A {kind} for {len(corpus.records):,} {"documents" if is_document else "sentences"} {purpose}.
+    return f"""// A {kind} for {len(corpus.records):,} {unit} {purpose}.
 local lib = import 'lib/multisource.libsonnet';
 
 {lines}local corpus = {{

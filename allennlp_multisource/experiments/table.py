@@ -29,7 +29,7 @@ def _shown(plan: Plan, result: Result) -> Result:
 
 
 def _p_value(plan: Plan, grid: Grid, reference: Grid) -> Optional[float]:
-    """On counts averaged over each row's seeds, so it reflects the test set's size and not the seeds' spread."""
+    """On counts averaged over seeds: it reflects the test set's size, not the seeds' spread."""
     if grid is reference or not reference:
         return None
     first, second = (

@@ -163,7 +163,7 @@ class Packing(NamedTuple):
 
 
 class BidirectionalLstm(torch.autograd.Function):
-    """Takes float32 inputs (batch, length, dim), lengths, and each direction's four weights in torch's order."""
+    """Takes float32 inputs (batch, length, dim), lengths, and two one-way LSTMs' parameters."""
 
     @staticmethod
     def forward(ctx: Any, inputs: Tensor, lengths: Tensor, *weights: Tensor) -> Tensor:

@@ -31,6 +31,8 @@ class EpochTrainer(GradientDescentTrainer):
     atomically, holds both the latest state and the best weights.
     """
 
+    _epochs_completed: int
+
     def run(self, name: str, seed: list[int], checkpoint: Path, patience: Any, metric: Any) -> dict[str, Any]:
         """Train, leave the best weights in the model, and return the metrics."""
         self._phase_name = name
@@ -131,8 +133,9 @@ class EpochTrainer(GradientDescentTrainer):
         outputs = super().batch_outputs(batch, for_training)
         if not torch.isfinite(outputs["loss"]):
             raise DivergedError(
-                f"{self._phase_name}, epoch {self._epochs_completed + 1}: the loss is {outputs['loss'].item()} "
-                f"on the batch with {batch['examples'][0].record.origin}. {self._cause()}"
+                f"{self._phase_name}, epoch {self._epochs_completed + 1}: the loss is "
+                f"{outputs['loss'].item()} on the batch with {batch['examples'][0].record.origin}. "
+                f"{self._cause()}"
             )
         return outputs
 

@@ -90,7 +90,7 @@ class TrainingPhase(Phase):
         return {name for name in names if any(re.search(pattern, name) for pattern in patterns)}
 
     def _metric(self, context: Context) -> Union[str, list[str]]:
-        """Held-out crowd labels judge the sources' heads while those are trained, and otherwise the output."""
+        """Crowd labels judge the sources' heads while those are trained, and otherwise the output."""
         if self.validation_metric is not None:
             return self.validation_metric
         crowd = any(example_of(instance).record.tags is None for instance in context.validation)

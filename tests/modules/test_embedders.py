@@ -1,0 +1,32 @@
+import pytest
+import torch
+from allennlp.data import Vocabulary
+
+from allennlp_multisource.data.indexers import WordCharacterIndexer
+from allennlp_multisource.modules.dropout import Dropout
+from allennlp_multisource.modules.embedders import CharacterCnn
+
+
+@pytest.mark.parametrize("width", [1, 3, 5])
+def test_the_character_cnn_equals_a_convolution_over_each_word_alone(width):
+    vocab = Vocabulary(tokens_to_add={"token_characters": list("abc")})
+    sentences = [["abc", "a", "abc"], ["cxb"]]
+    cnn = CharacterCnn(vocab, embedding_dim=4, num_filters=5, width=width)
+    found = cnn(**WordCharacterIndexer().index_batch(sentences, vocab))
+    filters, edge = cnn.filters.weight.view(5, width, 4).transpose(1, 2), [0] * (width // 2)
+    for row, words in enumerate(sentences):
+        for place, word in enumerate(words):
+            ids = torch.tensor(
+                edge + [vocab.get_token_index(each, "token_characters") for each in word] + edge
+            )
+            responses = torch.nn.functional.conv1d(cnn.embedding(ids).T[None], filters, cnn.filters.bias)
+            torch.testing.assert_close(found[row, place], responses[0].max(1).values.relu())
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
+def test_dropout_drops_its_share_evenly_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    dropped = Dropout(rate)(torch.ones(50_000, 8))
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 8, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.02)
+    assert Dropout(rate).eval()(dropped) is dropped

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from allennlp_multisource import api
+from allennlp_multisource.cli.main import main
+from allennlp_multisource.corpus.locate import SAMPLES
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.schemes import Scheme
+
+SENTENCES = [record.tokens for record in api.read(SAMPLES / "conll2003/eng.testb").records[:40]]
+
+
+@pytest.fixture(scope="module")
+def tagger(connet_run):
+    return api.load(connet_run)
+
+
+def assert_consistent(output, text):
+    assert Scheme.BIO.tags(Scheme.BIO.spans(output["tags"]), len(output["words"])) == output["tags"]
+    found = [(span["token_start"], span["token_end"], span["label"]) for span in output["spans"]]
+    assert found == Scheme.BIO.spans(output["tags"])
+    for span in output["spans"]:
+        assert text[span["start"] : span["end"]] == span["text"]
+        assert "".join(span["text"].split()) == "".join(
+            output["words"][span["token_start"] : span["token_end"]]
+        )
+        assert 0 < span["confidence"] <= 1
+
+
+def test_offsets_are_code_points_of_the_text_as_given(tagger):
+    text = "😀  Kaia   Torson flew from Port\u00a0Elburg to Norford."
+    output = tagger.predict_json({"sentence": text})
+    assert output["spans"] and output["words"][-2:] == ["Norford", "."]
+    assert_consistent(output, text)
+    assert sorted(output["source_weights"]) == list("123456")
+    assert sum(output["source_weights"].values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("inputs", [{"sentence": ""}, {"sentence": " \t"}, {"tokens": []}])
+def test_empty_input_gets_an_output(tagger, inputs):
+    assert tagger.predict_json(inputs) == {"words": [], "tags": [], "spans": [], "source_weights": {}}
+
+
+def test_odd_tokens_get_tags(tagger):
+    output = tagger.predict_json({"tokens": ["", " ", "\r", "\ud83d", "x" * 100_000]})
+    assert json.loads(tagger.dump_line(output).encode()) == output and len(output["tags"]) == 5
+
+
+@pytest.mark.parametrize("config", ["connet_amtc", "crowd/mtl_bea", "crowd_ablations/test_time_vote"])
+def test_a_prediction_does_not_depend_on_its_batch(train, small, tagger, config):
+    if config != "connet_amtc":
+        tagger = api.load(
+            train(config, small(config) | {"trainer.num_epochs": 3, "data_loader.batch_size": 8})
+        )
+    together = tagger.tag(SENTENCES)
+    assert any(output["spans"] for output in together)
+    for words, output in zip(SENTENCES, together, strict=True):
+        (alone,) = tagger.tag([words])
+        assert_consistent(alone, " ".join(words))
+        assert alone["tags"] == output["tags"]
+        assert alone["source_weights"] == pytest.approx(output["source_weights"], abs=1e-4)
+
+
+@pytest.mark.parametrize("window", [1, 7, 400])
+def test_long_text_is_tagged_whole_in_windows(connet_run, window):
+    text = " ".join(" ".join(words) for words in SENTENCES * (1 if window < 400 else 10))
+    output = api.load(connet_run, window=window).tag(text)
+    assert output["words"] == text.split()
+    assert_consistent(output, text)
+    assert window == 1 or output["spans"][-1]["token_start"] > len(output["words"]) - 30
+
+
+@pytest.mark.parametrize("line", ["Kason left", '{"words": []}', '{"tokens": "a b"}', "[1]"])
+def test_a_bad_line_is_named(tagger, line):
+    with pytest.raises(InputError, match=r"Input \d+"):
+        tagger.load_line(line)
+
+
+def test_tag_writes_a_line_for_each_line(connet_run, tmp_path):
+    (tmp_path / "in.txt").write_bytes("Zoë left.\r\n\r\n \r\nNorford".encode())
+    assert main(["tag", str(connet_run), str(tmp_path / "in.txt"), "-o", str(tmp_path / "out")]) == 0
+    lines = (tmp_path / "out").read_text("utf-8").splitlines()
+    assert [json.loads(line)["words"] for line in lines] == [["Zoë", "left", "."], [], [], ["Norford"]]
+    assert "Zoë" in lines[0]
