@@ -94,15 +94,13 @@ def training(folder: Path) -> None:
 
 def streaming(folder: Path, command: str, archive: Path, megabytes: list[float]) -> None:
     corpus, gap = ("conll2003/eng.testb", " ") if command == "tag" else ("forum/forum_test.txt", "")
-    lines = [
-        (gap.join(each.tokens or []) + "\n").encode() for each in api.read(locate(f"corpus:{corpus}")).records
-    ]
+    lines = [gap.join(each.tokens or []) for each in api.read(locate(f"corpus:{corpus}")).records]
     for size in megabytes:
         with (folder / "text.txt").open("wb") as stream:
-            for line in cycle(lines):
+            for number, line in enumerate(cycle(lines)):
                 if stream.tell() >= size * 1e6:
                     break
-                stream.write(line)
+                stream.write(f"{line} w{number}\n".encode())  # a new word a line tests the caches' bounds
         seconds, peak = _command(command, archive, folder / "text.txt")
         print(f"| `{command}` | {size:g} MB | {seconds:.0f} s | {peak:,.0f} MB |", flush=True)
 

@@ -24,14 +24,24 @@ def how_to_get(corpus: str) -> str:
     return f"allennlp-multisource download {corpus}"
 
 
+def _parts(address: PathLike) -> tuple[str, Path]:
+    relative = Path(str(address).removeprefix(PREFIX))
+    return relative.parts[0] if relative.parts else "", relative
+
+
+def uses_sample(address: PathLike) -> bool:
+    """Whether a `corpus:` address leads to a built-in sample."""
+    corpus, relative = _parts(address)
+    absent = not os.environ.get(VARIABLE) and not (data_folder() / corpus).exists()
+    return absent and (SAMPLES / relative).exists()
+
+
 def locate(address: PathLike) -> Path:
     """An ordinary path as it is; a corpus in the data folder, else its built-in sample."""
     if not str(address).startswith(PREFIX):
         return Path(address).expanduser()
-    relative = Path(str(address).removeprefix(PREFIX))
-    corpus = relative.parts[0] if relative.parts else ""
-    folder = data_folder()
-    if not os.environ.get(VARIABLE) and not (folder / corpus).exists() and (SAMPLES / relative).exists():
+    (corpus, relative), folder = _parts(address), data_folder()
+    if uses_sample(address):
         return SAMPLES / relative
     if not (folder / relative).exists():
         chosen = f" ({VARIABLE} is {folder})" if os.environ.get(VARIABLE) else ""

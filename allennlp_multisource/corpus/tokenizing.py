@@ -16,6 +16,7 @@ _EXTRA_PACKAGES = {
     "vi": "pyvi",
 }
 _WINDOW = 10_000
+_MOST_WORDS = 100_000
 # spaCy's affix search is quadratic in a run without white space, so longer runs are cut.
 _LONGEST_RUN = 1_000
 _RUN = re.compile(rf"\S{{1,{_LONGEST_RUN}}}")
@@ -44,6 +45,8 @@ def blank_pipeline(language: str) -> Any:
 
 def tokenize(text: str, language: str = "en") -> Offsets:
     """The code points of each token, end exclusive. White space belongs to no token."""
+    if len(blank_pipeline(language).vocab) > _MOST_WORDS:  # spaCy keeps every word that it has met
+        blank_pipeline.cache_clear()
     tokenizer = blank_pipeline(language).tokenizer
     text = _SURROGATE.sub("\ufffd", text)
     offsets = []

@@ -11,6 +11,7 @@ from typing import Any, Optional
 
 import _jsonnet
 
+from allennlp_multisource.corpus.locate import PREFIX, uses_sample
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.shipped import config_folder
 
@@ -34,7 +35,7 @@ class Row:
     published: str = ""
     """What the paper reports, shown as it is."""
     crowd: Optional[dict[str, Any]] = None
-    """Train on a simulated crowd: `gold`, `exclude`, `folds` and `annotators`."""
+    """Train on a simulated crowd: `gold`, `exclude`, `folds`, `annotators`, and the `fraction` to keep."""
     points: list[dict[str, Any]] = field(default_factory=list)
     """Where the row's score is plotted: each a `panel`, a `series` and an `x`."""
     heatmap: bool = False
@@ -54,7 +55,9 @@ class Run:
     def key(self) -> str:
         """The run's folder. It changes with the run's settings, but not with the row's name."""
         settings = json.dumps([self.config, self.overrides, self.row.crowd, self.split], sort_keys=True)
-        words = [Path(self.row.config).stem, self.domain, f"seed{self.seed}"]
+        addresses = set(re.findall(rf'"({PREFIX}[^"]*)"', settings))
+        sampled = any(map(uses_sample, addresses))
+        words = [Path(self.row.config).stem, self.domain, f"seed{self.seed}", "sample" * sampled]
         label = re.sub(r"\W+", "_", "_".join(filter(None, words)))
         return f"{label}_{hashlib.sha256(settings.encode()).hexdigest()[:10]}"
 

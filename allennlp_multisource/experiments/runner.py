@@ -8,6 +8,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Optional
 
@@ -15,7 +16,7 @@ from tqdm import tqdm
 
 from allennlp_multisource.corpus.locate import locate
 from allennlp_multisource.corpus.reading import read_corpus
-from allennlp_multisource.corpus.selection import without_overlap
+from allennlp_multisource.corpus.selection import in_split, without_overlap
 from allennlp_multisource.corpus.writing import write_corpus
 from allennlp_multisource.experiments.plan import Run
 from allennlp_multisource.experiments.simulation import simulate
@@ -38,7 +39,8 @@ def _simulated_crowd(crowd: dict[str, Any], output: Path) -> str:
         corpus = read_corpus(gold)
         others = [record for each in crowd.get("exclude", []) for record in read_corpus(locate(each)).records]
         corpus = replace(corpus, records=without_overlap(corpus.records, others))
-        write_corpus(simulate(corpus, crowd["folds"], crowd["annotators"]), path)
+        records = simulate(corpus, crowd["folds"], crowd["annotators"])
+        write_corpus(list(compress(records, in_split(records, 0, crowd.get("fraction", 1)))), path)
     return str(path)
 
 

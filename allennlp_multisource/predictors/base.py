@@ -1,7 +1,9 @@
 """What the predictors share: JSON in and out, and batching by length."""
 
+import gc
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import torch
@@ -20,6 +22,18 @@ from allennlp_multisource.modules.frozen_transformer import FrozenTransformer
 
 Json = dict[str, Any]
 Result = TypeVar("Result")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Answers hold no cycles, but their many small objects would set off searches of the whole heap."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class PluginPredictor(Predictor):
@@ -77,7 +91,8 @@ class PluginPredictor(Predictor):
 
     @overrides(check_signature=False)
     def predict_batch_json(self, inputs: list[Json]) -> list[Json]:
-        return self.tag_records([self.to_record(each) for each in inputs])
+        with _collector_paused():
+            return self.tag_records([self.to_record(each) for each in inputs])
 
     @overrides(check_signature=False)
     def predict_instance(self, instance: Instance) -> Json:

@@ -12,7 +12,7 @@ from overrides import overrides
 
 from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.corpus.schemes import Scheme, Span
-from allennlp_multisource.corpus.tokenizing import tokenize
+from allennlp_multisource.corpus.tokenizing import characters, tokenize
 from allennlp_multisource.predictors.base import Json, text_or_tokens
 from allennlp_multisource.predictors.sources import SourcePredictor
 
@@ -59,7 +59,7 @@ class TaggerPredictor(SourcePredictor):
         if words is None:
             text = text or ""
             if self._model.space.scheme is Scheme.BIES:
-                offsets = [(index, index + 1) for index, each in enumerate(text) if not each.isspace()]
+                offsets = characters(text)
             else:
                 offsets = tokenize(text, self.language)
             words = [text[start:end] for start, end in offsets]

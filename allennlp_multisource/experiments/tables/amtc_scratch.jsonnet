@@ -4,6 +4,5 @@ local common = import 'common.libsonnet';
   columns: common.precision_recall_f1,
   rows: [
     common.row('ConNet', 'connet_amtc', '75.57 (GloVe)') + common.three_seeds,
-    common.row("ConNet, the paper's SGD", 'crowd/connet_sgd'),
   ],
 }
