@@ -4,14 +4,13 @@ The steps: list the files, parse each, bring tags to one scheme, join the files 
 domains, and turn character spans into tagged sentences.
 """
 
-import gc
 import logging
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from allennlp_multisource.corpus.alignment import MarkedText, align
+from allennlp_multisource.corpus.collector import collector_paused
 from allennlp_multisource.corpus.findings import Findings, Unusable, listed, shown
 from allennlp_multisource.corpus.formats import choose_format, select_files
 from allennlp_multisource.corpus.formats.base import Format, Item, Source
@@ -51,19 +50,7 @@ def inspect_corpus(path: Input, options: ReadOptions = _DEFAULTS) -> Corpus:
     return _read(path, options, Findings(strict=False))
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes millions of lists and no cycles, and looking for cycles would double its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
     where = listed(list(map(str, path if isinstance(path, Mapping) else as_list(path)))) or "the input"
     parsed = _parse_files(list_files(path, findings), options, findings)

@@ -18,20 +18,16 @@ class WordEmbedding(Embedding):
     """AllenNLP's `embedding`, which in training reads a share of the words as unknown.
 
     That trains the unknown word's vector, and makes the tagger use spelling and context.
-    `word_dropout` is the rate for every word. `rare_word_dropout` is added for the rarest, and less
-    of it for commoner words, by the square root of their rank: new words are like rare ones.
     """
 
-    def __init__(self, word_dropout: float = 0.0, rare_word_dropout: float = 0.0, **options: Any) -> None:
+    def __init__(self, word_dropout: float = 0.0, **options: Any) -> None:
         super().__init__(**options)
         self.word_dropout = word_dropout
-        self.rare_word_dropout = rare_word_dropout
 
     @overrides
     def forward(self, tokens: Tensor) -> Tensor:
-        if self.training and (self.word_dropout or self.rare_word_dropout):
-            rates = self.word_dropout + self.rare_word_dropout * (tokens / len(self.weight)).sqrt()
-            dropped = torch.rand(tokens.shape, device=tokens.device) < rates
+        if self.training and self.word_dropout:
+            dropped = torch.rand(tokens.shape, device=tokens.device) < self.word_dropout
             tokens = tokens.masked_fill(dropped, _UNKNOWN_WORD)
         return super().forward(tokens)
 
@@ -41,8 +37,6 @@ class CharacterCnn(TokenEmbedder):
     """A convolution over a word's characters, max-pooled, for the `word_characters` indexer.
 
     It runs once for each distinct word of a batch, on the characters that exist and no padding.
-    With `tie_case`, a character's vector is the sum of one for its lower-case form and one for its
-    kind (capital, digit or other), so that what is learned of `a` and of capitals holds for `A`.
     """
 
     def __init__(
@@ -51,7 +45,6 @@ class CharacterCnn(TokenEmbedder):
         embedding_dim: int = 30,
         num_filters: int = 50,
         width: int = 3,
-        tie_case: bool = False,
         vocab_namespace: str = "token_characters",
     ) -> None:
         super().__init__()
@@ -61,14 +54,6 @@ class CharacterCnn(TokenEmbedder):
         self.embedding = torch.nn.Embedding(vocab.get_vocab_size(vocab_namespace), embedding_dim)
         self.filters = torch.nn.Linear(width * embedding_dim, num_filters)
         self.reach = width // 2
-        self.kinds = torch.nn.Embedding(3, embedding_dim) if tie_case else None
-        ids = vocab.get_token_to_index_vocabulary(vocab_namespace)
-        names = [vocab.get_token_from_index(index, vocab_namespace) for index in range(len(ids))]
-        ties = [
-            (ids.get(name.lower(), ids[name]), (len(name) == 1 and name.isupper()) + 2 * name.isdigit())
-            for name in names
-        ]
-        self.register_buffer("ties", torch.tensor(ties).T, persistent=False)  # (2, characters)
 
     @overrides
     def get_output_dim(self) -> int:
@@ -81,12 +66,7 @@ class CharacterCnn(TokenEmbedder):
         spaced = characters.new_zeros(len(characters) + self.reach * (len(lengths) + 1))
         spaced[places] = characters
         windows = spaced.unfold(0, 2 * self.reach + 1, 1)[places - self.reach]  # (characters, width)
-        table = (
-            self.embedding.weight
-            if self.kinds is None
-            else self.embedding(self.ties[0]) + self.kinds(self.ties[1])
-        )
-        embedded = table.index_select(0, windows.view(-1)).view(len(characters), -1)
+        embedded = self.embedding.weight.index_select(0, windows.view(-1)).view(len(characters), -1)
         responses = self.filters(embedded)  # (characters, filters)
         pooled = functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max")
         return (

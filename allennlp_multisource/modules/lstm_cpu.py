@@ -170,63 +170,45 @@ class BidirectionalLstm(torch.autograd.Function):
         batch, length, dim = inputs.shape
         size = weights[1].shape[1]
         packing = Packing.of(lengths.numpy(), length)
-        of_input, of_state = (
-            torch.stack(weights[part::4]) for part in range(2)
-        )  # (2, 4 * size, dim or size)
+        places = torch.from_numpy(packing.places).view(-1)
+        input_weights = torch.stack(weights[0::4])  # (2, 4 * size, dim)
+        state_weights = torch.stack(weights[1::4])  # (2, 4 * size, size)
         bias = torch.stack([weights[2] + weights[3], weights[6] + weights[7]])  # (2, 4 * size)
-        packed = (
-            inputs.reshape(-1, dim)
-            .index_select(0, torch.from_numpy(packing.places).view(-1))
-            .view(2, -1, dim)
-        )
-        gates = torch.bmm(packed, of_input.transpose(1, 2))  # (2, tokens, 4 * size)
-        cells, squashed, before = torch.empty(3, 2, packed.shape[1], size)  # before[.., token] = h_(t-1)
+        packed = inputs.reshape(-1, dim).index_select(0, places).view(2, -1, dim)  # (2, tokens, dim)
+        gates = torch.bmm(packed, input_weights.transpose(1, 2))  # (2, tokens, 4 * size)
+        cells, squashed, before = torch.empty(3, 2, packed.shape[1], size)  # `before` holds h_(t-1)
         output = torch.zeros(batch, length, 2 * size)
-        recurrent = of_state.transpose(1, 2).contiguous()  # (2, size, 4 * size)
+        recurrent = state_weights.transpose(1, 2).contiguous()
         arrays = [each.numpy() for each in (gates, cells, squashed, before, output.view(-1, 2, size), bias)]
+        remembered = torch.zeros(2, batch, 4 * size)
         for t, (start, end) in packing.steps:
-            remembered = (
-                torch.bmm(before.narrow(1, start, end - start), recurrent)
-                if t
-                else torch.zeros(2, end, 4 * size)
-            )
+            if t:
+                remembered = torch.bmm(before.narrow(1, start, end - start), recurrent)
             _step(*arrays, remembered.numpy(), *packing, t)
-        ctx.saved = packing, packed, of_input, of_state, before, arrays[:3]
+        ctx.saved = packing, packed, input_weights, state_weights, before, arrays[:3]
         return output
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, of_output: Tensor) -> tuple[Any, ...]:
-        packing, packed, of_input, of_state, before, arrays = ctx.saved
+        """Here and in `_step_back`, `of_x` is the gradient of x."""
+        packing, packed, input_weights, state_weights, before, saved = ctx.saved
         batch, length, _ = of_output.shape
         size, first = before.shape[2], int(packing.bounds[1])
-        of_cells, of_gates, bias = (
-            torch.zeros(2, batch, size),
-            torch.empty(arrays[0].shape),
-            torch.zeros(2, 4 * size),
-        )
-        arrays = arrays + [
-            each.numpy() for each in (of_cells, of_gates, bias, of_output.contiguous().view(-1, 2, size))
-        ]
-        of_states = torch.empty(2, 0, size)
+        of_output = of_output.contiguous().view(-1, 2, size)
+        of_gates, of_bias = torch.empty(saved[0].shape), torch.zeros(2, 4 * size)
+        of_states, of_cells = torch.empty(2, 0, size), torch.zeros(2, batch, size)
+        arrays = saved + [each.numpy() for each in (of_cells, of_gates, of_bias, of_output)]
         for t, (start, end) in reversed(packing.steps):
             _step_back(*arrays, of_states.numpy(), *packing, t)
             if t:
-                of_states = torch.bmm(of_gates.narrow(1, start, end - start), of_state)
+                of_states = torch.bmm(of_gates.narrow(1, start, end - start), state_weights)
         of_inputs = None
         if ctx.needs_input_grad[0]:
-            places, rows = (
-                torch.from_numpy(packing.places).view(-1),
-                torch.bmm(of_gates, of_input).flatten(0, 1),
-            )
-            of_inputs = (
-                torch.zeros(batch * length, rows.shape[1]).index_add_(0, places, rows).view(batch, length, -1)
-            )
+            of_packed = torch.bmm(of_gates, input_weights).flatten(0, 1)  # (2 * tokens, dim)
+            of_inputs = torch.zeros(batch, length, packed.shape[2])
+            of_inputs.flatten(0, 1).index_add_(0, torch.from_numpy(packing.places).view(-1), of_packed)
         by_gate = of_gates.transpose(1, 2)  # (2, 4 * size, tokens)
-        parts = (
-            torch.bmm(by_gate, packed),
-            torch.bmm(by_gate[:, :, first:], before[:, first:]),
-            bias,
-            bias.clone(),
-        )
+        of_state_weights = torch.bmm(by_gate[:, :, first:], before[:, first:])
+        parts = torch.bmm(by_gate, packed), of_state_weights, of_bias, of_bias.clone()
         return of_inputs, None, *(part[way] for way in range(2) for part in parts)

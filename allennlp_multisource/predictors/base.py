@@ -1,9 +1,7 @@
 """What the predictors share: JSON in and out, and batching by length."""
 
-import gc
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import torch
@@ -13,6 +11,7 @@ from allennlp.nn.util import move_to_device
 from allennlp.predictors import Predictor
 from overrides import overrides
 
+from allennlp_multisource.corpus.collector import collector_paused
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.example import Example
@@ -22,18 +21,6 @@ from allennlp_multisource.modules.frozen_transformer import FrozenTransformer
 
 Json = dict[str, Any]
 Result = TypeVar("Result")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Answers hold no cycles, but their many small objects would set off searches of the whole heap."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class PluginPredictor(Predictor):
@@ -91,7 +78,7 @@ class PluginPredictor(Predictor):
 
     @overrides(check_signature=False)
     def predict_batch_json(self, inputs: list[Json]) -> list[Json]:
-        with _collector_paused():
+        with collector_paused():
             return self.tag_records([self.to_record(each) for each in inputs])
 
     @overrides(check_signature=False)

@@ -1,6 +1,7 @@
 """Decoding text with the sources' heads, and aggregating what they say."""
 
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Optional
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, Optional
 import numpy as np
 import torch
 from allennlp.common import FromParams
+from allennlp.common.util import lazy_groups_of
 from allennlp.data import Instance
 
 from allennlp_multisource.aggregators import Aggregator, Votes, make_aggregator
@@ -19,6 +21,9 @@ from allennlp_multisource.modules.sources.base import Encoded
 from allennlp_multisource.training.context import Context
 
 logger = logging.getLogger(__name__)
+
+RECORDS_AT_ONCE = 8000
+"""A vote is fitted on at most this many records, evenly spread, and counted this many at a time."""
 
 
 def own_predictions(context: Context) -> list[dict[str, Tags]]:
@@ -92,9 +97,13 @@ class HeadVote(FromParams):
             paths = model.decode_voters(encoded, voters).to("cpu", torch.int16).numpy()
             return [path[:, :size].copy() for path, size in zip(paths, encoded.lengths.tolist(), strict=True)]
 
-        votes = model.votes(context.run_model(text, f"decoding with {len(voters)} heads", read), voters)
-        aggregator = make_aggregator(self.method, **options)
-        return Ballot(voters, options, aggregator, aggregator.fit_predict(votes).tags)
+        paths = context.run_model(text, f"decoding with {len(voters)} heads", read)
+        spread = paths[:: math.ceil(len(paths) / RECORDS_AT_ONCE)]
+        aggregator = make_aggregator(self.method, **options).fit(model.votes(spread, voters))
+        parts = (model.votes(part, voters) for part in lazy_groups_of(paths, RECORDS_AT_ONCE))
+        return Ballot(
+            voters, options, aggregator, [tags for part in parts for tags in aggregator.predict(part).tags]
+        )
 
     def _best(self, context: Context, voters: list[int], fit: dict[str, float]) -> list[int]:
         if len(voters) <= self.max_voters:

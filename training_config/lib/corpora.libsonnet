@@ -23,8 +23,8 @@ local domains(reader, train, dev, test) = {
   amt: { reader: { type: 'multi_annotator_conll' }, train: 'corpus:amt/answers.txt', test: 'corpus:amt/testset.txt' },
 
   gum:
-    local file(split) = { path: 'corpus:gum/en_gum-ud-%s.conllu' % split };
-    domains({ held_out_domain: 'academic', domain_pattern: '^GUM_([a-z]+)_' }, file('train'), file('dev'), file('test')),
+    local file(split) = { path: 'corpus:gum/en_gum-ud-%s.conllu' % split, domain_pattern: '^GUM_([a-z]+)_' };
+    domains({ held_out_domain: 'academic' }, file('train'), file('dev'), file('test')),
 
   btc:
     local part(from, to) = { path: 'corpus:btc', files_are: 'domains', split: [from, to] };

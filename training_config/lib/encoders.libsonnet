@@ -60,7 +60,7 @@ local adam(lr) = {
     vocabulary: { max_vocab_size: { features: 5000 } },
     model: { type: 'connet_classifier', hidden_dim: 100, dropout: 0.5, input_dropout: 0.5 },
     batch_size: 64,
-    training: adam(0.001) + { num_epochs: 15, patience: 3 },
+    training: adam(0.0003) + { num_epochs: 15, patience: 3 },
   },
 
   tfidf: self.counts + {
