@@ -20,7 +20,7 @@ demo: $(READY)
 	echo "Mira Holtson flew from Port Elburg to Norford ." | $(BIN)/allennlp-multisource tag runs/demo
 
 test: $(READY)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

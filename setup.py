@@ -63,6 +63,7 @@ setup(
             "krippendorff",
             "mypy",
             "pytest",
+            "pytest-xdist",
             "ruff",
             "seqeval",
         ],

@@ -28,14 +28,19 @@ def test_the_commands_run(page, tmp_path, monkeypatch, capsys):
     shutil.copy(SAMPLES / "exports/label_studio.json", "export.json")
     shutil.copytree(ROOT / "training_config", "training_config")
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    commands = [line for line in lines if re.match(r"(echo .* \| )?allennlp-multisource (?!download)", line)]
+    commands = [
+        line for line in lines if re.match(r"(echo .* \| )?allennlp(-multisource)? (?!download)", line)
+    ]
     assert len(commands) >= 4
     for command in commands:
         typed, _, command = command.rpartition(" | ")
         monkeypatch.setattr(
             "sys.stdin", io.TextIOWrapper(io.BytesIO(" ".join(shlex.split(typed)[1:]).encode()))
         )
-        assert main(shlex.split(command, comments=True)[1:]) == 0, command
+        # The console script passes AllenNLP's commands through, so they run in this process too.
+        words = shlex.split(command, comments=True)[1:]
+        quick = ["-o", '{"trainer.num_epochs": 2}'] if "training_config/" in command else []
+        assert main(words + quick) == 0, command
     printed = capsys.readouterr().out
     assert '"label": "PER", "text": "Kaia Torson"' in printed
     assert all(block in printed for block in blocks(page, "text"))

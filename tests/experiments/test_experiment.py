@@ -53,10 +53,11 @@ def test_seeds_by_domains_in_two_processes_and_nothing_twice(tmp_path, capsys):
     assert again.out == printed and "8 runs, of which 8 are finished" in again.err
 
 
-def test_a_simulated_crowd_is_trained_on_and_plotted(tmp_path):
-    rows = ["MVT-SLM, r = 1/5, 5 annotators", "ConNet, r = 1/50, 10 annotators"]
-    assert main(["experiment", "simulated", "--rows", *rows, *QUICK, "-o", str(tmp_path), "--jobs", "1"]) == 0
-    (sources,) = tmp_path.glob("connet_*/vocabulary/source_labels.txt")
+def test_a_simulated_crowd_is_trained_on_and_plotted(tmp_path, small):
+    rows = ["Crowd-Cat, r = 1/5, 5 annotators", "ConNet, r = 1/50, 10 annotators"]
+    words = ["experiment", "simulated", "--rows", *rows, "--overrides", json.dumps(small("crowd/crowd_cat"))]
+    assert main([*words, "-o", str(tmp_path), "--jobs", "1"]) == 0
+    (sources,) = tmp_path.glob("awv_*/vocabulary/source_labels.txt")
     assert len(sources.read_text().split()) == 10
     assert (tmp_path / "simulated.png").stat().st_size > 1000
 

@@ -29,8 +29,10 @@ def test_evaluate_takes_any_columns_and_scheme_and_counts_a_new_type_as_missed(c
     assert evaluate(connet_run, tmp_path / "gold.conll")["recall-PLANET"] == 0
 
 
-def test_the_second_phase_changes_the_attention_alone(connet_run, weights):
-    first, last = torch.load(connet_run / "phase_1/result.th")["model"], weights(connet_run)
+@pytest.mark.parametrize("config", ["connet_amt", "crowd/connet_sgd"])
+def test_the_second_phase_changes_the_attention_alone(train, weights, config):
+    run = train(config, QUICK)
+    first, last = torch.load(run / "phase_1/result.th")["model"], weights(run)
     assert [name for name in last if not torch.equal(first[name], last[name])] == ["sources.attention.query"]
 
 
