@@ -5,13 +5,12 @@ import shlex
 from pathlib import Path
 
 from allennlp_multisource.cli.options import add_read_options, read_options
-from allennlp_multisource.corpus.locate import locate
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.experiments.project import Choices, config_for, write_project
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="INPUT", nargs="?", type=locate, help="your labelled data")
+    parser.add_argument("input", metavar="INPUT", nargs="?", help="your labelled data")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True)
     speed = parser.add_mutually_exclusive_group()
     speed.add_argument(

@@ -16,6 +16,7 @@ from typing import Union
 from allennlp_multisource.corpus.decoding import STANDARD_INPUT
 from allennlp_multisource.corpus.files import PathLike
 from allennlp_multisource.corpus.findings import Findings, Unusable
+from allennlp_multisource.corpus.locate import locate
 
 Paths = Union[PathLike, Sequence[PathLike]]
 Input = Union[Paths, Mapping[str, Paths]]
@@ -89,7 +90,7 @@ def _tell_apart(files: list[InputFile]) -> list[InputFile]:
 
 
 def _expand(given: PathLike, findings: Findings) -> list[InputFile]:
-    path = Path(given).expanduser()
+    path = locate(given)
     with findings.recovering():
         try:
             if str(given) == "-":
