@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.corpus.locate import locate
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.experiments.project import Choices, config_for, write_project
 
@@ -33,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.input is not None:
         options = read_options(arguments)
         choices = Choices(
-            arguments.input,
+            locate(arguments.input),
             options,
             arguments.accurate,
             arguments.dev,

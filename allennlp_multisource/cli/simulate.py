@@ -4,7 +4,6 @@ import argparse
 import logging
 
 from allennlp_multisource.cli.options import add_read_options, read_options
-from allennlp_multisource.corpus.locate import locate
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.scoring import Scorer
 from allennlp_multisource.corpus.writing import write_corpus
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    corpus = read_corpus(locate(arguments.input), read_options(arguments))
+    corpus = read_corpus(arguments.input, read_options(arguments))
     records = simulate(corpus, arguments.folds, arguments.annotators, arguments.coverage, arguments.seed)
     write_corpus(records, arguments.output)
     scorer = Scorer(corpus.scheme)

@@ -37,7 +37,7 @@ def _simulated_crowd(crowd: dict[str, Any], output: Path) -> str:
     path = output / "crowds" / f"{name}.jsonl"
     if not path.exists():
         corpus = read_corpus(gold)
-        others = [record for each in crowd.get("exclude", []) for record in read_corpus(locate(each)).records]
+        others = [record for each in crowd.get("exclude", []) for record in read_corpus(each).records]
         corpus = replace(corpus, records=without_overlap(corpus.records, others))
         records = simulate(corpus, crowd["folds"], crowd["annotators"])
         write_corpus(list(compress(records, in_split(records, 0, crowd.get("fraction", 1)))), path)
