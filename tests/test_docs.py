@@ -62,7 +62,7 @@ def test_every_registered_name_and_argument_is_in_the_reference():
     supplied = {"self", "options", "vocab", "model", "model_parameters", "parameters", "optimizer", "reader"}
     supplied |= {"data_path", "serialization_dir", "data_loader", "validation_data_loader", "dataset_reader"}
     supplied |= {"distributed", "local_rank", "world_size", "ddp_accelerator", "input_dim", "frozen"}
-    supplied |= {"make_encoder", "domain_count"}
+    supplied |= {"make_encoder", "domain_count", "token_min_padding_length"}
     words = {
         word
         for registry in Registrable._registry.values()
