@@ -38,7 +38,7 @@ def test_a_bad_byte_is_placed_after_the_lines_before_it_are_given(save):
 @pytest.mark.parametrize(
     "data, message",
     [
-        (gzip.compress(b"text\n" * 100)[:-9], "cut short"),
+        (gzip.compress(b"text\n" * 100, mtime=0)[:-9], "cut short"),
         ("Ada O\n".encode("utf-16-le"), "UTF-16 without a byte-order mark"),
         ("头痛".encode()[:-1], "input:1: byte 0xE7"),
     ],
