@@ -132,7 +132,7 @@ def measure(folder: Path) -> dict[str, Any]:
                 reader.apply_token_indexers(instance)
             stock.forward_on_instances(instances)
 
-    seconds = alternate({"ours": lambda: predictor.tag(sentences), "stock": tag_with_stock}, rounds=3)
+    seconds = alternate({"ours": lambda: predictor.tag(sentences), "stock": tag_with_stock}, rounds=5)
     return {
         "train_vs_stock": stock_epoch / epoch,
         "predict_vs_stock": seconds["stock"] / seconds["ours"],

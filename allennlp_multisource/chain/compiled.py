@@ -24,10 +24,19 @@ class _ForgivingCache(FunctionCache):
             super().save_overload(signature, result)
 
 
-def compiled(function: Callable[..., Result]) -> Callable[..., Result]:
+def compiled(function: Callable[..., Result], counting: bool = True) -> Callable[..., Result]:
     """`numba.njit`, cached on disk wherever there is a folder to write to."""
     # Reordering sums lets the loops over tags vectorise. Infinities and NaN keep their meaning.
-    kernel = numba.njit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")(function)
+    options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy", "_nrt": counting}
+    kernel = numba.njit(**options)(function)
     with suppress(RuntimeError):  # raised when neither the install nor the user's cache is writable
         kernel._cache = _ForgivingCache(function)
     return kernel
+
+
+def in_place(function: Callable[..., Result]) -> Callable[..., Result]:
+    """`compiled`, for a function that neither makes nor returns an array.
+
+    It counts no references to arrays and their slices, which can take half of a short loop's time.
+    """
+    return compiled(function, counting=False)

@@ -1,6 +1,8 @@
 """Choose a subcommand, run it, and turn a user's mistake into one message."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import logging
 import os
@@ -53,6 +55,7 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0] not in COMMANDS:
         _overview().parse_args(words or ["--help"])
+    atexit.register(gc.freeze)  # with AllenNLP loaded, looking for cycles on the way out takes over a second
     # The package's own messages go to standard error, so that standard output holds results alone.
     logger = logging.getLogger("allennlp_multisource")
     handler = logging.StreamHandler(sys.stderr)

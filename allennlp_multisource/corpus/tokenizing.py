@@ -43,17 +43,31 @@ def blank_pipeline(language: str) -> Any:
         ) from None
 
 
+@cache
+def _tokenizer(language: str) -> Any:
+    """Of a pipeline of its own, which does not work out a new word's shape, affixes and so on."""
+    from spacy.attrs import LANG
+
+    pipeline = blank_pipeline.__wrapped__(language)
+    pipeline.vocab.lex_attr_getters = {LANG: pipeline.vocab.lex_attr_getters[LANG]}
+    return pipeline.tokenizer
+
+
 def tokenize(text: str, language: str = "en") -> Offsets:
     """The code points of each token, end exclusive. White space belongs to no token."""
-    if len(blank_pipeline(language).vocab) > _MOST_WORDS:  # spaCy keeps every word that it has met
-        blank_pipeline.cache_clear()
-    tokenizer = blank_pipeline(language).tokenizer
+    if len(_tokenizer(language).vocab) > _MOST_WORDS:  # spaCy keeps every word that it has met
+        _tokenizer.cache_clear()
+    tokenizer = _tokenizer(language)
     text = _SURROGATE.sub("\ufffd", text)
     offsets = []
     for start, end in _windows(text):
         for token in tokenizer(text[start:end]):
             first = start + token.idx
-            offsets += [run.span() for run in _RUN.finditer(text, first, first + len(token))]
+            last = first + len(token)
+            if text[first:last].isalnum():
+                offsets.append((first, last))
+            else:
+                offsets += [run.span() for run in _RUN.finditer(text, first, last)]
     return offsets
 
 
@@ -91,7 +105,7 @@ def sentence_starts(text: str, offsets: Sequence[tuple[int, int]], language: str
 
 def _windows(text: str) -> Iterator[tuple[int, int]]:
     start = 0
-    for run in _RUN.finditer(text):
+    for run in _RUN.finditer(text) if len(text) >= _LONGEST_RUN else ():
         if run.end() - start >= _WINDOW or run.end() - run.start() == _LONGEST_RUN:
             yield start, run.end()
             start = run.end()

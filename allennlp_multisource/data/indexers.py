@@ -1,8 +1,9 @@
 """Token indexers that turn a whole batch of words into tensors at once."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any, Generic, Optional, TypeVar
 
 import numpy as np
@@ -93,7 +94,7 @@ class WordIndexer(BatchIndexer):
 
     @overrides
     def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, torch.Tensor]:
-        ids = list(map(self._ids.reader(vocab), chain.from_iterable(sentences)))
+        ids = np.fromiter(map(self._ids.reader(vocab), chain.from_iterable(sentences)), np.int64)
         return {"tokens": pad(ids, list(map(len, sentences)))}
 
 
@@ -128,8 +129,8 @@ class WordCharacterIndexer(BatchIndexer):
 
     @overrides
     def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, torch.Tensor]:
-        distinct: dict[str, int] = {}
-        words = [distinct.setdefault(word, len(distinct)) for word in chain.from_iterable(sentences)]
+        distinct: dict[str, int] = defaultdict(count().__next__)
+        words = np.fromiter(map(distinct.__getitem__, chain.from_iterable(sentences)), np.int64)
         spellings = list(map(self._spellings.reader(vocab), distinct))
         return {
             "words": pad(words, list(map(len, sentences))),

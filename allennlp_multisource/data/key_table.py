@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.chain.compiled import compiled
+from allennlp_multisource.chain.compiled import compiled, in_place
 from allennlp_multisource.corpus.characters import encode
 
 CODE_BITS = 21
@@ -21,7 +21,7 @@ def _empty(keys: int) -> ndarray:
     return np.zeros((1 << (keys + keys // 2 + 1).bit_length(), 2), np.int64)
 
 
-@compiled
+@in_place
 def _row_of(table: ndarray, key: int) -> int:
     """The row that holds `key`, or else the free row where it belongs."""
     last = len(table) - 1
@@ -31,7 +31,7 @@ def _row_of(table: ndarray, key: int) -> int:
     return row  # type: ignore[return-value]
 
 
-@compiled
+@in_place
 def _insert(table: ndarray, keys: ndarray, values: ndarray) -> None:
     for index in range(len(keys)):
         row = _row_of(table, keys[index])
@@ -59,7 +59,7 @@ def _edge(node: int, code: int) -> int:
     return ((node + 2) << CODE_BITS) | code
 
 
-@compiled
+@in_place
 def _insert_words(table: ndarray, codes: ndarray, lengths: ndarray, values: ndarray) -> None:
     position = 0
     for word in range(len(lengths)):
@@ -80,7 +80,7 @@ def trie(words: Sequence[str], values: Sequence[int]) -> ndarray:
     return table
 
 
-@compiled
+@in_place
 def prefixes(table: ndarray, codes: ndarray, start: int, end: int, values: ndarray, row: int) -> int:
     """Find the trie's words that `codes[start:end]` starts with, and return the longest one's length.
 

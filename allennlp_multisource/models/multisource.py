@@ -64,8 +64,9 @@ class MultiSourceModel(PluginModel):
         return output
 
     def tag_names(self, path: Tensor) -> list[list[str]]:
-        names = self.space.tags
-        return [[names[tag] for tag in row if tag >= 0] for row in path.tolist()]
+        ids = path.cpu().numpy()  # (batch, length)
+        rows = np.array(self.space.tags, object)[ids].tolist()
+        return [row[:size] for row, size in zip(rows, (ids >= 0).sum(1).tolist(), strict=True)]
 
     def _final(self, potentials: Potentials) -> Potentials:
         return self.sources.crf.constrain(potentials.plus(self.tag_bias))

@@ -32,10 +32,11 @@ class SourceAttention(torch.nn.Module):
         """The ids of the sources attended to, and weights of shape (batch, those sources)."""
         batch, length, dim = states.shape
         if self.summary == "ends":
-            last = states[torch.arange(batch, device=states.device), lengths - 1]  # (batch, dim)
+            ends = torch.arange(batch, device=states.device) * length + lengths - 1
+            last = states.reshape(-1, dim).index_select(0, ends)  # (batch, dim)
             sentences = torch.cat([last[:, : dim // 2], states[:, 0, dim // 2 :]], 1)
         else:
             mask = torch.arange(length, device=states.device) < lengths[:, None]  # (batch, length)
             sentences = (states * mask[:, :, None]).sum(1) / lengths[:, None]
         sources = self.attended.nonzero()[:, 0]
-        return sources, (sentences @ self.query[sources].T).softmax(1)
+        return sources, (sentences @ self.query.index_select(0, sources).T).softmax(1)

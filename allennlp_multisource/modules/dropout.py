@@ -1,5 +1,6 @@
 """Dropout that draws one random byte an element, several times cheaper on a CPU than torch's."""
 
+import numpy as np
 import torch
 from allennlp.common.checks import ConfigurationError
 
@@ -20,5 +21,5 @@ class Dropout(torch.nn.Module):
             return torch.nn.functional.dropout(inputs, self.threshold / 256)
         words = torch.empty(inputs.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
         kept = words.numpy().view("uint8")[: inputs.numel()] >= self.threshold
-        scale = torch.from_numpy(kept.astype("float32")).mul_(256 / (256 - self.threshold))
-        return inputs * scale.view(inputs.shape)
+        scale = kept * np.float32(256 / (256 - self.threshold))
+        return inputs * torch.from_numpy(scale).view(inputs.shape)

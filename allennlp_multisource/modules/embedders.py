@@ -10,6 +10,8 @@ from overrides import overrides
 from torch import Tensor
 from torch.nn import functional
 
+from allennlp_multisource.modules.pooling_cpu import PooledConvolution
+
 _UNKNOWN_WORD = 1  # AllenNLP's id for it in every padded namespace
 
 
@@ -60,6 +62,24 @@ class CharacterCnn(TokenEmbedder):
         return self.filters.out_features
 
     def forward(self, words: Tensor, characters: Tensor, lengths: Tensor) -> Tensor:
+        vectors = self.embedding.weight  # (ids, embedding_dim)
+        if vectors.device.type == "cpu" and vectors.dtype == torch.float32:
+            pooled = self.with_table(characters, lengths)  # (distinct words, filters)
+        else:
+            pooled = self.with_torch(characters, lengths)
+        return pooled.index_select(0, words.view(-1)).view(*words.shape, -1)  # (batch, length, filters)
+
+    def with_table(self, characters: Tensor, lengths: Tensor) -> Tensor:
+        vectors, width = self.embedding.weight, 2 * self.reach + 1
+        if len(vectors) > len(characters):  # as for Chinese: the table is made for those that occur
+            ids, places = functional.pad(characters, (1, 0)).unique(return_inverse=True)
+            vectors, characters = vectors.index_select(0, ids), places[1:]
+        by_offset = self.filters.weight.view(-1, width, vectors.shape[1]).transpose(0, 1).flatten(0, 1)
+        bias = functional.pad(self.filters.bias, (0, len(by_offset) - self.filters.out_features))
+        table = functional.linear(vectors, by_offset, bias).view(len(vectors), width, -1)
+        return PooledConvolution.apply(table.float(), characters, lengths)
+
+    def with_torch(self, characters: Tensor, lengths: Tensor) -> Tensor:
         word_of = torch.repeat_interleave(lengths, output_size=len(characters))  # (characters,)
         positions = torch.arange(len(characters), device=characters.device)
         places = positions + self.reach * (word_of + 1)  # with a gap around each word
@@ -68,7 +88,4 @@ class CharacterCnn(TokenEmbedder):
         windows = spaced.unfold(0, 2 * self.reach + 1, 1)[places - self.reach]  # (characters, width)
         embedded = self.embedding.weight.index_select(0, windows.view(-1)).view(len(characters), -1)
         responses = self.filters(embedded)  # (characters, filters)
-        pooled = functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max")
-        return (
-            pooled.relu().index_select(0, words.view(-1)).view(*words.shape, -1)
-        )  # (batch, length, filters)
+        return functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max").relu()

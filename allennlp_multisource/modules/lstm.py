@@ -7,7 +7,7 @@ from allennlp.modules import Seq2SeqEncoder
 from overrides import overrides
 from torch import Tensor
 
-from allennlp_multisource.modules.lstm_cpu import BidirectionalLstm
+from allennlp_multisource.modules.lstm_cpu import BidirectionalLstm, infer
 
 
 @Seq2SeqEncoder.register("bilstm")
@@ -50,7 +50,9 @@ class BiLstm(Seq2SeqEncoder):
         lengths = torch.full((batch,), length, device=inputs.device) if mask is None else mask.sum(1)
         inputs = self.projection(inputs)
         if inputs.device.type == "cpu" and inputs.dtype == torch.float32:
-            return BidirectionalLstm.apply(inputs, lengths, *self.directions.parameters())
+            arguments = inputs, lengths, *self.directions.parameters()
+            learning = torch.is_grad_enabled() and any(each.requires_grad for each in arguments)
+            return BidirectionalLstm.apply(*arguments) if learning else infer(*arguments)
         return self.with_torch(inputs, lengths[:, None])
 
     def with_torch(self, inputs: Tensor, lengths: Tensor) -> Tensor:

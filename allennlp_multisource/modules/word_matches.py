@@ -7,7 +7,7 @@ frequencies. A character that the list lacks is a word that was seen once.
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.chain.compiled import compiled
+from allennlp_multisource.chain.compiled import compiled, in_place
 from allennlp_multisource.data.key_table import prefixes
 
 FEATURES = 13
@@ -40,7 +40,7 @@ def _tag(position: int, start: int, size: int) -> int:
     return 0 if size == 1 else 1 if position == start else 3 if position == start + size - 1 else 2
 
 
-@compiled
+@in_place
 def _best_paths(
     found: ndarray, reach: ndarray, longest: int, log_total: float, ahead: ndarray, steps: ndarray
 ) -> None:
@@ -54,7 +54,7 @@ def _best_paths(
                 ahead[start], steps[start] = score, size
 
 
-@compiled
+@in_place
 def _describe_matches(found: ndarray, reach: ndarray, features: ndarray) -> None:
     """The sizes of the words that start at, end at and span a character, and the shortest two it starts."""
     for start in range(len(reach)):
@@ -70,7 +70,7 @@ def _describe_matches(found: ndarray, reach: ndarray, features: ndarray) -> None
                     features[position, 2] |= bit
 
 
-@compiled
+@in_place
 def _describe_path(found: ndarray, steps: ndarray, features: ndarray) -> None:
     """A character's tag on the best path, with the size, class and frequency of its word."""
     start = 0
@@ -85,7 +85,7 @@ def _describe_path(found: ndarray, steps: ndarray, features: ndarray) -> None:
         start += size
 
 
-@compiled
+@in_place
 def _describe_short_path(steps: ndarray, features: ndarray) -> None:
     """Its tag where no word has more than two characters, which shows how a long word would split."""
     start = 0
@@ -95,7 +95,7 @@ def _describe_short_path(steps: ndarray, features: ndarray) -> None:
         start += steps[start]
 
 
-@compiled
+@in_place
 def _describe_margins(
     found: ndarray, reach: ndarray, log_total: float, ahead: ndarray, scratch: ndarray, features: ndarray
 ) -> None:

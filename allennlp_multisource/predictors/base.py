@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import Any, TypeVar
 
 import torch
@@ -43,6 +44,7 @@ class PluginPredictor(Predictor):
         """One prediction for each record, in order. Their labels are ignored."""
         raise NotImplementedError
 
+    @collector_paused()
     def tag(self, text: Any) -> Any:
         """The prediction for a text, or a list of predictions for several texts or lists of tokens."""
         if isinstance(text, str):
@@ -116,7 +118,7 @@ def text_or_tokens(inputs: Json) -> Record:
     """A record with `tokens`, or else with `text` still to be split."""
     if "tokens" in inputs:
         tokens = inputs["tokens"]
-        if not isinstance(tokens, (list, tuple)) or not all(isinstance(token, str) for token in tokens):
+        if not isinstance(tokens, (list, tuple)) or not all(map(isinstance, tokens, repeat(str))):
             raise InputError('"tokens" must be a list of strings.')
         return Record(tokens=list(tokens))
     text = inputs.get("sentence", inputs.get("text"))

@@ -1,7 +1,7 @@
 """The taggers' predictor."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Optional
 
 import numpy as np
@@ -10,6 +10,7 @@ from allennlp.models import Model
 from allennlp.predictors import Predictor
 from overrides import overrides
 
+from allennlp_multisource.aggregators.spans import SpanReader
 from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.corpus.schemes import Scheme, Span
 from allennlp_multisource.corpus.tokenizing import characters, tokenize
@@ -46,6 +47,7 @@ class TaggerPredictor(SourcePredictor):
         self.language = language or dataset_reader.options.language
         self.window = window
         tags = model.space.tags
+        self._span_reader = SpanReader(model.space.scheme, tags)
         longer = [f"I-{tag[2:]}" if model.space.scheme is Scheme.BIO else None for tag in tags]
         self._continuation = [tags.index(tag) if tag in tags else -1 for tag in longer]
 
@@ -115,14 +117,17 @@ class TaggerPredictor(SourcePredictor):
         model = self._model
         encoded = model.encode(**batch)
         path, potentials = model.decode(encoded)
-        tags = model.tag_names(path)
-        spans = [model.space.scheme.spans(each) for each in tags]
-        places = [(row, span.start, span.end) for row, own in enumerate(spans) for span in own]
-        confidence = iter(potentials.span_probabilities(path, places, self._continuation))
-        return [
-            Tagged(own_tags, [(span, next(confidence)) for span in own_spans], weights)
-            for own_tags, own_spans, weights in zip(tags, spans, self.source_weights(encoded), strict=True)
-        ]
+        count, length = path.shape
+        rows, starts, sizes, kinds = self._span_reader.read(
+            path.cpu().numpy().ravel(), np.full(count, length)
+        )
+        starts = starts - rows * length
+        places = np.stack([rows, starts, starts + sizes], 1)  # (spans, 3)
+        labels = map(self._span_reader.kinds.__getitem__, kinds.tolist())
+        confidences = potentials.span_probabilities(path, places, self._continuation)
+        spans = list(zip(map(Span, *places.T[1:].tolist(), labels), confidences, strict=True))
+        by_row = (spans[first:last] for first, last in pairwise(rows.searchsorted(range(count + 1)).tolist()))
+        return list(map(Tagged, model.tag_names(path), by_row, self.source_weights(encoded)))
 
 
 def _cut_short(words: list[str], tagged: Tagged) -> Tagged:

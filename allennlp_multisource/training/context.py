@@ -66,7 +66,7 @@ class Context:
         batches = self.validation_loader.view(instances).batches[processes.rank() :: processes.count()]
         results: dict[int, Any] = {}
         with torch.no_grad():
-            for batch in Tqdm.tqdm(batches, desc=task, leave=False, disable=processes.rank() > 0):
+            for batch in batches if processes.rank() else Tqdm.tqdm(batches, desc=task, leave=False):
                 tensors = move_to_device(collate([instances[index] for index in batch]), self.device)
                 results |= zip(batch, read(model.encode(**tensors), tensors["labels"]), strict=True)
         for part in processes.gather(results):

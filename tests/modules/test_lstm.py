@@ -41,5 +41,19 @@ def test_equals_torchs_packed_lstm_with_gradients(path, scale, lengths, monkeypa
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
 
 
-def test_a_nan_is_not_hidden():
-    assert BiLstm(2, 3)(torch.full((1, 2, 2), torch.nan)).isnan().all()
+@pytest.mark.parametrize("size", [5, 70])
+def test_without_a_gradient_repeated_inputs_give_the_same_states(size):
+    torch.manual_seed(0)
+    lstm, lengths = BiLstm(6, size), torch.tensor([3, 9, 1, 9, 4])
+    words = torch.randn(3, 6).round()
+    words = torch.cat([words, words.flip(1)])  # different rows with equal sums
+    inputs = words[torch.randint(len(words), (5, 10))]
+    with torch.no_grad():
+        found = lstm(inputs, torch.arange(10) < lengths[:, None])
+    torch.testing.assert_close(found, lstm.with_torch(inputs, lengths[:, None]))
+
+
+@pytest.mark.parametrize("gradient", [True, False])
+def test_a_nan_is_not_hidden(gradient):
+    with torch.set_grad_enabled(gradient):
+        assert BiLstm(2, 3)(torch.full((1, 2, 2), torch.nan)).isnan().all()
