@@ -46,6 +46,11 @@ class Record:
     def is_labelled(self) -> bool:
         return self.tags is not None or bool(self.annotations)
 
+    @property
+    def references(self) -> list[Tags]:
+        """What a prediction is scored against: the record's own tags, or else each annotator's."""
+        return list(self.annotations.values()) if self.tags is None else [self.tags]
+
     def without_labels(self) -> "Record":
         return replace(self, tags=None, annotations={})
 

@@ -29,8 +29,7 @@ def _score(model: Any, loader: Any) -> dict[str, Any]:
         for batch in loader:
             for example, tags in zip(batch["examples"], model(**batch)["tags"], strict=True):
                 scorer = Scorer(example.scheme)
-                record = example.record
-                for expected in record.annotations.values() if record.tags is None else [record.tags]:
+                for expected in example.record.references:
                     scorer.add(tags, expected)
                 counts.append(scorer.totals())
             if (
@@ -69,8 +68,10 @@ def execute(run: Run, folder: Path, extra: dict[str, Any], threads: int) -> None
     training = {
         key: value for key, value in config.items() if key not in ("test_data_path", "evaluate_on_test")
     }
-    saved = folder / "config.json"
-    resume = saved.exists() and saved.stat().st_size > 0 and json.loads(saved.read_text("utf-8")) == training
+    try:
+        resume = json.loads((folder / "config.json").read_text("utf-8")) == training
+    except (FileNotFoundError, ValueError):
+        resume = False
     if not resume:
         shutil.rmtree(folder, ignore_errors=True)
     model: Any = train_config(training, folder, recover=resume)

@@ -90,6 +90,9 @@ class MultiSourceModel(PluginModel):
     def decode_voters(self, encoded: Encoded, voters: Sequence[int]) -> Tensor:
         """Every voter's head on every sentence, of shape (batch, voters, length)."""
         batch, device = len(encoded.lengths), encoded.lengths.device
+        if device.type == "cpu":  # a head at a time stays in the cache, and a GPU wants them all at once
+            heads = self.sources.of_each(encoded, voters)
+            return torch.stack([self._final(head).viterbi() for head in heads], 1)
         rows = torch.arange(batch, device=device).repeat_interleave(len(voters))
         sources = torch.tensor(voters, device=device).repeat(batch)
         return self.head_potentials(encoded, rows, sources).viterbi().view(batch, len(voters), -1)
@@ -116,7 +119,7 @@ class MultiSourceModel(PluginModel):
                     f"{record.origin}: these are {example.scheme.value} tags, and the model predicts "
                     f"{self.space.scheme.value} tags. Choose the right column with the reader's `columns`."
                 )
-            for expected in record.annotations.values() if record.tags is None else [record.tags]:
+            for expected in record.references:
                 self._output.add(predicted, expected)
         # No one annotator is the truth, so crowd labels test each annotator's own head instead.
         is_crowd = torch.tensor([each.record.tags is None for each in examples], device=labels.rows.device)

@@ -93,6 +93,21 @@ def test_the_loss_is_the_sum_of_each_sources_log_likelihood(params):
     torch.testing.assert_close(model.loss(encoded, LABELS), -sum(terms) / 2)
 
 
+@pytest.mark.parametrize(
+    "params",
+    [{"type": "heads"}, {"type": "matrix"}]
+    + [{"type": "matrix", "apply_to": [place]} for place in ("emissions", "transitions", "hidden")],
+    ids=str,
+)
+def test_a_source_at_a_time_gives_the_same_heads(params):
+    model, encoded = build(**params)
+    for source, found in zip([2, 0], model.of_each(encoded, [2, 0]), strict=True):
+        for row in range(2):
+            emissions, transitions = head(params["type"], model, encoded.states, row, source)
+            torch.testing.assert_close(found.emissions[row, : LENGTHS[row]], emissions)
+            torch.testing.assert_close(found.transitions.expand(2, -1, -1)[row], transitions)
+
+
 def test_attention_mixes_the_matrices_by_the_sentences_ends():
     model, encoded = build(type="matrix")
     model.restrict([0, 2])

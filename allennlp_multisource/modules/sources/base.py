@@ -1,6 +1,6 @@
 """What every source model has: an output layer and a CRF that all sources share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Optional
 
 import torch
@@ -61,6 +61,11 @@ class SourceModel(torch.nn.Module, Registrable):
     def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
         """How source `sources[i]` would label sentence `rows[i]`, without constraints."""
         return self.bare(encoded).select(rows)
+
+    def of_each(self, encoded: Encoded, sources: Sequence[int]) -> Iterator[Potentials]:
+        """`of_sources` for the whole batch, one source after another."""
+        rows = torch.arange(len(encoded.lengths), device=encoded.lengths.device)
+        return (self.of_sources(encoded, rows, torch.full_like(rows, source)) for source in sources)
 
     def consensus(self, encoded: Encoded) -> Potentials:
         """The distribution to predict with, without constraints."""

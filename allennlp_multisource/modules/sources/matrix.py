@@ -4,6 +4,7 @@ s_k(x, y) = sum_t (U A_k)[t, y_t] + (M A_k)[y_(t-1), y_t]        (eq. 3)
 A*        = sum_k q_k A_k                                        (eq. 5)
 """
 
+from collections.abc import Iterator, Sequence
 from typing import Optional
 
 import torch
@@ -51,7 +52,10 @@ class MatrixSources(SourceModel):
             states, lengths = encoded if rows is None else encoded.select(rows)
             return self.bare(Encoded(states @ matrices, lengths))
         bare = self.bare(encoded)
-        emissions, transitions, lengths = bare if rows is None else bare.select(rows)
+        return self._times(bare if rows is None else bare.select(rows), matrices)
+
+    def _times(self, bare: Potentials, matrices: Tensor) -> Potentials:
+        emissions, transitions, lengths = bare
         if "emissions" in self.apply_to:
             emissions = emissions @ matrices  # (pairs, length, tags)
         if "transitions" in self.apply_to:
@@ -61,6 +65,14 @@ class MatrixSources(SourceModel):
     @overrides
     def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
         return self._transformed(encoded, rows, self.matrices.index_select(0, sources))
+
+    @overrides
+    def of_each(self, encoded: Encoded, sources: Sequence[int]) -> Iterator[Potentials]:
+        """A source's transitions are worked out once, not once a sentence."""
+        if "hidden" in self.apply_to:
+            return (self._transformed(encoded, None, self.matrices[source]) for source in sources)
+        bare = self.bare(encoded)
+        return (self._times(bare, self.matrices[source]) for source in sources)
 
     @overrides
     def consensus(self, encoded: Encoded) -> Potentials:
