@@ -1,8 +1,10 @@
 """Every work-around that AllenNLP 2.10.1 needs on current libraries, each with its reason."""
 
 import functools
+import gzip
 import importlib.util
 import inspect
+import json
 import shutil
 import sys
 import tarfile
@@ -15,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from allennlp_multisource.corpus.files import PathLike
+from allennlp_multisource.corpus.findings import listed
 from allennlp_multisource.corpus.problems import InputError
 
 INSTALL_ALLENNLP = "pip install --no-deps allennlp==2.10.1"
@@ -75,7 +78,7 @@ def _extracted_archive(archive_file: PathLike, cleanup: bool = True) -> Iterator
 
 def _unpack(archive_file: PathLike, folder: Path) -> None:
     try:
-        with tarfile.open(archive_file, "r:gz") as archive:
+        with gzip.open(archive_file) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
             for member in archive:
                 target = (folder / member.name).resolve()
                 if not (member.isfile() or member.isdir()) or not target.is_relative_to(folder):
@@ -87,7 +90,9 @@ def _unpack(archive_file: PathLike, folder: Path) -> None:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     with target.open("wb") as copy:
                         shutil.copyfileobj(content, copy)
-    except (tarfile.TarError, EOFError, zlib.error) as error:
+            while stream.read(1 << 20):  # gzip compares its checksum only at the very end
+                pass
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(
             f"{archive_file}: not a model archive, or a damaged one ({error}). "
             "Give the model.tar.gz that training wrote."
@@ -119,6 +124,49 @@ def _report_input_errors_plainly() -> None:
     allennlp_logging.prepare_global_logging = prepare_global_logging
 
 
+def _recover_from_any_moment() -> None:
+    """AllenNLP's `--recover` needs a whole config and vocabulary, and each start writes those in place."""
+    from allennlp.commands import train
+
+    original = train.train_model
+
+    @functools.wraps(original)
+    def train_model(params: Any, serialization_dir: PathLike, *others: Any, **options: Any) -> Any:
+        trainer, folder = params.params.get("trainer"), Path(serialization_dir)
+        phased = isinstance(trainer, dict) and trainer.get("type") == "phased"
+        if phased and options.get("recover") and not options.get("force"):
+            if any(folder.glob("*")):
+                _mend_run(folder, params)
+            else:
+                print(f"{folder} holds no run to recover, so training starts afresh.", file=sys.stderr)
+                options["recover"] = False
+        return original(params, serialization_dir, *others, **options)
+
+    train.train_model = train_model
+
+
+def _mend_run(folder: Path, params: Any) -> None:
+    """Write again what a kill may have cut short. A folder without a config is AllenNLP's to refuse."""
+    from allennlp.training.util import make_vocab_from_params
+
+    config, whole = folder / "config.json", json.dumps(params.as_ordered_dict(), indent=4).encode()
+    if not config.is_file():
+        return
+    if not whole.startswith(config.read_bytes()):  # AllenNLP's own comparison fails on an added key
+        old, new = params.from_file(config).as_flat_dict(), params.as_flat_dict()
+        if changed := sorted(key for key in {*old, *new} if old.get(key) != new.get(key)):
+            raise InputError(
+                f"{config}: that run has other settings ({listed(changed, 3)}). To recover it, give "
+                "its own config and overrides. To train with these, choose another folder."
+            )
+    config.write_bytes(whole)
+    for path in [*folder.glob(".*.partial"), *folder.glob("phase_*/.*.partial")]:
+        path.unlink()
+    if params.params.get("distributed"):  # one process builds its vocabulary anew in any case
+        shutil.rmtree(folder / "vocabulary", ignore_errors=True)
+        make_vocab_from_params(params.duplicate(), folder)
+
+
 @functools.cache
 def apply() -> None:
     require_allennlp()
@@ -127,5 +175,6 @@ def apply() -> None:
     _drop_tokenizer_keyword()
     _accept_verbose_on_plateau()
     _report_input_errors_plainly()
+    _recover_from_any_moment()
     silence_amp_warnings()
     archival.extracted_archive = _extracted_archive

@@ -1,13 +1,17 @@
 """Archives that were once written must load, and predict the same, in every later release."""
 
+import gzip
+import io
 import json
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
 import torch
 
 from allennlp_multisource import api
+from allennlp_multisource.cli.main import main
 from allennlp_multisource.corpus.locate import SAMPLES
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.models.base import FORMAT_VERSION
@@ -40,6 +44,23 @@ def test_a_newer_format_asks_for_an_upgrade():
     model = api.load(FIXTURES / "format_1/classifier.tar.gz")._model
     with pytest.raises(InputError, match="Upgrade"):
         model.load_state_dict(model.state_dict() | {"format_version": torch.tensor(FORMAT_VERSION + 1)})
+
+
+def test_one_changed_bit_in_the_weights_is_noticed(tmp_path):
+    unpacked = gzip.decompress((FIXTURES / "format_1/classifier.tar.gz").read_bytes())
+    with tarfile.open(fileobj=io.BytesIO(unpacked)) as archive:
+        weights = archive.getmember("weights.th")
+    content = bytearray(gzip.compress(unpacked, compresslevel=0))
+    content[weights.offset_data + weights.size // 2] ^= 1
+    (tmp_path / "model.tar.gz").write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        api.load(tmp_path)
+
+
+def test_a_segmenter_is_refused_where_annotators_are_modelled(capsys):
+    segmenter = FIXTURES / "format_1/amttl.tar.gz"
+    assert main(["aggregate", str(SAMPLES / "amt/answers.txt"), "--model", str(segmenter)]) == 1
+    assert "this is a word segmenter" in capsys.readouterr().err
 
 
 def test_an_archive_needs_neither_its_data_nor_its_run(train, tmp_path):

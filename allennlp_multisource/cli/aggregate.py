@@ -7,10 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Optional
 
-from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.cli.options import (
+    add_inputs,
+    add_output_options,
+    add_read_options,
+    read_options,
+    write_output,
+)
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.reading import read_corpus
-from allennlp_multisource.corpus.writing import WRITERS, write_corpus
 from allennlp_multisource.reports.gold import Labels, read_gold
 from allennlp_multisource.reports.terminal import describe_consensus, show
 
@@ -30,8 +35,8 @@ def _option(text: str) -> tuple[str, Any]:
 
 def add_method_options(parser: argparse.ArgumentParser) -> None:
     """The options that `aggregate` and `report` share."""
+    add_inputs(parser)
     add = parser.add_argument
-    add("input", nargs="+", metavar="INPUT", help="files, folders or zips; - is standard input")
     add(
         "--method",
         metavar="NAME",
@@ -67,12 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="ARCHIVE", help="infer the labels from a trained model and the crowd together")
     add("--crowd-weight", type=float, metavar="W", help="with --model: how much the crowd's evidence counts")
-    add("-o", "--output", metavar="OUT", help="default: standard output")
-    add(
-        "--to",
-        choices=list(WRITERS),
-        help="default: by OUT's suffix (.jsonl, .conll, .spacy); jsonl without OUT",
-    )
+    add_output_options(parser)
     add_read_options(parser)
 
 
@@ -104,6 +104,11 @@ def run(arguments: argparse.Namespace) -> int:
 
         votes.select(arguments.trusted)
         method, model = arguments.model, load(arguments.model)
+        if not hasattr(model, "infer"):
+            raise InputError(
+                f"{arguments.model}: this is a word segmenter, which has no model of annotators. "
+                "Give a tagger that was trained on this input, or leave --model out."
+            )
         tags = model.infer(records, crowd_weight=arguments.crowd_weight, trusted=arguments.trusted)
     else:
         agreed = aggregator.fit_predict(votes).tags
@@ -124,9 +129,7 @@ def run(arguments: argparse.Namespace) -> int:
         replace(record, tags=None if row is None else list(row), annotations={})
         for record, row in zip(records, tags, strict=True)
     ]
-    write_corpus(
-        labelled, arguments.output, arguments.to or ("jsonl" if to_terminal else None), options.language
-    )
+    write_output(labelled, arguments)
     lines = describe_consensus(corpus, tags, method, gold)
     show(lines if to_terminal else [*lines, f"Wrote {arguments.output}"], aside=to_terminal)
     return 0

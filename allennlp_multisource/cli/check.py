@@ -6,15 +6,13 @@ The exit status is 1 if there is an error, and 0 if there are only warnings or n
 import argparse
 import sys
 
-from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.cli.options import add_inputs, add_read_options, read_options
 from allennlp_multisource.corpus.describing import describe, list_problems
 from allennlp_multisource.corpus.reading import inspect_corpus
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "input", nargs="+", metavar="INPUT", help="files, folders or zips; - is standard input"
-    )
+    add_inputs(parser)
     add_read_options(parser)
 
 

@@ -1,10 +1,13 @@
-"""The options that say how to read an input, shared by every command."""
+"""The options that commands share: what to read, how to read it, and where to write records."""
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import fields
 
 from allennlp_multisource.corpus.formats import FORMATS
 from allennlp_multisource.corpus.options import CHOICES, ReadOptions
+from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.writing import WRITERS, write_corpus
 
 
 def _label_map(text: str) -> dict[str, str]:
@@ -12,6 +15,26 @@ def _label_map(text: str) -> dict[str, str]:
     if not all(old.strip() and new.strip() for old, _, new in pairs):
         raise argparse.ArgumentTypeError("write OLD=NEW pairs with commas, as in PERSON=PER,MISC=O")
     return {old.strip(): new.strip() for old, _, new in pairs}
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input", nargs="+", metavar="INPUT", help="files, folders or zips; - is standard input"
+    )
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
+    parser.add_argument(
+        "--to",
+        choices=list(WRITERS),
+        help="default: by OUT's suffix (.jsonl, .conll, .spacy); jsonl without OUT",
+    )
+
+
+def write_output(records: Iterable[Record], arguments: argparse.Namespace) -> None:
+    to = arguments.to or ("jsonl" if arguments.output in (None, "-") else None)
+    write_corpus(records, arguments.output, to, arguments.language)
 
 
 def add_read_options(parser: argparse.ArgumentParser) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 from allennlp_multisource.cli.aggregate import DEFAULT_METHOD, add_method_options, method_options
 from allennlp_multisource.cli.options import add_read_options, read_options
 from allennlp_multisource.corpus.files import atomic_write
+from allennlp_multisource.corpus.findings import listed
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.reports.gold import read_gold
 from allennlp_multisource.reports.relabel import TARGETS, choose_target, relabel_file
 from allennlp_multisource.reports.terminal import describe_report, show
-from allennlp_multisource.reports.wording import some
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         from allennlp_multisource.api import load
 
         predictions = load(arguments.model).tag_records(corpus.records)
-    title = arguments.title or some([Path(name).absolute().name for name in arguments.input], 3)
+    title = arguments.title or listed([Path(name).absolute().name for name in arguments.input], 3)
     report = build_report(
         corpus, title, method, gold, predictions, arguments.limit, **method_options(arguments)
     )

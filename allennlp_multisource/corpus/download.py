@@ -58,6 +58,17 @@ def _is_whole(path: Path, entry: Entry) -> bool:
     return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == entry.sha256
 
 
+def check_download(folder: Path, relative: Path) -> None:
+    """Refuse a downloaded file, or a folder of them, that is no longer what was fetched."""
+    corpus = relative.parts[0] if relative.parts else ""
+    for entry in entries(corpus):
+        if Path(entry.file).is_relative_to(relative) and not _is_whole(folder / entry.file, entry):
+            raise InputError(
+                f"{folder / entry.file}: this download is damaged, missing or changed. To fetch it again: "
+                f"allennlp-multisource download {corpus}. To use a changed copy, give its own path."
+            )
+
+
 def _fetch(entry: Entry, host: str, target: Path) -> None:
     address = f"{host.rstrip('/')}/{entry.github_repository}/{entry.commit}/{entry.path}"
     try:

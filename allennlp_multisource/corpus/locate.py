@@ -46,6 +46,10 @@ def locate(address: PathLike) -> Path:
     if not (folder / relative).exists():
         chosen = f" ({VARIABLE} is {folder})" if os.environ.get(VARIABLE) else ""
         raise InputError(f"{folder / relative}: no such corpus file{chosen}. To get it: {how_to_get(corpus)}")
+    if not os.environ.get(VARIABLE):  # that folder is the user's own, and this one is a cache
+        from allennlp_multisource.corpus.download import check_download  # urllib is slow to import
+
+        check_download(folder, relative)
     return folder / relative
 
 

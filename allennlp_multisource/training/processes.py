@@ -43,11 +43,14 @@ def load(path: Path) -> Optional[dict[str, Any]]:
     """What the first process finds at `path`, in every process. A damaged file counts as absent."""
     state = None
     if rank() == 0 and path.exists():
-        try:
-            with zipfile.ZipFile(path) as archive:  # torch does not check the sums that it writes
-                if archive.testzip() is not None:
+        with path.open("rb") as stream:
+            try:
+                if zipfile.ZipFile(stream).testzip() is not None:  # torch does not check the sums it writes
                     raise zipfile.BadZipFile("a checksum does not match")
-            state = torch.load(path, map_location="cpu")
-        except (zipfile.BadZipFile, RuntimeError, EOFError) as error:
-            logger.warning("%s is damaged (%s), so its work is done again", path, error)
+                stream.seek(0)
+                state = torch.load(stream, map_location="cpu")
+            except MemoryError:
+                raise
+            except Exception as error:  # a damaged header can raise anything
+                logger.warning("%s is damaged (%s), so its work is done again", path, error)
     return gather(state)[0]

@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, Optional, Union
 
-from allennlp.commands.train import train_model
+from allennlp.commands import train
 from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from allennlp.models import Model
@@ -57,4 +57,4 @@ def train_config(
     params = Params(with_overrides(config, overrides or {})).duplicate()
     discard: Any = _Discard()
     with own_logging(), redirect_stdout(discard), redirect_stderr(discard):
-        return train_model(params, Path(folder), recover=recover, include_package=[PLUGIN])
+        return train.train_model(params, Path(folder), recover=recover, include_package=[PLUGIN])

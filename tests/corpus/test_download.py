@@ -40,9 +40,12 @@ def test_a_download_takes_the_place_of_the_sample(fetch, capsys):
     assert {name: locate(f"corpus:{name}").read_bytes() for name in FILES} == FILES
 
 
-def test_only_a_damaged_file_is_fetched_again(fetch, capsys):
+def test_a_damaged_file_is_noticed_and_only_it_is_fetched_again(fetch, capsys):
     fetch()
     locate("corpus:btc/a.conll").write_bytes(b"Osl")
+    for address in ("corpus:btc", "corpus:btc/a.conll"):
+        with pytest.raises(InputError, match=r"a\.conll: this download is damaged.*download btc"):
+            locate(address)
     assert fetch() == 0
     assert "(1 files fetched)" in capsys.readouterr().out
     assert locate("corpus:btc/a.conll").read_bytes() == FILES["btc/a.conll"]

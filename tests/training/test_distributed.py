@@ -1,8 +1,10 @@
 """AllenNLP's `distributed` block with two CPU processes."""
 
 import json
+import shutil
 
 import pytest
+import torch
 from allennlp.commands.evaluate import evaluate_from_archive
 
 from allennlp_multisource.corpus.locate import SAMPLES
@@ -33,3 +35,18 @@ def test_two_processes_give_one_archive_and_metrics_over_all_of_dev(train, small
         return [line.split(" - ")[-1] for line in log.splitlines() if "training.epochs" in line]
 
     assert epochs(0) == epochs(1) != []
+
+
+def test_two_processes_recover_a_lost_phase_and_a_cut_vocabulary(train, weights, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    overrides = {
+        "distributed": {"cuda_devices": [-1, -1]},
+        "trainer.num_epochs": 1,
+        "dataset_reader.max_instances": 70,
+        "model.encoder.hidden_size": 8,
+    }
+    run = train("connet_amtc", overrides)
+    expected = weights(run)
+    shutil.rmtree(run / "phase_2")
+    (run / "vocabulary/tokens.txt").write_text("")
+    torch.testing.assert_close(weights(train("connet_amtc", overrides, run, recover=True)), expected)

@@ -1,11 +1,18 @@
 import json
+import os
 import re
 import shutil
+import signal
+import subprocess
+import sys
+import time
 
 import pytest
 import torch
 
 from allennlp_multisource.corpus.locate import SAMPLES
+from allennlp_multisource.corpus.problems import InputError
+from allennlp_multisource.corpus.shipped import config_folder
 from allennlp_multisource.training import processes
 from allennlp_multisource.training.epochs import DivergedError
 
@@ -49,6 +56,39 @@ def test_killed_before_every_save_a_run_still_ends_as_an_unbroken_one(
     assert scores[0] == scores[1]
 
 
+def test_after_a_real_kill_the_command_ends_as_an_unbroken_run(train, weights, tmp_path):
+    settings, config = SMALL | {"trainer.num_epochs": 12}, config_folder() / "connet_amtc.jsonnet"
+    command = [sys.executable, "-m", "allennlp_multisource", "train", config, "-s", tmp_path]
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    with subprocess.Popen([*command, "-o", json.dumps(settings)], env=os.environ | threads) as process:
+        while process.poll() is None and not (tmp_path / "phase_1/checkpoint.th").exists():
+            time.sleep(0.002)
+        process.kill()
+    assert process.returncode == -signal.SIGKILL and not (tmp_path / "model.tar.gz").exists()
+    recovered = train(config, settings, tmp_path, recover=True)
+    assert_same(weights(train(config, settings)), weights(recovered))
+
+
+@pytest.mark.parametrize("left", ["no folder", "empty config", "half a config and half a checkpoint"])
+def test_a_run_killed_in_its_first_seconds_is_recovered(train, weights, tmp_path, left):
+    unbroken, run = train("connet_amtc", SMALL), tmp_path / "run"
+    if left != "no folder":
+        run.mkdir()
+        (run / "config.json").write_bytes((unbroken / "config.json").read_bytes()[: 500 * ("half" in left)])
+    if "checkpoint" in left:
+        (run / "phase_1").mkdir()
+        (run / "phase_1/.checkpoint.th.1.partial").write_bytes(b"PK")
+    assert_same(weights(unbroken), weights(train("connet_amtc", SMALL, run, recover=True)))
+    assert not list(run.rglob("*.partial"))
+
+
+def test_recover_leaves_a_folder_with_another_config_alone(train, tmp_path):
+    (tmp_path / "config.json").write_text('{"mine": 1}')
+    with pytest.raises(InputError, match="that run has other settings"):
+        train("connet_amtc", SMALL, tmp_path, recover=True)
+    assert (tmp_path / "config.json").read_text() == '{"mine": 1}'
+
+
 def test_a_damaged_result_is_made_again(train, weights):
     run = train("connet_amtc", SMALL)
     expected, result = weights(run), run / "phase_1/result.th"
@@ -57,6 +97,15 @@ def test_a_damaged_result_is_made_again(train, weights):
     result.write_bytes(content)
     shutil.rmtree(run / "phase_2")
     assert_same(expected, weights(train("connet_amtc", SMALL, run, recover=True)))
+
+
+def test_a_checkpoint_with_a_damaged_header_counts_as_absent(tmp_path):
+    path = tmp_path / "checkpoint.th"
+    processes.save({"weights": torch.ones(3)}, path)
+    content = bytearray(path.read_bytes())
+    content[content.rindex(b"data.pkl")] = 0xFF
+    path.write_bytes(content)
+    assert processes.load(path) is None
 
 
 def test_another_seed_gives_another_model(train, weights):
