@@ -8,27 +8,17 @@ The counts n sum the posteriors r. Taking out the token's own r_t keeps a word t
 confirming whatever it was labelled.
 """
 
-from functools import lru_cache
-from itertools import groupby
-
 import numpy as np
 from numpy import ndarray
 
-
-@lru_cache(maxsize=1 << 16)
-def _shape(word: str) -> str:
-    """`Aa` for "Paris", `A.` for "U.", `0.0` for "3-1"."""
-    kinds = (
-        "A" if char.isupper() else "a" if char.isalpha() else "0" if char.isdigit() else "." for char in word
-    )
-    return "".join(kind for kind, _ in groupby(kinds))[:4]
+from allennlp_multisource.corpus.characters import word_shape
 
 
 def _keys(tokens: list[list[str]]) -> list[str]:
     """Every position's word, then every position's shape, which tells a sentence's first word apart."""
     words = [f"word {word.lower()}" for sentence in tokens for word in sentence]
     shapes = [
-        f"{'inner' if index else 'first'} {_shape(word)}"
+        f"{'inner' if index else 'first'} {word_shape(word, '.')[:4]}"
         for sentence in tokens
         for index, word in enumerate(sentence)
     ]

@@ -4,6 +4,8 @@ import sys
 import unicodedata
 from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 from numpy import ndarray
@@ -78,6 +80,16 @@ kinds_of = _Table(_kind)
 def fold(text: str) -> str:
     """One form for full and half width and for upper and lower case. The length stays the same."""
     return decode(fold_codes(encode(text)))
+
+
+@lru_cache(maxsize=1 << 16)
+def word_shape(word: str, symbol: str = "") -> str:
+    """`Aa` for "Paris" and `0-0` for "13-1". A given `symbol` stands for all but letters and digits."""
+    kinds = (
+        "A" if each.isupper() else "a" if each.isalpha() else "0" if each.isdigit() else symbol or each
+        for each in word
+    )
+    return "".join(kind for kind, _ in groupby(kinds))
 
 
 def inside_symbol(kinds: ndarray, breaks: ndarray) -> ndarray:

@@ -1,6 +1,7 @@
 """A corpus and its problems in words, for the terminal."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from allennlp_multisource.corpus.findings import listed
 from allennlp_multisource.corpus.normalizing import count_tags, labellings
@@ -34,7 +35,11 @@ def describe(corpus: Corpus) -> list[str]:
     errors = sum(problem.severity == "error" for problem in corpus.problems)
     totals = {"error": errors, "warning": len(corpus.problems) - errors}
     summary = ", ".join(f"{count:,} {word}{'s' * (count != 1)}" for word, count in totals.items() if count)
-    return [f"{heading + ':':<13}{value}" for heading, value in [*rows, ("Problems", summary or "none")]]
+    return headed([*rows, ("Problems", summary or "none")])
+
+
+def headed(rows: Sequence[tuple[str, str]]) -> list[str]:
+    return [f"{heading + ':':<13}{value}" for heading, value in rows]
 
 
 def _contents(corpus: Corpus) -> list[tuple[str, str]]:

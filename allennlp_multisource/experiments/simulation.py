@@ -3,7 +3,6 @@
 A CRF that has seen 1/`folds` of the corpus makes mistakes that depend on the text, as people do.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,18 +14,12 @@ from tqdm import tqdm
 
 from allennlp_multisource.chain.constraints import Constraints
 from allennlp_multisource.chain.inference import Chains
+from allennlp_multisource.corpus.characters import word_shape
 from allennlp_multisource.corpus.problems import InputError
 from allennlp_multisource.corpus.record import Corpus, Record
 
 PENALTY = 0.1
 ITERATIONS = 40
-
-
-def _shape(word: str) -> str:
-    classes = "".join(
-        "A" if each.isupper() else "a" if each.isalpha() else "0" if each.isdigit() else each for each in word
-    )
-    return re.sub(r"(.)\1+", r"\1", classes)
 
 
 def _features(records: Sequence[Record]) -> Any:
@@ -35,7 +28,7 @@ def _features(records: Sequence[Record]) -> Any:
     rows = []
     for record in records:
         words = ["", *(word.lower() for word in record.tokens or []), ""]
-        shapes = ["", *map(_shape, record.tokens or []), ""]
+        shapes = ["", *map(word_shape, record.tokens or []), ""]
         for at in range(1, len(words) - 1):
             own = ["", words[at][:3], words[at][-3:], *words[at - 1 : at + 2], *shapes[at - 1 : at + 2]]
             rows.append([ids.setdefault(feature, len(ids)) for feature in enumerate(own)])

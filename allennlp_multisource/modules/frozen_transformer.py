@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Optional
 
@@ -14,6 +14,7 @@ from overrides import overrides
 from torch import Tensor
 
 from allennlp_multisource.corpus.files import cache_folder
+from allennlp_multisource.data.windows import windows
 from allennlp_multisource.data.word_pieces import load_tokenizer
 from allennlp_multisource.modules.vector_cache import VectorCache
 
@@ -31,17 +32,6 @@ def _load_transformer(model_name: str, depth: int, device: torch.device) -> Any:
         if stack is not None and hasattr(stack, "layer"):
             stack.layer = stack.layer[: max(depth, 1)]  # layers above the last one wanted are not run
     return model.eval().requires_grad_(False).to(device)
-
-
-def windows(length: int, size: int) -> Iterator[tuple[slice, slice]]:
-    """Overlapping windows of at most `size` over a sequence, each with the part of it to keep."""
-    margin, done = size // 4, 0
-    while done < length:
-        start = max(min(done - margin, length - size), 0)
-        end = min(start + size, length)
-        kept_end = end if end == length else end - margin
-        yield slice(start, end), slice(done - start, kept_end - start)
-        done = kept_end
 
 
 @TokenEmbedder.register("frozen_transformer")

@@ -20,8 +20,8 @@ from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.character_indexers import CodeRows
 from allennlp_multisource.data.fields import SentenceField
 from allennlp_multisource.data.indexers import BatchIndexer
+from allennlp_multisource.data.windows import windows
 from allennlp_multisource.modules.architectures import DomainRows
-from allennlp_multisource.modules.frozen_transformer import windows
 from allennlp_multisource.modules.word_rules import CUT
 from allennlp_multisource.predictors.base import Json, PluginPredictor, text_or_tokens
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple, Optional
 from unicodedata import east_asian_width
 
+from allennlp_multisource.corpus.findings import listed
 from allennlp_multisource.corpus.schemes import Span
 from allennlp_multisource.reports.data import Annotator, Example, Report
-from allennlp_multisource.reports.wording import counted, percent, some
+from allennlp_multisource.reports.wording import counted, percent
 
 MOST_ANNOTATORS = 48
 MOST_TYPES = 20
@@ -150,7 +151,9 @@ def draw(example: Example) -> Drawing:
         Line(
             [(tokens[place], place in contested) for place in places],
             [
-                Row(role, _short(names), some(names, 50), list(_pieces(places, spans, set(unknown), agreed)))
+                Row(
+                    role, _short(names), listed(names, 50), list(_pieces(places, spans, set(unknown), agreed))
+                )
                 for role, names, spans, unknown in rows
             ],
         )

@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Optional
 
+from allennlp_multisource.corpus.describing import headed
+from allennlp_multisource.corpus.findings import listed
 from allennlp_multisource.corpus.record import Corpus, Tags
 from allennlp_multisource.corpus.schemes import Scheme
 from allennlp_multisource.reports.data import Annotator, Report
 from allennlp_multisource.reports.gold import Labels, score_labels
-from allennlp_multisource.reports.wording import counted, decimal, findings, mistake, percent, some
+from allennlp_multisource.reports.wording import counted, decimal, findings, mistake, percent
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _AT_EACH_END = 5
@@ -22,10 +24,6 @@ def show(lines: Sequence[str], aside: bool = False) -> None:
     stream = sys.stderr if aside else sys.stdout
     text, encoding = "\n".join(_CONTROLS.sub(" ", line) for line in lines), stream.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding), file=stream)
-
-
-def _headed(rows: Sequence[tuple[str, str]]) -> list[str]:
-    return [f"{heading + ':':<13}{value}" for heading, value in rows]
 
 
 def _volume(records: int, unit: str, annotations: int, annotators: int) -> str:
@@ -42,7 +40,7 @@ def describe_consensus(
     types = Counter(span.label for row in tags for span in scheme.spans(row or ()))
     found = counted(types.total(), {Scheme.BIO: "entity", Scheme.BIES: "word", Scheme.PLAIN: "label"}[scheme])
     if scheme is not Scheme.BIES and types:
-        found += ": " + some([f"{name} ({count:,})" for name, count in types.most_common()])
+        found += ": " + listed([f"{name} ({count:,})" for name, count in types.most_common()])
     rows = [
         ("Input", _volume(len(records), unit, annotations, len(corpus.sources))),
         ("Method", method),
@@ -56,7 +54,7 @@ def describe_consensus(
             f"accuracy {f1}" if scheme is Scheme.PLAIN else f"precision {precision}, recall {recall}, F1 {f1}"
         )
         rows.append(("Gold", f"{line} on {counted(len(pairs), unit)}"))
-    return _headed(rows)
+    return headed(rows)
 
 
 def describe_report(report: Report) -> list[str]:
@@ -69,7 +67,7 @@ def describe_report(report: Report) -> list[str]:
                 f"Krippendorff's alpha {alpha}, pairwise {report.measure} {f1}",
             )
         )
-    lines = [*_headed(rows), "", *findings(report)]
+    lines = [*headed(rows), "", *findings(report)]
     rated = [annotator for annotator in report.annotators if annotator.estimate]
     if not rated:
         return lines

@@ -2,11 +2,11 @@
 
 from typing import Optional
 
+from allennlp_multisource.corpus.findings import listed
 from allennlp_multisource.corpus.schemes import Scheme
 from allennlp_multisource.reports.data import Confusion, Report
 
 NOTHING = "–"
-_NAMES_SHOWN = 8
 _FEW_SHARED = 30
 
 
@@ -21,10 +21,6 @@ def decimal(value: Optional[float]) -> str:
 def counted(count: int, noun: str) -> str:
     plural = noun[:-1] + "ies" if noun.endswith("ty") else noun + "s"
     return f"{count:,} {noun if count == 1 else plural}"
-
-
-def some(names: list[str], limit: int = _NAMES_SHOWN) -> str:
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def mistake(confusion: Confusion) -> str:
@@ -45,13 +41,13 @@ def findings(report: Report) -> list[str]:
             f"the {counted(len(report.relabel), unit)} chosen for relabelling, and run this again."
         )
         if phrases := [phrase.text for phrase in report.phrases[:3]]:
-            lines.append(f"The same words get different labels, as with {some(phrases)}.")
+            lines.append(f"The same words get different labels, as with {listed(phrases)}.")
     else:
         lines += _on_agreement(report)
     if names := [annotator.name for annotator in report.flagged]:
         several = len(names) > 1
         lines.append(
-            f"Annotators {some(names)} are likely spammers."
+            f"Annotators {listed(names)} are likely spammers."
             if several
             else f"Annotator {names[0]} is likely a spammer."
         )
