@@ -1,7 +1,7 @@
 """Time and peak memory as the corpus, the crowd and the tag set grow, and while streaming a large file.
 
 The variants are made from AMTC's training set: copied ten times, with each annotator split into many,
-or with each entity type split into many. Every measurement is a process of its own.
+with each entity type split into many, or with both. Every measurement is a process of its own.
 """
 
 import argparse
@@ -30,7 +30,9 @@ VARIANTS = {  # copies, annotators, entity types
     "10 times the sentences": (10, None, None),
     "2,000 annotators": (1, 2000, None),
     "151 tags": (1, None, 75),
+    "2,000 annotators and 151 tags": (1, 2000, 75),
 }
+ONE_EPOCH = '{"trainer.num_epochs": 1}'
 
 
 def _variant(records: list[Record], copies: int, annotators: int | None, types: int | None) -> list[Record]:
@@ -53,15 +55,16 @@ def _variant(records: list[Record], copies: int, annotators: int | None, types: 
     return result
 
 
-def _command(*words: object) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
+def _command(*words: object) -> str:
+    """Run it, and return its seconds and peak memory as a table's cell."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "allennlp_multisource", *map(str, words)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{' '.join(command)} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return f"{time.perf_counter() - started:.0f} s, {peak:,.0f} MB"
 
 
 def training(folder: Path) -> None:
@@ -77,19 +80,20 @@ def training(folder: Path) -> None:
     config["dataset_reader"]["type"] = "multisource"
     config["trainer"] |= {"num_epochs": 1, "validation_fraction": 0}
     (folder / "config.json").write_text(json.dumps(config))
-    print("| Data | Decoupling epoch | `train`, one epoch a phase | `aggregate --method bsc` |")
-    print("| --- | ---: | ---: | ---: |")
+    data, run, project = folder / "data.jsonl", folder / "run", folder / "project"
+    print("| Data | ConNet epoch | `train` ConNet | `train` as `init` sets it up | `aggregate` | `report` |")
+    print("| --- | ---: | ---: | ---: | ---: | ---: |")
     for name, sizes in VARIANTS.items():
-        write_corpus(_variant(records, *sizes), folder / "data.jsonl")
-        train = _command("train", folder / "config.json", "-s", folder / "run", "--force")
-        epoch = json.loads((folder / "run/metrics.json").read_text())["phases"]["decoupling"][
-            "epoch_seconds"
-        ][0]
-        aggregate = _command(
-            "aggregate", folder / "data.jsonl", "--method", "bsc", "-o", folder / "out.conll"
-        )
-        cells = " | ".join(f"{seconds:.0f} s, {peak:,.0f} MB" for seconds, peak in (train, aggregate))
-        print(f"| {name} | {epoch:.1f} s | {cells} |", flush=True)
+        write_corpus(_variant(records, *sizes), data)
+        costs = [_command("train", folder / "config.json", "-s", run, "--force")]
+        epoch = json.loads((run / "metrics.json").read_text())["phases"]["decoupling"]["epoch_seconds"][0]
+        _command("init", data, "-o", project, "--force")
+        costs += [
+            _command("train", project / "config.jsonnet", "-s", run, "--force", "-o", ONE_EPOCH),
+            _command("aggregate", data, "-o", folder / "out.conll"),
+            _command("report", data, "-o", folder / "report.html"),
+        ]
+        print(f"| {name} | {epoch:.1f} s | {' | '.join(costs)} |", flush=True)
 
 
 def streaming(folder: Path, command: str, archive: Path, megabytes: list[float]) -> None:
@@ -101,8 +105,9 @@ def streaming(folder: Path, command: str, archive: Path, megabytes: list[float])
                 if stream.tell() >= size * 1e6:
                     break
                 stream.write(f"{line} w{number}\n".encode())  # a new word a line tests the caches' bounds
-        seconds, peak = _command(command, archive, folder / "text.txt")
-        print(f"| `{command}` | {size:g} MB | {seconds:.0f} s | {peak:,.0f} MB |", flush=True)
+        print(
+            f"| `{command}` | {size:g} MB | {_command(command, archive, folder / 'text.txt')} |", flush=True
+        )
 
 
 def main() -> None:
