@@ -17,7 +17,7 @@ from allennlp_multisource.corpus.locate import locate, sampled_corpus
 
 TEXT = "corpus:forum/forum_train.txt"
 CHARACTERS = 300_000
-ROUNDS = 3
+ROUNDS = 7
 
 
 def _seconds(function: Callable[[], Any]) -> float:

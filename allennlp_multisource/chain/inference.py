@@ -8,6 +8,8 @@ from numpy import ndarray
 from allennlp_multisource.chain import kernels
 from allennlp_multisource.chain.kernels import FORBIDDEN
 
+FEW_TAGS = 12
+
 
 class Expectations(NamedTuple):
     """A value for each sequence, with its gradients."""
@@ -77,7 +79,8 @@ class Chains:
         """The best tag id at each position, and -1 at padding. Ties go to the lower id."""
         path = np.full(len(self.emissions), -1, np.int64)
         if len(self.starts):
-            kernels.viterbi(*self._arrays, path)
+            search = kernels.viterbi_for_few_tags if self.size <= FEW_TAGS else kernels.viterbi
+            search(*self._arrays, path)
         return path
 
     def span_probabilities(self, path: ndarray, spans: ndarray, continuation: ndarray) -> ndarray:

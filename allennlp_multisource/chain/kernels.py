@@ -226,3 +226,27 @@ def viterbi(
                 if score > top:
                     choice, top = i, score
             path[start + t] = choice
+
+
+@compiled
+def viterbi_for_few_tags(
+    emissions: ndarray, starts: ndarray, lengths: ndarray, transitions: ndarray, path: ndarray
+) -> None:
+    """`viterbi` with each maximum in a register, which is faster where rows are too short to vectorise."""
+    size = emissions.shape[1]
+    best, previous = np.empty((lengths.max(), size)), np.empty((lengths.max(), size), np.int64)
+    for row in range(len(starts)):
+        start, length = starts[row], lengths[row]
+        own = transitions[row if len(transitions) > 1 else 0]
+        for t in range(length):
+            for j in range(size):
+                choice, top = 0, -np.inf if t else 0.0
+                for i in range(size if t else 0):
+                    score = best[t - 1, i] + own[i, j]
+                    choice = i if score > top else choice
+                    top = score if score > top else top
+                best[t, j], previous[t, j] = top + emissions[start + t, j], choice
+        last = np.argmax(best[length - 1]) if length else 0
+        for t in range(length - 1, -1, -1):
+            path[start + t] = last
+            last = previous[t, last]

@@ -64,10 +64,13 @@ class CharacterNgramIndexer(BatchIndexer):
         self._table = np.empty(0)
 
     def _codes(self, rows: CodeRows) -> ndarray:
-        codes = np.pad(rows.codes, ((0, 0), (0, self.size - 1)), constant_values=ord(_PADDING))
-        if not self.merge_alphanumerics:
-            return codes
-        return np.where(codes < len(_MERGED_ASCII), _MERGED_ASCII.take(codes, mode="clip"), codes)
+        batch, length = rows.codes.shape
+        codes = np.full((batch, length + self.size - 1), ord(_PADDING), np.int32)
+        codes[:, :length] = rows.codes
+        if self.merge_alphanumerics:
+            is_ascii = codes < len(_MERGED_ASCII)
+            codes[is_ascii] = _MERGED_ASCII[codes[is_ascii]]
+        return codes
 
     def _keys(self, codes: ndarray) -> ndarray:
         """One number for each run of `size` in each row."""

@@ -46,16 +46,10 @@ class WindowConvolution(Seq2SeqEncoder):
         return states  # (batch, length, hidden_size)
 
     def _convolve(self, layer: torch.nn.Linear, inputs: Tensor, mask: Optional[Tensor]) -> Tensor:
-        batch, length, width = inputs.shape
-        span = length + 2 * self.reach
-        # The sentences lie end to end with zeros between them, so that a shift is a slice and no copy.
-        line = inputs.new_zeros(batch * span + 2 * self.reach, width)
-        own = line[: batch * span].view(batch, span, width)[:, self.reach : self.reach + length]
-        own.copy_(inputs)
         if mask is not None:
-            own.mul_(mask[:, :, None].to(inputs.dtype))
-        first, *others = layer.weight.split(width, 1)
-        total = torch.addmm(layer.bias, line[: batch * span], first.T)  # (batch * span, hidden_size)
-        for shift, weight in enumerate(others, 1):
-            total.addmm_(line[shift : shift + batch * span].to(total.dtype), weight.T.to(total.dtype))
-        return total.relu_().view(batch, span, -1)[:, :length]
+            inputs = inputs * mask[:, :, None].to(inputs.dtype)
+        # Images one pixel high with their channels last: torch convolves those without copying them.
+        images = inputs[:, None].permute(0, 3, 1, 2)  # (batch, width, 1, length)
+        filters = layer.weight.view(layer.out_features, 1, -1, inputs.shape[2]).permute(0, 3, 1, 2)
+        total = torch.nn.functional.conv2d(images, filters, layer.bias, padding=(0, self.reach))
+        return total.relu_().permute(0, 2, 3, 1)[:, 0]  # (batch, length, hidden_size)
