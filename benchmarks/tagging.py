@@ -8,7 +8,7 @@ in the machine's speed hits both, and its first epoch, which loads compiled kern
 import json
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean
 from typing import Any
 
 from allennlp.common import Params
@@ -22,6 +22,7 @@ from allennlp_multisource.modules.lstm_cpu import BidirectionalLstm
 from allennlp_multisource.training.running import train_config
 from benchmarks.common import alternate, import_stock_tagger
 
+EPOCHS = 6
 PREDICTION_BATCH = 128
 
 
@@ -96,7 +97,7 @@ def _train_ours(config: dict[str, Any], folder: Path) -> tuple[list[float], floa
     config["trainer"] = {
         "type": "phased",
         "phases": first_phase,
-        "num_epochs": 3,
+        "num_epochs": EPOCHS,
         "validation_fraction": 0,
         "cuda_device": -1,
     }
@@ -107,14 +108,14 @@ def _train_ours(config: dict[str, Any], folder: Path) -> tuple[list[float], floa
     finally:
         BidirectionalLstm.forward, BidirectionalLstm.backward = map(staticmethod, passes)
     seconds = json.loads((folder / "metrics.json").read_text())["epoch_seconds"][1:]
-    return seconds, sum(durations[len(durations) // 3 :]) / sum(seconds)
+    return seconds, sum(durations[len(durations) // EPOCHS :]) / sum(seconds)
 
 
 def measure(folder: Path) -> dict[str, Any]:
     config = evaluate_jsonnet(find_config("connet_amtc"))
     before, share = _train_ours(config, folder / "ours")
     stock, stock_epoch, annotations = _train_stock(config["train_data_path"], folder)
-    epoch = median(before + _train_ours(config, folder / "again")[0])
+    epoch = mean(before + _train_ours(config, folder / "again")[0])
 
     sentences = [record.tokens or [] for record in api.read(locate(config["test_data_path"])).records]
     predictor = api.load(folder / "ours")

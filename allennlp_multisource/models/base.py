@@ -20,11 +20,20 @@ FORMAT_VERSION = 1
 compat.apply()
 
 
+def _keep_freed_memory() -> None:
+    """Stop glibc from giving each batch's megabytes back to the system, for the next to fault in again.
+
+    Once it has freed a block of up to 32 MB, it keeps twice as much for reuse. The block is never touched.
+    """
+    torch.empty(31 << 20, dtype=torch.uint8)
+
+
 class PluginModel(Model):
     """Subclasses report a metric called `score`, by which a phase picks its best epoch."""
 
     def __init__(self, vocab: Vocabulary, regularizer: Optional[RegularizerApplicator] = None) -> None:
         super().__init__(vocab, regularizer)
+        _keep_freed_memory()
         self.register_buffer("format_version", torch.tensor(FORMAT_VERSION))
 
     def prepare(self, instances: Sequence[Instance]) -> None:
