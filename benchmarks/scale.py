@@ -18,7 +18,6 @@ from itertools import cycle
 from pathlib import Path
 
 from allennlp_multisource import api
-from allennlp_multisource.corpus.locate import locate
 from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.corpus.schemes import Scheme
 from allennlp_multisource.corpus.selection import without_overlap
@@ -70,11 +69,9 @@ def _command(*words: object) -> str:
 def training(folder: Path) -> None:
     config = evaluate_jsonnet(find_config("connet_amtc"))
     others = [
-        each
-        for path in config["train_data_path"]["drop_overlap_with"]
-        for each in api.read(locate(path)).records
+        each for path in config["train_data_path"]["drop_overlap_with"] for each in api.read(path).records
     ]
-    records = without_overlap(api.read(locate(config["train_data_path"]["path"])).records, others)
+    records = without_overlap(api.read(config["train_data_path"]["path"]).records, others)
     del config["validation_data_path"], config["test_data_path"]
     config |= {"train_data_path": str(folder / "data.jsonl")}
     config["dataset_reader"]["type"] = "multisource"
@@ -98,7 +95,7 @@ def training(folder: Path) -> None:
 
 def streaming(folder: Path, command: str, archive: Path, megabytes: list[float]) -> None:
     corpus, gap = ("conll2003/eng.testb", " ") if command == "tag" else ("forum/forum_test.txt", "")
-    lines = [gap.join(each.tokens or []) for each in api.read(locate(f"corpus:{corpus}")).records]
+    lines = [gap.join(each.tokens or []) for each in api.read(f"corpus:{corpus}").records]
     for size in megabytes:
         with (folder / "text.txt").open("wb") as stream:
             for number, line in enumerate(cycle(lines)):

@@ -15,7 +15,6 @@ from allennlp.common import Params
 from allennlp.data import DatasetReader, Token
 
 from allennlp_multisource import api
-from allennlp_multisource.corpus.locate import locate
 from allennlp_multisource.data.readers import MultiSourceReader
 from allennlp_multisource.experiments.plan import evaluate_jsonnet, find_config
 from allennlp_multisource.modules.lstm_cpu import BidirectionalLstm
@@ -117,7 +116,7 @@ def measure(folder: Path) -> dict[str, Any]:
     stock, stock_epoch, annotations = _train_stock(config["train_data_path"], folder)
     epoch = mean(before + _train_ours(config, folder / "again")[0])
 
-    sentences = [record.tokens or [] for record in api.read(locate(config["test_data_path"])).records]
+    sentences = [record.tokens or [] for record in api.read(config["test_data_path"]).records]
     predictor = api.load(folder / "ours")
     reader = DatasetReader.from_params(Params(_stock_config(folder)["dataset_reader"]))
     stock.eval()

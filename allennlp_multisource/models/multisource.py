@@ -1,7 +1,7 @@
 """What ConNet's tagger and classifier share: everything after the text has been read."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Optional
 
 import numpy as np
@@ -87,12 +87,15 @@ class MultiSourceModel(PluginModel):
     def head_potentials(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
         return self._final(self.sources.of_sources(encoded, rows, sources))
 
+    def each_head(self, encoded: Encoded, sources: Sequence[int]) -> Iterator[Potentials]:
+        """`head_potentials` for the whole batch, one source after another."""
+        return map(self._final, self.sources.of_each(encoded, sources))
+
     def decode_voters(self, encoded: Encoded, voters: Sequence[int]) -> Tensor:
         """Every voter's head on every sentence, of shape (batch, voters, length)."""
         batch, device = len(encoded.lengths), encoded.lengths.device
         if device.type == "cpu":  # a head at a time stays in the cache, and a GPU wants them all at once
-            heads = self.sources.of_each(encoded, voters)
-            return torch.stack([self._final(head).viterbi() for head in heads], 1)
+            return torch.stack([head.viterbi() for head in self.each_head(encoded, voters)], 1)
         rows = torch.arange(batch, device=device).repeat_interleave(len(voters))
         sources = torch.tensor(voters, device=device).repeat(batch)
         return self.head_potentials(encoded, rows, sources).viterbi().view(batch, len(voters), -1)

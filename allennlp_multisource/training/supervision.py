@@ -188,12 +188,9 @@ class TriTraining(Supervision):
         text = [context.target_text[index] for index in drawn]
 
         def read(encoded: Encoded, labels: Labels) -> list[dict[str, Tags]]:
-            rows = torch.arange(len(encoded.lengths), device=context.device)
             tags, confidence = [], []
-            for member in model.sources.voters:
-                path, marginals = _confident_paths(
-                    model.head_potentials(encoded, rows, torch.full_like(rows, member))
-                )
+            for head in model.each_head(encoded, model.sources.voters):
+                path, marginals = _confident_paths(head)
                 tags.append(model.tag_names(path))
                 confidence.append((marginals.sum(1) / encoded.lengths).tolist())
             return [
@@ -203,7 +200,7 @@ class TriTraining(Supervision):
                     if tags[one][row] == tags[two][row]
                     and max(confidence[one][row], confidence[two][row]) >= self.threshold
                 }
-                for row in range(len(rows))
+                for row in range(len(encoded.lengths))
             ]
 
         lessons = context.run_model(text, "labelling the target text", read)
