@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional, Union
 
-from allennlp_multisource.corpus.ingest.matching import add_tuning_gold
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import add_tuning_gold
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Corpus
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 from allennlp_multisource.runtime.network import find_export

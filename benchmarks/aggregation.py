@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.corpus.ingest.matching import read_gold
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import read_gold
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import locate, sample_notice, sampled_corpus
 from allennlp_multisource.experiments.consensus_suite import consensus_tables
 from allennlp_multisource.reports.building import build_report

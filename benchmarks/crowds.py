@@ -6,9 +6,9 @@ from dataclasses import replace
 from random import Random
 from typing import NamedTuple
 
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.scopes import Scope
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 
 class Worker(NamedTuple):
@@ -79,14 +79,15 @@ def simulated(records: Sequence[Record], workers: Sequence[Worker], depth: float
     rate, types = len(pool) / sum(record.length for record in records), sorted({span.label for span in pool})
     mistaken_for = {name: chance.choice(types) for name in types}
 
-    def anywhere(size: int, odds: Sequence[float]) -> list[Span]:
+    def anywhere(size: int, odds: Sequence[float]) -> list[TokenSpan]:
         starts = [start for start in range(size) if chance.random() < rate * odds[start]]
         lengths = [span.end - span.start for span in chance.choices(pool, k=len(starts))]
         return [
-            Span(at, min(size, at + n), chance.choice(types)) for at, n in zip(starts, lengths, strict=True)
+            TokenSpan(at, min(size, at + n), chance.choice(types))
+            for at, n in zip(starts, lengths, strict=True)
         ]
 
-    def copies(worker: Worker, size: int, truth: dict[Span, float]) -> Iterator[Span]:
+    def copies(worker: Worker, size: int, truth: dict[TokenSpan, float]) -> Iterator[TokenSpan]:
         for span, hardness in truth.items():
             if worker.misses == 1 or chance.random() < worker.misses * hardness:
                 continue
@@ -107,7 +108,7 @@ def simulated(records: Sequence[Record], workers: Sequence[Worker], depth: float
         annotations = {}
         for number, worker in _some(list(enumerate(workers)), depth, chance):
             fooled = [span for span in decoys if chance.random() < worker.decoys]
-            kept: list[Span] = []
+            kept: list[TokenSpan] = []
             for span in [*copies(worker, size, truth), *fooled, *anywhere(size, [worker.random] * size)]:
                 if all(span.end <= other.start or other.end <= span.start for other in kept):
                     kept.append(span)

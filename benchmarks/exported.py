@@ -22,12 +22,12 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from allennlp_multisource import api, plugin  # noqa: F401
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.readers import AggregatedReader
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.experiments.plan import evaluate_jsonnet, find_config
 from allennlp_multisource.export.exporting import export
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from allennlp_multisource.training.running import train_config
 from benchmarks.common import alternate, import_stock_tagger
 from benchmarks.tagging import our_config, stock_config, tag_with_stock, write_conll
@@ -62,7 +62,7 @@ class SpacyNer:
     def f1(self, records: Sequence[Record]) -> float:
         scorer = Scorer(Scheme.BIO)
         for record, document in zip(records, self.nlp.pipe(map(self._doc, records)), strict=True):
-            spans = [Span(each.start, each.end, each.label_) for each in document.ents]
+            spans = [TokenSpan(each.start, each.end, each.label_) for each in document.ents]
             scorer.add(Scheme.BIO.tags(spans, len(document)), record.tags or [])
         return 100 * scorer.headline
 

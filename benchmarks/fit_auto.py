@@ -20,9 +20,9 @@ from allennlp_multisource import api
 from allennlp_multisource.aggregators import Votes, make_aggregator
 from allennlp_multisource.aggregators.auto.span_model import SpanModel
 from allennlp_multisource.aggregators.auto.weights import WEIGHTS
-from allennlp_multisource.corpus.ingest.matching import read_gold
+from allennlp_multisource.corpus.gold import read_gold
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.kernels.segments import Segments
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.runtime.schemes import Scheme

@@ -18,9 +18,9 @@ from itertools import cycle
 from pathlib import Path
 
 from allennlp_multisource import api
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.corpus.selection import without_overlap
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.experiments.plan import evaluate_jsonnet, find_config
 from allennlp_multisource.runtime.schemes import Scheme
 

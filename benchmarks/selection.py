@@ -16,9 +16,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from allennlp_multisource import api
-from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.selection import without_overlap
 from allennlp_multisource.datasets.locate import locate, sampled_corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.labelling.selecting import worth_labelling
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.predictors.base import PluginPredictor

@@ -18,8 +18,8 @@ from allennlp.data import DatasetReader, Token
 from allennlp.training import TrainerCallback
 
 from allennlp_multisource import api
-from allennlp_multisource.corpus.record import Record, Tags
 from allennlp_multisource.data.readers import MultiSourceReader
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.experiments.plan import evaluate_jsonnet, find_config
 from allennlp_multisource.training.running import train_config
 from benchmarks.common import alternate, import_stock_tagger

@@ -13,7 +13,7 @@ from numpy import ndarray
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.opinions import Opinions
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.corpus.record import TUNING_GOLD
+from allennlp_multisource.documents.record import TUNING_GOLD
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.kernels.chains import Chains

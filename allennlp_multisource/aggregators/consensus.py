@@ -10,7 +10,7 @@ import numpy as np
 from numpy import ndarray
 
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.metrics.spans import Score
 
 

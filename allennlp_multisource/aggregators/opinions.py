@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.corpus.scopes import FACE_VALUE
+from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 

@@ -8,12 +8,12 @@ from numpy import ndarray
 
 from allennlp_multisource.aggregators.auto import Automatic, Guided, Witness
 from allennlp_multisource.aggregators.base import Aggregator, check_range
-from allennlp_multisource.aggregators.bea import BayesianEntityAggregation
-from allennlp_multisource.aggregators.bsc import BayesianSequenceCombination
-from allennlp_multisource.aggregators.dawid_skene import DawidSkene
-from allennlp_multisource.aggregators.guided import CROWD_WEIGHT, GuidedSequenceCombination
-from allennlp_multisource.aggregators.hmm_crowd import HmmCrowd
-from allennlp_multisource.aggregators.voting import SequenceVote, TokenVote, WeightedVote
+from allennlp_multisource.aggregators.tokens.bea import BayesianEntityAggregation
+from allennlp_multisource.aggregators.tokens.bsc import BayesianSequenceCombination
+from allennlp_multisource.aggregators.tokens.dawid_skene import DawidSkene
+from allennlp_multisource.aggregators.tokens.guided import CROWD_WEIGHT, GuidedSequenceCombination
+from allennlp_multisource.aggregators.tokens.hmm_crowd import HmmCrowd
+from allennlp_multisource.aggregators.tokens.voting import SequenceVote, TokenVote, WeightedVote
 from allennlp_multisource.errors import InputError
 
 AGGREGATORS: dict[str, type[Aggregator]] = {

@@ -10,8 +10,8 @@ from typing import Optional, Union
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.runtime.spans import SpanReader, Spans, ranges, starts_of

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Optional
 
 from allennlp_multisource.cli.options import add_inputs, add_read_options, read_options
 from allennlp_multisource.cli.output import add_output_options, write_output
-from allennlp_multisource.corpus.ingest.matching import add_tuning_gold, read_gold
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.record import Corpus, Record, Tags
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import add_tuning_gold, read_gold
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, is_standard_output, show
 from allennlp_multisource.reports.terminal import describe_consensus
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from allennlp_multisource.aggregators import Aggregator
 
 logger = logging.getLogger(__name__)
-DEFAULT_METHOD = "auto"
 _SLOW = 1e9
 """Positions times pairs of tags, above which the user is told what the wait is for."""
 

@@ -7,7 +7,7 @@ import argparse
 
 from allennlp_multisource.cli.options import add_inputs, add_read_options, read_options
 from allennlp_multisource.corpus.describing import describe, list_problems
-from allennlp_multisource.corpus.ingest.reading import inspect_corpus
+from allennlp_multisource.corpus.reading import inspect_corpus
 from allennlp_multisource.files import show
 
 _LINES_A_KIND = 5

@@ -8,7 +8,7 @@ from allennlp_multisource.cli.options import (
     read_options,
 )
 from allennlp_multisource.cli.output import add_output_options, write_output
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.files import check_outputs
 
 

@@ -9,8 +9,8 @@ import logging
 from dataclasses import replace
 
 from allennlp_multisource.cli.options import add_read_options, read_options
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import locate, sample_notice, sampled_corpus
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import show

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from allennlp_multisource.cli.loading import add_model_options, model_files
 from allennlp_multisource.cli.options import read_options
-from allennlp_multisource.corpus.ingest.decoding import stream_lines
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.files.decoding import stream_lines
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.vector_files import read_vectors
 from allennlp_multisource.datasets.locate import locate
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, show
 from allennlp_multisource.runtime.schemes import Scheme

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Optional, Union
 
 from allennlp_multisource.cli.options import add_read_options, read_options
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, show

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from allennlp_multisource.cli.loading import add_model_options, load_model, model_files
 from allennlp_multisource.cli.options import add_read_options, read_options
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, is_standard_output
 from allennlp_multisource.labelling.rule_files import read_rules

@@ -4,8 +4,9 @@ import argparse
 from collections.abc import Iterable
 from typing import Optional
 
-from allennlp_multisource.corpus.record import Corpus, Record
-from allennlp_multisource.corpus.writing import OUTPUT_FORMATS, write_corpus
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.writers.writing import OUTPUT_FORMATS, write_corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.files import is_standard_output
 
 

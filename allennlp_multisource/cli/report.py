@@ -8,8 +8,8 @@ from allennlp_multisource import api
 from allennlp_multisource.cli.aggregate import add_method_options, chosen_method, method_options, read_sources
 from allennlp_multisource.cli.loading import model_files
 from allennlp_multisource.cli.options import add_read_options
-from allennlp_multisource.corpus.ingest.findings import listed
-from allennlp_multisource.corpus.tasks import TOOLS, choose_tool
+from allennlp_multisource.corpus.writers.tools import TOOLS, choose_tool
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import atomic_write, check_outputs, is_standard_output, show
 from allennlp_multisource.reports.relabel import relabel_file

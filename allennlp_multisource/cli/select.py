@@ -9,9 +9,10 @@ from typing import Optional
 from allennlp_multisource.cli.loading import add_model_options, model_files
 from allennlp_multisource.cli.options import add_read_options, read_options
 from allennlp_multisource.cli.output import add_output_options, write_output
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.record import Corpus, Record
-from allennlp_multisource.corpus.tasks import TOOLS
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.tools import TOOLS
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs
 from allennlp_multisource.labelling.selecting import was_labelled

@@ -4,8 +4,8 @@ import argparse
 import logging
 
 from allennlp_multisource.cli.options import add_read_options, read_options
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.experiments.simulation import simulate
 from allennlp_multisource.files import check_outputs
 from allennlp_multisource.metrics.spans import Scorer

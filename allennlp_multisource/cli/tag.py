@@ -14,7 +14,7 @@ from allennlp_multisource.cli.streaming import (
 )
 from allennlp_multisource.corpus.predicted import predicted_records
 from allennlp_multisource.corpus.raw_texts import RawText
-from allennlp_multisource.corpus.writing import OUTPUT_FORMATS, write_corpus
+from allennlp_multisource.corpus.writers.writing import OUTPUT_FORMATS, write_corpus
 from allennlp_multisource.files import check_outputs
 from allennlp_multisource.runtime.results import Prediction
 

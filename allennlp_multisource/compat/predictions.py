@@ -7,8 +7,8 @@ from typing import Any
 from allennlp.evaluation.serializers.serializers import SimpleSerializer
 
 from allennlp_multisource.compat.wrapping import Function, around
-from allennlp_multisource.corpus.record import Record, Tags
-from allennlp_multisource.corpus.writing import record_to_json
+from allennlp_multisource.corpus.writers.writing import record_to_json
+from allennlp_multisource.documents.record import Record, Tags
 
 
 def _line(record: Record, predicted: Tags) -> str:

@@ -16,7 +16,7 @@ from allennlp.data import Vocabulary
 from allennlp.training.util import make_vocab_from_params
 
 from allennlp_multisource.compat.wrapping import Function, around
-from allennlp_multisource.corpus.ingest.findings import listed
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 

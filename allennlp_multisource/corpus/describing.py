@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Optional
 
-from allennlp_multisource.corpus.ingest.findings import SKIPPED, listed
-from allennlp_multisource.corpus.ingest.normalizing import count_tags, labellings
-from allennlp_multisource.corpus.record import Corpus
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
+from allennlp_multisource.documents.findings import SKIPPED, listed
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.errors import Problem
 from allennlp_multisource.runtime.schemes import Scheme
 

@@ -6,10 +6,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple, Optional
 
-from allennlp_multisource.corpus.ingest.alignment import UNKNOWN_STRETCH, WORD, Mark
-from allennlp_multisource.corpus.ingest.normalizing import count_tags, labellings
-from allennlp_multisource.corpus.record import Record, Tags, WholeText
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.corpus.alignment import UNKNOWN_STRETCH, WORD, Mark
+from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
+from allennlp_multisource.documents.record import Record, Tags, WholeText
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from allennlp_multisource.runtime.tokenizing import Offsets, is_unspaced
 
 logger = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ def rounded(confidences: Optional[Sequence[float]]) -> Optional[list[float]]:
     return None if confidences is None else [round(float(value), 4) for value in confidences]
 
 
-def confident_spans(record: Record, scheme: Scheme) -> list[tuple[Span, Optional[float]]]:
+def confident_spans(record: Record, scheme: Scheme) -> list[tuple[TokenSpan, Optional[float]]]:
     """The spans of a record's own tags, each with its confidence if that is known."""
     spans, confidences = scheme.spans(record.tags or []), rounded(record.confidences) or []
     if len(confidences) != len(spans):  # the tags have changed since
@@ -80,7 +80,7 @@ def marks_of(tags: Tags, offsets: Offsets, scheme: Scheme, where: str = "") -> l
     spans = scheme.spans(tags)
     if None in tags:
         runs = re.finditer("1+", "".join("01"[tag is None] for tag in tags))
-        spans += [Span(*run.span(), UNKNOWN_STRETCH) for run in runs]
+        spans += [TokenSpan(*run.span(), UNKNOWN_STRETCH) for run in runs]
     return [Mark(offsets[start][0], offsets[end - 1][1], label or WORD, where) for start, end, label in spans]
 
 

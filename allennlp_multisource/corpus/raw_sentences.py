@@ -2,8 +2,8 @@
 
 from typing import Optional
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.files import PathLike
 from allennlp_multisource.runtime.characters import fold

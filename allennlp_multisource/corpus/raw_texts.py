@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Optional
 
-from allennlp_multisource.corpus.ingest.decoding import STANDARD_INPUT, stream_lines
-from allennlp_multisource.corpus.ingest.findings import listed, shown
+from allennlp_multisource.corpus.files.decoding import STANDARD_INPUT, stream_lines
+from allennlp_multisource.documents.findings import listed, shown
 from allennlp_multisource.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Optional
 
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 
 
 def _content(record: Record) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.corpus.ingest.decoding import stream_lines
+from allennlp_multisource.corpus.files.decoding import stream_lines
 from allennlp_multisource.errors import InputError
 
 _PIPELINE = re.compile(r"[a-z]{2,3}_(core|dep|ent)_[a-z]+_[a-z]+")

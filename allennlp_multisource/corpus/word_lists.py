@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.ingest.decoding import stream_lines
+from allennlp_multisource.corpus.files.decoding import stream_lines
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike

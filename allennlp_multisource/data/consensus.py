@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from allennlp_multisource.aggregators import Aggregator, Votes
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.scopes import FACE_VALUE, Scope
 from allennlp_multisource.data.example import Example
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
 
 
 def is_aggregated(example: Example) -> bool:

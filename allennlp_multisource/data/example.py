@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Optional
 
 from allennlp.data import Vocabulary
 
-from allennlp_multisource.corpus.record import Record, Tags
-from allennlp_multisource.corpus.scopes import FACE_VALUE, Scope
-from allennlp_multisource.corpus.writing import record_to_json
+from allennlp_multisource.corpus.writers.writing import record_to_json
+from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 

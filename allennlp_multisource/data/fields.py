@@ -11,8 +11,6 @@ from allennlp.data import Batch, Field, Instance, Token, TokenIndexer, Vocabular
 from allennlp.data.fields import TextField
 from overrides import overrides
 
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.scopes import Scope
 from allennlp_multisource.data.example import (
     SCHEME_NAMESPACE,
     SOURCE_NAMESPACE,
@@ -21,6 +19,8 @@ from allennlp_multisource.data.example import (
     Example,
 )
 from allennlp_multisource.data.indexers import BatchIndexer, Counts
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.runtime.indexing import bag, joined_bags, storable, text_features
 from allennlp_multisource.runtime.schemes import OUTSIDE

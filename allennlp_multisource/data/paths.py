@@ -13,14 +13,15 @@ from typing import Any, Optional
 
 from allennlp.common import Params
 
-from allennlp_multisource.corpus.ingest.matching import add_tuning_gold
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.ingest.scoping import named
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import add_tuning_gold
+from allennlp_multisource.corpus.labels.scoping import named
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import TUNING_GOLD, Corpus, Record
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.selection import in_split, without_overlap
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.datasets.locate import locate, sampled_corpus
+from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -9,13 +9,13 @@ from overrides import overrides
 
 from allennlp_multisource.aggregators import make_aggregator
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.consensus import with_consensus
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.fields import ExampleField, FeaturesField, LabelsField, SentenceField
 from allennlp_multisource.data.indexers import WordIndexer
 from allennlp_multisource.data.paths import DataPath, plain, with_options
 from allennlp_multisource.datasets.locate import sample_notice
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 
 logger = logging.getLogger(__name__)

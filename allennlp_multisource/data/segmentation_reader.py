@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Optional
 from allennlp.data import DatasetReader, Instance, TokenIndexer
 from overrides import overrides
 
-from allennlp_multisource.corpus.record import Record, Tags
 from allennlp_multisource.data.character_indexers import CharacterNgramIndexer
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.fields import ExampleField, LabelsField, SentenceField
@@ -14,6 +13,7 @@ from allennlp_multisource.data.indexers import Counts
 from allennlp_multisource.data.paths import DataPath
 from allennlp_multisource.data.readers import MultiSourceReader
 from allennlp_multisource.datasets.locate import locate
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.characters import fold
 from allennlp_multisource.runtime.schemes import Scheme

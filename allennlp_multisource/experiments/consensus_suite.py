@@ -11,11 +11,12 @@ from typing import NamedTuple, Optional
 import numpy as np
 
 from allennlp_multisource.aggregators import AGGREGATORS, Votes, make_aggregator
-from allennlp_multisource.corpus.ingest.matching import add_tuning_gold, read_gold
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import add_tuning_gold, read_gold
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Corpus, Record, Tags
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import VARIABLE, data_folder
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.runtime.schemes import Scheme

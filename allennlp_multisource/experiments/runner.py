@@ -14,9 +14,9 @@ from typing import Any, Optional
 
 from tqdm import tqdm
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.selection import in_split, without_overlap
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.experiments.plan import Run
 from allennlp_multisource.experiments.simulation import simulate

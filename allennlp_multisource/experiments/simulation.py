@@ -12,7 +12,8 @@ from numpy import ndarray
 from scipy import optimize, sparse
 from tqdm import tqdm
 
-from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.kernels.chains import Chains
 from allennlp_multisource.kernels.constraints import Constraints

@@ -13,14 +13,14 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple, Optional, Union
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.datasets.locate import locate
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import atomic_write
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ def _vote(address: str, path: Path) -> None:
 def union_of_spans(record: Record) -> Record:
     """Every span that any source gave. Of those that overlap, the most supported is kept."""
     support = Counter(span for tags in record.annotations.values() for span in Scheme.BIO.spans(tags))
-    kept: list[Span] = []
+    kept: list[TokenSpan] = []
     for span, _ in support.most_common():
         if all(span.end <= other.start or other.end <= span.start for other in kept):
             kept.append(span)

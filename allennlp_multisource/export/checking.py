@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Optional
 
 import numpy as np
 
-from allennlp_multisource.corpus.ingest.reading import inspect_corpus
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.reading import inspect_corpus
 from allennlp_multisource.data.example import Example, names_in
 from allennlp_multisource.datasets.locate import SAMPLES
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.models.multisource import as_answered
 from allennlp_multisource.runtime.results import Prediction

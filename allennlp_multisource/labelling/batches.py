@@ -8,8 +8,9 @@ from pathlib import Path
 
 from allennlp.models import Archive
 
-from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.data.paths import DataPath
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.selecting import tokens_in, was_labelled, worth_labelling
 from allennlp_multisource.labelling.texts import ready_to_label, tags_of, text_of

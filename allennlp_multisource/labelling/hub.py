@@ -8,15 +8,15 @@ import torch
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModelForTokenClassification, AutoTokenizer
 
-from allennlp_multisource.corpus.ingest.findings import listed
-from allennlp_multisource.corpus.ingest.spellings import (
+from allennlp_multisource.corpus.labels.spellings import (
     SEGMENTATION_TAGS,
     UNTYPED,
     entity_tag,
     to_bies,
     to_bio,
 )
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.findings import listed
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.sources import Labeller, types_of
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Optional, Union
 
-from allennlp_multisource.corpus.ingest.decoding import stream_lines
-from allennlp_multisource.corpus.ingest.findings import Unusable, shown
-from allennlp_multisource.corpus.ingest.spellings import usual_spellings
+from allennlp_multisource.corpus.files.decoding import stream_lines
+from allennlp_multisource.corpus.labels.spellings import usual_spellings
+from allennlp_multisource.documents.findings import Unusable, shown
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 

@@ -10,13 +10,13 @@ from itertools import chain
 from typing import Any
 
 from allennlp_multisource.corpus.documents import spelled_out
-from allennlp_multisource.corpus.ingest.findings import listed, shown
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.findings import listed, shown
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.rule_files import Rule
 from allennlp_multisource.labelling.sources import Labeller
 from allennlp_multisource.labelling.texts import ready_to_label
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from allennlp_multisource.runtime.tokenizing import UNSPACED, blank_pipeline
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ class _Phrases:
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
         return _LOOSE_SPACE.sub("", " ".join((text.casefold() if self.ignore_case else text).split()))
 
-    def find(self, record: Record) -> Iterator[Span]:
+    def find(self, record: Record) -> Iterator[TokenSpan]:
         text, offsets = spelled_out(record)
         for first, (start, _) in enumerate(offsets if self.keys else ()):
             for last in range(first, len(offsets)):
@@ -51,7 +51,7 @@ class _Phrases:
                 at = bisect_left(self.keys, key)
                 if not key or at == len(self.keys) or not self.keys[at].startswith(key):
                     break
-                yield from (Span(first, last + 1, label) for label in self.labels.get(key, ()))
+                yield from (TokenSpan(first, last + 1, label) for label in self.labels.get(key, ()))
 
 
 class _TokenPatterns:
@@ -74,14 +74,14 @@ class _TokenPatterns:
                     f"{where}: spaCy refuses this pattern. {' '.join(str(error).split())}"
                 ) from None
 
-    def find(self, record: Record) -> Iterator[Span]:
+    def find(self, record: Record) -> Iterator[TokenSpan]:
         from spacy.tokens import Doc
 
         text, offsets = spelled_out(record)
         words = [text[start:end].encode(errors="replace").decode() or " " for start, end in offsets]
         spaces = [text[end : end + 1].isspace() for _, end in offsets]
         for label, start, end in self.matcher(Doc(self.vocab, words, spaces)):
-            yield Span(start, end, self.vocab.strings[label])
+            yield TokenSpan(start, end, self.vocab.strings[label])
 
 
 def rule_labeller(
@@ -117,7 +117,7 @@ def rule_labeller(
     return Labeller(label, scheme, types, classifies, abstains=True)
 
 
-def _longest(matches: Iterator[Span]) -> list[Span]:
+def _longest(matches: Iterator[TokenSpan]) -> list[TokenSpan]:
     labels: defaultdict[tuple[int, int], set[str]] = defaultdict(set)
     for start, end, label in matches:
         labels[start, end].add(label)
@@ -127,5 +127,5 @@ def _longest(matches: Iterator[Span]) -> list[Span]:
         if taken.isdisjoint(range(start, end)):
             taken.update(range(start, end))
             if len(labels[start, end]) == 1:
-                spans.append(Span(start, end, *labels[start, end]))
+                spans.append(TokenSpan(start, end, *labels[start, end]))
     return spans

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from numpy import ndarray
 
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.labelling.duplicates import SeenTexts, words_of
 from allennlp_multisource.labelling.texts import text_of
 from allennlp_multisource.runtime.schemes import Scheme

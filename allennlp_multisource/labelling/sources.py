@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Optional
 
-from allennlp_multisource.corpus.ingest.findings import listed, shown
-from allennlp_multisource.corpus.ingest.normalizing import count_tags, labellings
-from allennlp_multisource.corpus.ingest.spellings import folded
-from allennlp_multisource.corpus.record import Corpus, Record, Tags
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
+from allennlp_multisource.corpus.labels.spellings import folded
+from allennlp_multisource.documents.findings import listed, shown
+from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.texts import ready_to_label, tags_of
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.characters import fold
 from allennlp_multisource.runtime.schemes import Scheme

@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 
 class Score(NamedTuple):
@@ -48,24 +49,33 @@ class Scorer:
         self.counts["tags", ""] += len(matches)
         self.counts["correct tags", ""] += sum(matches)
 
-    def add_spans(self, found: set[Span], wanted: set[Span], expected: Sequence[Optional[str]]) -> None:
+    def add_sets(self, predicted: SpanSet, expected: SpanSet) -> None:
+        """Count one record's spans, which may overlap, or one document's several classes."""
+        self._add_matches(set(filter(expected.saw, predicted.spans)), set(expected.spans))
+
+    def add_spans(
+        self, found: set[TokenSpan], wanted: set[TokenSpan], expected: Sequence[Optional[str]]
+    ) -> None:
         """Count spans that are already read. `expected` says which tokens are unknown."""
         if None in expected:
             found = {span for span in found if None not in expected[span.start : span.end]}
+        self._add_matches(found, wanted)
+
+    def _add_matches(self, found: set[TokenSpan], wanted: set[TokenSpan]) -> None:
         for name, spans in (("predicted", found), ("expected", wanted), ("correct", found & wanted)):
             for span in spans:
                 self.counts[name, span.label] += 1
         if self.scheme is Scheme.BIO:
             self._add_partial_matches(found, wanted)
 
-    def _add_partial_matches(self, found: set[Span], wanted: set[Span]) -> None:
+    def _add_partial_matches(self, found: set[TokenSpan], wanted: set[TokenSpan]) -> None:
         given, true = (
-            {index: label for start, end, label in spans for index in range(start, end)}
+            {(index, label) for start, end, label in spans for index in range(start, end)}
             for spans in (found, wanted)
         )
         for name, spans, other in (("predicted", found, true), ("expected", wanted, given)):
             for start, end, label in spans:
-                shared = sum(other.get(index) == label for index in range(start, end))
+                shared = sum((index, label) in other for index in range(start, end))
                 self.counts[f"{name} tokens", label] += end - start
                 self.counts[f"{name} tokens shared", label] += shared
                 self.counts[f"{name} overlapping", label] += shared > 0

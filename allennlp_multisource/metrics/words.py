@@ -5,17 +5,19 @@ from itertools import pairwise
 from typing import Optional
 
 from allennlp_multisource.metrics.spans import Score, Scorer
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 CharacterTags = Sequence[Optional[str]]
 
 
-def paper_chunks(tags: CharacterTags) -> set[Span]:
+def paper_chunks(tags: CharacterTags) -> set[TokenSpan]:
     """What AMTTL's released code takes for words: each B, each S, each run of I and each run of E."""
     starts = [
         index for index, tag in enumerate(tags) if not index or tag in ("B", "S") or tag != tags[index - 1]
     ]
-    return {Span(start, end, tag) for start, end in pairwise([*starts, len(tags)]) if (tag := tags[start])}
+    return {
+        TokenSpan(start, end, tag) for start, end in pairwise([*starts, len(tags)]) if (tag := tags[start])
+    }
 
 
 class WordScorer:
@@ -37,7 +39,7 @@ class WordScorer:
             ("iv", found, wanted - unseen),
             ("paper", paper_chunks(predicted), paper_chunks(expected)),
         ):
-            ours, theirs = ({Span(start, end, unit + tag) for start, end, tag in side} for side in sides)
+            ours, theirs = ({TokenSpan(start, end, unit + tag) for start, end, tag in side} for side in sides)
             self._scorer.add_spans(ours, theirs, expected)
 
     def score(self, unit: str = "words") -> Score:

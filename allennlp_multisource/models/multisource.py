@@ -14,9 +14,9 @@ from overrides import overrides
 from torch import Tensor
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.corpus.scopes import FACE_VALUE
 from allennlp_multisource.data.example import Answers, Example
 from allennlp_multisource.data.fields import UNKNOWN, LabelBatch, example_of
+from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.metrics.spans import MEASURES, Scorer
@@ -145,8 +145,6 @@ class MultiSourceModel(PluginModel):
         path = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, ids)), True, UNKNOWN)
         return Decoded(path.to(encoded.lengths.device), potentials)
 
-    decode = best_paths
-
     def scores_of_tags(self, encoded: Encoded, tags: list[str]) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each sentence's emission and transition scores for `tags`, as an aggregator takes them."""
         emissions, transitions, lengths = self.best_paths(encoded).potentials
@@ -203,14 +201,6 @@ class MultiSourceModel(PluginModel):
             given = compress((each for example in examples for each in example.answers), chosen.tolist())
             for predicted, answers in zip(self.tag_names(heads), given, strict=True):
                 self._source_fit.add(as_answered(predicted, answers), answers.tags)
-
-    def given_tags(self, tags: Tensor, lengths: Tensor) -> list[list[Optional[str]]]:
-        """The names of a `LabelBatch`'s `ids`, without padding."""
-        names = [*self.space.tags, None]  # UNKNOWN is -1
-        return [
-            [names[tag] for tag in row[:size]]
-            for row, size in zip(tags.tolist(), lengths.tolist(), strict=True)
-        ]
 
     @overrides(check_signature=False)
     def tallies(self) -> list[Counter[Any]]:

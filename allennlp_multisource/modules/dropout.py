@@ -10,5 +10,5 @@ class Dropout(torch.nn.Dropout):
             raise ConfigurationError(f"A dropout rate is at least 0 and below 1, not {rate}")
         super().__init__(rate)
 
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:  # the released name of the argument
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         return super().forward(inputs)

@@ -12,10 +12,10 @@ from allennlp.predictors import Predictor
 from numpy import ndarray
 from overrides import overrides
 
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.example import Example, LabelSpace
 from allennlp_multisource.data.fields import collate, example_of
 from allennlp_multisource.data.loader import length_batches
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.embedders.frozen_transformer import FrozenTransformer
@@ -206,8 +206,3 @@ class PluginPredictor(Predictor):
     @overrides(check_signature=False)
     def dump_line(self, outputs: Prediction) -> str:
         return json_line(outputs) + "\n"
-
-
-def text_or_tokens(inputs: Json) -> Record:
-    """A record with `tokens`, or else with `text` still to be split."""
-    return Record(**request_of(inputs)._asdict())

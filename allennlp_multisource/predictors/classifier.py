@@ -9,7 +9,7 @@ from allennlp.predictors import Predictor
 from numpy import ndarray
 from overrides import overrides
 
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.predictors.sources import SourcePredictor
 from allennlp_multisource.runtime.results import Prediction
 

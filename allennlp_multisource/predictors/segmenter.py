@@ -14,9 +14,9 @@ from allennlp.predictors import Predictor
 from numpy import ndarray
 from overrides import overrides
 
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.fields import SentenceField
 from allennlp_multisource.data.indexers import BatchIndexer
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.modules.segmentation.architectures import DomainRows
 from allennlp_multisource.predictors.base import CrfScores, PluginPredictor
 from allennlp_multisource.runtime.decoding import BatchLimit, Measure, chance_of_error

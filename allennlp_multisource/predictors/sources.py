@@ -7,13 +7,13 @@ from typing import Optional, cast
 import numpy as np
 
 from allennlp_multisource.aggregators import Votes
-from allennlp_multisource.aggregators.guided import CROWD_WEIGHT
 from allennlp_multisource.aggregators.registry import make_guided
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.aggregators.tokens.guided import CROWD_WEIGHT
 from allennlp_multisource.data.example import Example
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.modules.sources.base import Encoded
-from allennlp_multisource.predictors.base import Json, PluginPredictor
+from allennlp_multisource.predictors.base import PluginPredictor
 
 
 class SourcePredictor(PluginPredictor):
@@ -23,11 +23,6 @@ class SourcePredictor(PluginPredictor):
             return [None] * len(encoded.lengths)
         names = [self._model.space.sources[source] for source in attention[0]]
         return [dict(zip(names, weights, strict=True)) for weights in attention[1].tolist()]
-
-    def with_weights(self, output: Json, weights: Optional[dict[str, float]]) -> Json:
-        if weights is not None or self._model.sources.attention is not None:
-            output["source_weights"] = weights or {}
-        return output
 
     def infer(
         self, records: Sequence[Record], crowd_weight: Optional[float] = None, trusted: Sequence[str] = ()

@@ -12,8 +12,8 @@ from numpy import ndarray
 from overrides import overrides
 
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.loader import PADDED_TOKENS_PER_SENTENCE
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.predictors.base import CrfScores
 from allennlp_multisource.predictors.sources import SourcePredictor
 from allennlp_multisource.runtime.decoding import BatchLimit

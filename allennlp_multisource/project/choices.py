@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional, Union
 
-from allennlp_multisource.corpus.ingest.findings import listed, shown
-from allennlp_multisource.corpus.ingest.scoping import named
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.labels.scoping import named
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.documents.findings import listed, shown
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 

@@ -4,7 +4,7 @@ import importlib.util
 import logging
 from typing import Optional
 
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.project.choices import Choices, check_choices, domains_of, has_crowd, task_of
 from allennlp_multisource.project.encoders import encoder_for, tuning_arguments
 from allennlp_multisource.project.paths import dev_path, input_path, literal, raw_text, target_text_path

@@ -14,14 +14,15 @@ from allennlp.models import Archive
 from allennlp.predictors import Predictor
 from tqdm import tqdm
 
-from allennlp_multisource.corpus.ingest.findings import listed
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Corpus, Record
-from allennlp_multisource.corpus.scopes import FACE_VALUE
 from allennlp_multisource.corpus.selection import without_overlap
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.datasets.locate import locate
+from allennlp_multisource.documents.findings import listed
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import atomic_write, check_outputs
 from allennlp_multisource.labelling.sources import RECORDS_A_CHUNK, types_of

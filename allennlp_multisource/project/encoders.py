@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.vector_files import is_installed, read_vectors
 from allennlp_multisource.project.choices import Choices
 from allennlp_multisource.project.paths import literal

@@ -8,11 +8,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.ingest.matching import add_tuning_gold
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import add_tuning_gold
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.raw_sentences import raw_sentences
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.project.choices import Choices, domains_of, task_of
 

@@ -4,8 +4,8 @@ import logging
 from pathlib import Path
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.ingest.findings import listed
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.project.choices import Choices, task_of
 from allennlp_multisource.runtime.schemes import Scheme

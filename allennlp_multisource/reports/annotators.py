@@ -12,7 +12,7 @@ import numpy as np
 from numpy import ndarray
 
 from allennlp_multisource.aggregators import Consensus, Votes
-from allennlp_multisource.corpus.record import TUNING_GOLD
+from allennlp_multisource.documents.record import TUNING_GOLD
 from allennlp_multisource.reports.agreement import ratio
 from allennlp_multisource.reports.comparison import Comparison, count_within
 from allennlp_multisource.reports.data import Annotator, Interval, RuleScores, Scores

@@ -10,7 +10,8 @@ import numpy as np
 
 from allennlp_multisource.aggregators import Consensus, Votes, make_aggregator
 from allennlp_multisource.aggregators.registry import default_method
-from allennlp_multisource.corpus.record import TUNING_GOLD, Corpus, Record, Tags
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.record import TUNING_GOLD, Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.reports.agreement import measure_agreement
 from allennlp_multisource.reports.annotators import assess_annotators

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import Optional
 
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.reports.data import Labelling, RecordCard
 from allennlp_multisource.runtime.schemes import Scheme
 

@@ -6,7 +6,8 @@ from typing import Optional
 from numpy import ndarray
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.corpus.record import Corpus, Tags
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.metrics.bootstrap import DRAWS, Estimate, resampled_scores
 from allennlp_multisource.runtime.schemes import Scheme

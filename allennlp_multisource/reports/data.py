@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal, Optional
 
-from allennlp_multisource.corpus.record import Corpus
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.metrics.spans import Score
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 Task = Literal["entities", "tags", "segmentation", "documents"]
 Mistake = Literal["type", "boundary", "missed", "extra"]
@@ -126,7 +126,7 @@ class Labelling:
     """The annotators who gave a record exactly these labels."""
 
     names: list[str]
-    spans: list[Span]
+    spans: list[TokenSpan]
     unknown: list[int] = field(default_factory=list)
     flagged: bool = False
     """Whether they are likely spammers, who had no say in the consensus shown."""
@@ -147,9 +147,9 @@ class RecordCard:
     offsets: Optional[list[tuple[int, int]]]
     score: Optional[float]
     """The expected number of errors, in tags; for a likely label error, the model's confidence."""
-    consensus: list[Span]
+    consensus: list[TokenSpan]
     labellings: list[Labelling]
-    model: Optional[list[Span]] = None
+    model: Optional[list[TokenSpan]] = None
 
 
 @dataclass

@@ -5,10 +5,10 @@ from itertools import groupby
 from typing import NamedTuple, Optional
 from unicodedata import east_asian_width
 
-from allennlp_multisource.corpus.ingest.findings import listed
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.reports.data import Labelling, RecordCard
 from allennlp_multisource.reports.wording import counted
-from allennlp_multisource.runtime.schemes import Span
+from allennlp_multisource.runtime.schemes import TokenSpan
 
 _MOST_LABELLINGS = 10
 _OPEN_LINES = 3
@@ -94,7 +94,7 @@ def draw(example: RecordCard) -> Drawing:
     return Drawing(lines, counted(rarer, "rarer labelling") if rarer > 0 else "")
 
 
-def _contested(labelling: Labelling, agreed: set[Span]) -> set[int]:
+def _contested(labelling: Labelling, agreed: set[TokenSpan]) -> set[int]:
     expected = {span for span in agreed if labelling.knows is None or span.label in labelling.knows}
     differing = set(labelling.spans).difference(agreed) | expected.difference(labelling.spans)
     return {place for span in differing for place in range(span.start, span.end)}.difference(
@@ -126,7 +126,7 @@ def _wrap(widths: list[int]) -> Iterator[range]:
     yield range(start, len(widths))
 
 
-_Cell = tuple[Optional[Span], bool]
+_Cell = tuple[Optional[TokenSpan], bool]
 """A token's span, and whether its tag is unknown."""
 
 
@@ -136,7 +136,7 @@ def _cells(labelling: Labelling, length: int) -> list[_Cell]:
     return [(spans.get(place), place in unknown) for place in range(length)]
 
 
-def _pieces(cells: list[_Cell], places: range, agreed: set[Span]) -> list[Piece]:
+def _pieces(cells: list[_Cell], places: range, agreed: set[TokenSpan]) -> list[Piece]:
     return [
         Piece(len(list(run)), span.label if span else None, unknown, bool(span) and span not in agreed)
         for (span, unknown), run in groupby(cells[places.start : places.stop])

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from allennlp_multisource.aggregators import Votes
-from allennlp_multisource.corpus.record import TUNING_GOLD
+from allennlp_multisource.documents.record import TUNING_GOLD
 from allennlp_multisource.reports.silence import meant_labels, rules_of
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 

@@ -9,7 +9,7 @@ from importlib.resources import files
 import jinja2
 
 from allennlp_multisource import __version__
-from allennlp_multisource.corpus.tasks import TOOLS
+from allennlp_multisource.corpus.writers.tools import TOOLS
 from allennlp_multisource.reports import layout, wording
 from allennlp_multisource.reports.data import Report
 from allennlp_multisource.reports.drawing import draw

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Optional
 from unicodedata import east_asian_width
 
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.reports.data import Phrase
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Optional
 
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.reports.cards import make_card, text_of
 from allennlp_multisource.reports.data import Attention, ModelFindings, RecordCard
 from allennlp_multisource.reports.gold import TagSequence, score_labels, scores_of
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 Prediction = Mapping[str, Any]
 """What a predictor gives: `tags` and `spans`, or `label` and `probabilities`; perhaps `source_weights`."""
@@ -55,7 +55,7 @@ def examine_model(
     return ModelFindings(scores, _attention(records, predictions, tags, scheme), len(suspects), errors)
 
 
-def _confidence(prediction: Prediction, spans: set[Span]) -> Optional[float]:
+def _confidence(prediction: Prediction, spans: set[TokenSpan]) -> Optional[float]:
     """The model's highest confidence in any of these spans, if it states one."""
     if "label" in prediction:
         return float(prediction["probabilities"][prediction["label"]])

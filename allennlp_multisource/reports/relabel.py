@@ -1,7 +1,8 @@
 """The records to label again, with the consensus filled in, as a file that an annotation tool imports."""
 
-from allennlp_multisource.corpus.record import Corpus, Record
-from allennlp_multisource.corpus.tasks import Task, tasks_file
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.writers.tools import Task, tasks_file
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.reports.data import RecordCard, Report
 
 

@@ -13,8 +13,8 @@ from numpy import ndarray
 
 from allennlp_multisource.aggregators import Votes
 from allennlp_multisource.aggregators.opinions import Opinions
-from allennlp_multisource.corpus.record import TUNING_GOLD
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.documents.record import TUNING_GOLD
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.reports.gold import TagSequence
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Optional
 
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import headed
-from allennlp_multisource.corpus.ingest.findings import listed
-from allennlp_multisource.corpus.record import TUNING_GOLD, Corpus, Tags
+from allennlp_multisource.documents.findings import listed
+from allennlp_multisource.documents.record import TUNING_GOLD, Tags
 from allennlp_multisource.errors import printable
 from allennlp_multisource.reports.data import Annotator, Report, RuleScores
 from allennlp_multisource.reports.gold import TagSequence, score_labels

@@ -2,7 +2,7 @@
 
 from typing import Optional
 
-from allennlp_multisource.corpus.ingest.findings import listed
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.reports.data import Confusion, Interval, Report, Scores
 from allennlp_multisource.runtime.schemes import Scheme
 

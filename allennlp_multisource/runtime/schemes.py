@@ -7,7 +7,7 @@ from typing import NamedTuple, Optional
 OUTSIDE = "O"
 
 
-class Span(NamedTuple):
+class TokenSpan(NamedTuple):
     """Tokens `start` to `end`, end exclusive. A segmented word has the empty label."""
 
     start: int
@@ -33,32 +33,32 @@ class Scheme(str, Enum):
             return cls.BIO
         return cls.PLAIN
 
-    def spans(self, tags: Sequence[Optional[str]]) -> list[Span]:
+    def spans(self, tags: Sequence[Optional[str]]) -> list[TokenSpan]:
         """Read spans as conlleval does, well-formed or not. An unknown tag ends a span.
 
         Each plain tag is a span of its own.
         """
         if self is Scheme.PLAIN:
-            return [Span(index, index + 1, tag) for index, tag in enumerate(tags) if tag is not None]
+            return [TokenSpan(index, index + 1, tag) for index, tag in enumerate(tags) if tag is not None]
         spans = []
         start, label = -1, ""
         for index, tag in enumerate(tags):
             outside = tag is None or tag == OUTSIDE
             if start >= 0 and (outside or tag is None or tag[0] in "BS" or tag[2:] != label):
-                spans.append(Span(start, index, label))
+                spans.append(TokenSpan(start, index, label))
                 start = -1
             if outside or tag is None:
                 continue
             if start < 0:
                 start, label = index, tag[2:]
             if tag[0] in "ES":
-                spans.append(Span(start, index + 1, label))
+                spans.append(TokenSpan(start, index + 1, label))
                 start = -1
         if start >= 0:
-            spans.append(Span(start, len(tags), label))
+            spans.append(TokenSpan(start, len(tags), label))
         return spans
 
-    def tags(self, spans: Iterable[Span], length: int) -> list[str]:
+    def tags(self, spans: Iterable[TokenSpan], length: int) -> list[str]:
         """Write spans that do not overlap as well-formed tags."""
         tags = ["S" if self is Scheme.BIES else OUTSIDE] * length
         for start, end, label in spans:

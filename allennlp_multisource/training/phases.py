@@ -18,8 +18,8 @@ from allennlp.training.moving_average import MovingAverage
 from allennlp.training.optimizers import Optimizer
 from overrides import overrides
 
-from allennlp_multisource.corpus.scopes import Scope
 from allennlp_multisource.data.fields import example_of
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.training import processes
 from allennlp_multisource.training.context import Context

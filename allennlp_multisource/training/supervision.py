@@ -12,12 +12,12 @@ from allennlp.data import Instance
 from overrides import overrides
 
 from allennlp_multisource.aggregators import Aggregator, Votes, make_aggregator
-from allennlp_multisource.aggregators.guided import CROWD_WEIGHT
 from allennlp_multisource.aggregators.registry import make_guided
-from allennlp_multisource.corpus.record import Tags
+from allennlp_multisource.aggregators.tokens.guided import CROWD_WEIGHT
 from allennlp_multisource.data.consensus import is_aggregated, with_consensus
 from allennlp_multisource.data.fields import LabelBatch, example_of
 from allennlp_multisource.data.paths import plain
+from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.sources.base import Encoded
 from allennlp_multisource.modules.sources.heads import COMMITTEE, TriHeads

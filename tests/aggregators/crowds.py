@@ -3,9 +3,10 @@
 import random
 from itertools import pairwise
 
-from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 NAMES = {
     "PER": ["Ada Quill", "Bram", "Cleo Marsh", "Dov", "Edda van Loo"],
@@ -35,7 +36,7 @@ def _truth(task, chance):
             label = chance.choice([*NAMES, *[None] * 7])
             words = chance.choice(NAMES[label]).split() if label else words
         if label is not None:
-            spans.append(Span(len(tokens), len(tokens) + len(words), label))
+            spans.append(TokenSpan(len(tokens), len(tokens) + len(words), label))
         tokens += words
     if task == "documents":
         return Record(text=f"{' '.join(tokens)} {chance.random()}", tags=[chance.choice(CLASSES)])
@@ -52,7 +53,7 @@ def _copy(task, truth, rate, chance):
         cuts = [
             at for at in inner if (chance.random() < 0.5 if chance.random() < rate else truth[at] in "BS")
         ]
-        return scheme.tags([Span(*ends, "") for ends in pairwise([0, *cuts, len(truth)])], len(truth))
+        return scheme.tags([TokenSpan(*ends, "") for ends in pairwise([0, *cuts, len(truth)])], len(truth))
     spans = []
     for span in scheme.spans(truth):
         faults = [
@@ -82,7 +83,7 @@ def long_spans(seed):
     chance, records = random.Random(seed), []
     for _ in range(200):
         start = chance.randint(0, 15)
-        spans = [Span(start, start + chance.randint(6, 20), "P")] * (chance.random() < 0.6)
+        spans = [TokenSpan(start, start + chance.randint(6, 20), "P")] * (chance.random() < 0.6)
         tags = Scheme.BIO.tags(spans, 40)
         kinds = ["topic" if chance.random() < (0.03 if tag == "O" else 0.2) else "word" for tag in tags]
         records.append(Record([f"{kind}{int(chance.paretovariate(0.5))}" for kind in kinds], tags))

@@ -10,7 +10,7 @@ import pytest
 from allennlp_multisource import api
 from allennlp_multisource.aggregators import Votes, make_aggregator
 from allennlp_multisource.aggregators.registry import default_method
-from allennlp_multisource.corpus.record import TUNING_GOLD
+from allennlp_multisource.documents.record import TUNING_GOLD
 from allennlp_multisource.runtime.schemes import Scheme
 from benchmarks.crowds import Worker, ordinary, simulated
 from tests.aggregators.crowds import TASKS, crowd, long_spans, score

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from allennlp_multisource.aggregators import AGGREGATORS, Votes, make_aggregator
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 from tests.aggregators.crowds import TASKS, crowd, score, sentences

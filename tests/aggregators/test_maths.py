@@ -7,8 +7,8 @@ import pytest
 from scipy.special import digamma, softmax
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.aggregators.lexicon import count_mentions, mention_evidence
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.aggregators.tokens.lexicon import count_mentions, mention_evidence
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.schemes import Scheme
 from tests.aggregators.crowds import crowd, score, sentences
 

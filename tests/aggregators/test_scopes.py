@@ -8,8 +8,8 @@ import pytest
 
 from allennlp_multisource import api
 from allennlp_multisource.aggregators import AGGREGATORS
-from allennlp_multisource.corpus.record import Corpus
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from benchmarks.crowds import Worker, ordinary, simulated, with_word_lists
 from tests.aggregators.crowds import long_spans, score, sentences
 from tests.conftest import ROOT
@@ -42,7 +42,7 @@ def word_lists(records, silence="O"):
             name = tuple(record.tokens[start : start + length])
             if tags[start] == silence and name in names and Random(source + name[-1]).random() < 1 / 3:
                 tags[start : start + len(name)] = Scheme.BIO.tags(
-                    [Span(0, len(name), names[name])], len(name)
+                    [TokenSpan(0, len(name), names[name])], len(name)
                 )
         return tags
 

@@ -10,7 +10,7 @@ from allennlp_multisource.aggregators.auto import Witness
 from allennlp_multisource.aggregators.auto.candidates import Candidates
 from allennlp_multisource.aggregators.auto.marks import Marks
 from allennlp_multisource.aggregators.registry import GUIDED, make_guided
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from tests.aggregators.crowds import TASKS, crowd, score, sentences
 
 RATES = {"a": 0.3, "b": 0.4, "c": 0.5}
@@ -28,7 +28,7 @@ def test_a_spans_odds_are_the_difference_of_two_paths():
         return own[range(len(ids)), ids].sum() + transitions[sentence, ids[:-1], ids[1:]].sum()
 
     places = [(0, 0, 3), (0, 1, 2), (0, 3, 4), (1, 0, 1), (2, 1, 3)]
-    expected = [[path(at, [Span(*ends, kind)]) - path(at, []) for kind in "XY"] for at, *ends in places]
+    expected = [[path(at, [TokenSpan(*ends, kind)]) - path(at, []) for kind in "XY"] for at, *ends in places]
     np.testing.assert_allclose(Witness(emissions, transitions).span_odds(candidates), expected)
 
 

@@ -8,7 +8,7 @@ import pytest
 from allennlp_multisource import api
 from allennlp_multisource.aggregators import AGGREGATORS
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 
 CROWD = "Ada B-PER B-PER O\nleft O O O\n\nHolm B-LOC ? B-ORG\nwon O ? O\n\nRain ? ? ?\n\n"
 

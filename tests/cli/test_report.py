@@ -6,7 +6,7 @@ import pytest
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from tests.aggregators.crowds import crowd
 from tests.reports.pages import RATES, predictions
 

@@ -5,7 +5,7 @@ import pytest
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.corpus.writing import OUTPUT_FORMATS
+from allennlp_multisource.corpus.writers.writing import OUTPUT_FORMATS
 
 TEXTS = {"a": 'Kaia Torson left.\r\n\r\nMira Holtson, "of Norford", stayed.\n', "b/c": "", "d": "Norford"}
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import read_corpus
 
 
 @pytest.fixture(scope="session")

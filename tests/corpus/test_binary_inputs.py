@@ -12,9 +12,9 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.errors import InputError
 
 TABLE = [["sentence", "token", "tag"], [1, "Ada", "B-PER", "sure"], [1, "=x", "O"], [2, 1999, "B-DATE"]]

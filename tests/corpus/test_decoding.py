@@ -5,7 +5,7 @@ import tracemalloc
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.decoding import stream_lines
+from allennlp_multisource.corpus.files.decoding import stream_lines
 from allennlp_multisource.errors import InputError
 
 LINES = ["头痛 😀", "", "a\u2028b\x0bc\x1a", "", "last"]

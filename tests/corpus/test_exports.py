@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
 
 OSLO = {

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from allennlp_multisource.corpus.formats import FORMATS
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.writing import record_to_json
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.writing import record_to_json
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from allennlp_multisource.corpus.formula_guard import guarded, unguarded
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
 
 TOKENS, TAGS = [["Ada", "left"], ["Oslo"]], [["B-PER", "O"], ["B-LOC"]]

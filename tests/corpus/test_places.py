@@ -7,12 +7,12 @@ from itertools import chain, pairwise
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.matching import add_tuning_gold, match_gold, read_gold
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.gold import add_tuning_gold, match_gold, read_gold
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import TUNING_GOLD, Record
-from allennlp_multisource.corpus.tasks import TOOLS, Task, tasks_file
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.tools import TOOLS, Task, tasks_file
+from allennlp_multisource.corpus.writers.writing import write_corpus
+from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.errors import InputError
 from tests.aggregators.crowds import crowd
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from allennlp_multisource.corpus.describing import describe, list_problems
 from allennlp_multisource.corpus.formats import FORMATS
-from allennlp_multisource.corpus.ingest.reading import inspect_corpus, read_corpus
-from allennlp_multisource.corpus.ingest.spellings import entity_tag, to_bies, to_bio
+from allennlp_multisource.corpus.labels.spellings import entity_tag, to_bies, to_bio
 from allennlp_multisource.corpus.options import CHOICES, ReadOptions
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.reading import inspect_corpus, read_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
 
 TEXT = "Ada left Rome"

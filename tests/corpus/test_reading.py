@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import inspect_corpus, read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import inspect_corpus, read_corpus
 from allennlp_multisource.errors import InputError
 
 

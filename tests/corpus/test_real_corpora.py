@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.runtime.schemes import Scheme
 
 

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
 
 SHEETS = ["crowd.csv", "judgements.csv", "span_judgements.csv", "documents.csv"]

@@ -1,8 +1,8 @@
 import pytest
 
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.writing import write_corpus
+from allennlp_multisource.corpus.writers.writing import write_corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.experiments import tagger_suite
 

@@ -5,7 +5,7 @@ import pytest
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.documents.scopes import Scope
 
 ARCHIVES = Path(__file__).parents[2] / "fixtures" / "archives" / "format_1"
 TEXT = "Kaia flew from Port Elburg to Elburg in 1999.\nNothing is here, Kaian said.\n"

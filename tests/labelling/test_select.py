@@ -7,9 +7,9 @@ import pytest
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.corpus.record import Record
-from allennlp_multisource.corpus.scopes import Scope
 from allennlp_multisource.datasets.locate import SAMPLES
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.labelling.duplicates import SeenTexts
 from allennlp_multisource.labelling.selecting import was_labelled, worth_labelling
 from allennlp_multisource.runtime.schemes import Scheme

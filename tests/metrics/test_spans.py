@@ -4,7 +4,7 @@ import pytest
 from seqeval.metrics import classification_report
 
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 
 def test_equals_seqeval_on_ill_formed_sequences_too():
@@ -40,7 +40,7 @@ def test_plain_tags_are_scored_by_accuracy():
 
 
 def test_segmentation_spans_round_trip():
-    spans = [Span(0, 1, ""), Span(1, 4, ""), Span(4, 6, "")]
+    spans = [TokenSpan(0, 1, ""), TokenSpan(1, 4, ""), TokenSpan(4, 6, "")]
     assert Scheme.BIES.tags(spans, 6) == list("SBIEBE")
     assert Scheme.BIES.spans(list("SBIEBE")) == spans
 

@@ -1,8 +1,8 @@
 import pytest
 
 from allennlp_multisource.corpus.formats.segmented import segmentation
-from allennlp_multisource.corpus.ingest.reading import read_corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.metrics.words import WordScorer, paper_chunks
 
 

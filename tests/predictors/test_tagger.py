@@ -7,8 +7,8 @@ from allennlp.predictors import Predictor
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.datasets.locate import SAMPLES
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 

@@ -31,7 +31,7 @@ TINY = {
 
 
 def write_surface():
-    for part in (surface.names, surface.registered, surface.flags, surface.libraries):
+    for part in (surface.registered, surface.flags, surface.libraries):
         lines = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in sorted(part().items())]
         (FOLDER / f"{part.__name__}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 

@@ -1,64 +1,21 @@
 """Describe what a program or a config can rely on, in whichever version of the package is importable."""
 
 import argparse
-import ast
 import importlib
 import inspect
 import json
-import pkgutil
 import re
 
 import _jsonnet
 from allennlp.common import Registrable
-from allennlp_multisource.corpus.shipped import config_folder
 
 import allennlp_multisource
 from allennlp_multisource import plugin  # noqa: F401
 from allennlp_multisource.aggregators import AGGREGATORS
 from allennlp_multisource.cli.main import ALLENNLP_COMMANDS, COMMANDS
+from allennlp_multisource.datasets.shipped import config_folder
 
 PACKAGE = allennlp_multisource.__name__
-
-
-def parameters(function):
-    """As in `a b= *args c= **options`, where `=` marks a default. `None` for what cannot be called."""
-    try:
-        signature = inspect.signature(function)
-    except (TypeError, ValueError):
-        return None
-    bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    bare = [each if each.default is each.empty else each.replace(default=0) for each in bare]
-    return str(inspect.Signature(bare))[1:-1].replace("=0", "=").replace(",", "")
-
-
-def _defined_in(module):
-    for node in ast.parse(inspect.getsource(module)).body:
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            yield node.name
-        for target in getattr(node, "targets", [getattr(node, "target", None)]):
-            if isinstance(node, ast.Assign | ast.AnnAssign):
-                yield from (each.id for each in ast.walk(target) if isinstance(each, ast.Name))
-    yield from getattr(module, "__all__", [])
-
-
-def names():
-    """By module, each public name and each public member of its classes, with its parameters."""
-    found = {}
-    for _, path, _ in pkgutil.walk_packages(allennlp_multisource.__path__, f"{PACKAGE}."):
-        if "._" in path:
-            continue
-        module, own = importlib.import_module(path), {}
-        for name in _defined_in(module):
-            value = getattr(module, name)
-            if name.startswith("_") or type(value).__name__ in ("TypeVar", "Logger"):
-                continue
-            own[name] = parameters(value) if getattr(value, "__module__", "").startswith(PACKAGE) else None
-            if inspect.isclass(value) and value.__module__ == path:
-                members = {*vars(value)} - {*getattr(value, "__annotations__", {})}
-                for member in sorted(each for each in members if not each.startswith("_")):
-                    own[f"{name}.{member}"] = parameters(getattr(value, member))
-        found[path.removeprefix(f"{PACKAGE}.")] = own
-    return found
 
 
 def _defaults(kind):

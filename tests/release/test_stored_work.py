@@ -50,10 +50,9 @@ def test_native_json_lines_are_read_whole(project):
 
 
 def test_the_documented_calls(project):
-    from allennlp_multisource.corpus.reading import read_corpus
-
     from allennlp_multisource.aggregators import Votes, make_aggregator
     from allennlp_multisource.corpus.options import ReadOptions
+    from allennlp_multisource.corpus.reading import read_corpus
     from allennlp_multisource.reports.building import build_report
     from allennlp_multisource.reports.page import render_page
 

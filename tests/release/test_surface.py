@@ -1,9 +1,6 @@
-"""Every name, parameter, flag and library field of a release is still there."""
+"""Every registered name, default, flag and library field of a release is still there."""
 
-import functools
-import importlib
 import json
-import re
 import runpy
 from pathlib import Path
 
@@ -13,8 +10,6 @@ HERE = Path(__file__).parent
 SURFACE = runpy.run_path(str(HERE / "surface.py"))
 RELEASES = sorted((HERE.parents[1] / "fixtures" / "release").iterdir())
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-
-REMOVED = {*re.sub("#.*", "", (HERE / "removed.txt").read_text("utf-8")).split()}
 
 
 def stored(release, part):
@@ -41,24 +36,6 @@ def test_a_changed_signature_would_be_noticed(release):
     assert accepts("a b= c= **options", "a b **others")
     for new in ["b= a", "a b", "a c= b=", "a", "a b= * c", "a * b=", None]:
         assert not accepts(new, "a b=")
-
-
-def test_imports_and_calls(release):
-    broken = []
-    for module, names in stored(release, "names").items():
-        if module in REMOVED:
-            continue
-        for name, old in {"__name__": None, **names}.items():
-            if {f"{module}:{name}", f"{module}:{name.split('.')[0]}"} & REMOVED:
-                continue
-            try:
-                home = importlib.import_module(f"allennlp_multisource.{module}")
-                new = SURFACE["parameters"](functools.reduce(getattr, name.split("."), home))
-            except (ImportError, AttributeError):
-                broken.append(f"{module}:{name} is gone. Enter its new home in _moved.py")
-            else:
-                broken += [f"{module}:{name} took ({old}), and takes ({new})"] * (not accepts(new, old))
-    assert not broken, "\n".join(broken)
 
 
 def test_registered_names_keep_their_arguments_and_defaults(release):

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from allennlp_multisource.corpus.record import Corpus, Record
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.runtime.schemes import Scheme
 from tests.aggregators.crowds import crowd, sentences

@@ -5,15 +5,16 @@ import numpy as np
 import pytest
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.corpus.record import TUNING_GOLD, Corpus, Record
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.record import TUNING_GOLD, Record
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.reports.data import RuleScores
 from allennlp_multisource.reports.gold import score_labels
 from allennlp_multisource.reports.habits import find_habits
 from allennlp_multisource.reports.shrinkage import shrink
 from allennlp_multisource.reports.terminal import describe_report
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from tests.aggregators.crowds import crowd, sentences
 from tests.reports.pages import RATES, named, scoped, with_rule_and_specialist
 
@@ -123,7 +124,7 @@ def test_gold_to_learn_from_is_no_annotator():
 
 def test_thousands_of_annotators_on_one_record_are_not_all_paired():
     chance, tokens = random.Random(0), list("abcdef")
-    labels = {str(name): Scheme.BIO.tags([Span(chance.randrange(2), 3, "X")], 6) for name in range(5000)}
+    labels = {str(name): Scheme.BIO.tags([TokenSpan(chance.randrange(2), 3, "X")], 6) for name in range(5000)}
     report = build_report(Corpus([Record(tokens=tokens, annotations=labels)], Scheme.BIO), method="mvt")
     assert (len(report.agreement.pairs), report.agreement.pairs_among) == (200 * 199 // 2, 200)
     alike = list(labels.values()).count(labels["4999"])

@@ -3,15 +3,16 @@ import random
 import pytest
 from scipy.stats import spearmanr
 
-from allennlp_multisource.corpus.ingest.matching import match_gold
-from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import match_gold
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.reports.data import Confusion, Phrase
 from allennlp_multisource.reports.drawing import draw
 from allennlp_multisource.reports.page import render_json, render_page
 from allennlp_multisource.reports.terminal import describe_report
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from tests.aggregators.crowds import TASKS, crowd, sentences
 from tests.reports.pages import RATES, named, predictions
 
@@ -129,7 +130,7 @@ def test_gold_is_matched_by_words_and_repeats_in_order():
 def test_a_long_sentence_is_drawn_where_it_is_disputed():
     tags = ["O"] * 900 + ["B-X"] + ["I-X"] * 39 + ["O"] * 60
     example = build_report(sentences({"a": " ".join(tags), "b": "O " * 1000}), method="mvt").relabel[0]
-    assert example.consensus == [Span(900, 940, "X")]
+    assert example.consensus == [TokenSpan(900, 940, "X")]
     drawing = draw(example)
     assert sum(contested for line in drawing.lines for _, contested in line.tokens) == 40
     assert [token for line in drawing.lines for token, _ in line.tokens] == example.tokens

@@ -1,4 +1,5 @@
-from allennlp_multisource.corpus.record import Corpus, Record
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.reports.data import DisputedPhrase
 from allennlp_multisource.runtime.schemes import Scheme

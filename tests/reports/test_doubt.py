@@ -1,6 +1,6 @@
 import pytest
 
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.reports.building import build_report
 from tests.aggregators.crowds import crowd, sentences
 from tests.reports.pages import scoped

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from allennlp_multisource.corpus.ingest.reading import read_corpus
-from allennlp_multisource.corpus.record import Corpus, Record
-from allennlp_multisource.corpus.tasks import choose_tool
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.corpus.writers.tools import choose_tool
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.reports.relabel import relabel_file
 from allennlp_multisource.runtime.schemes import Scheme

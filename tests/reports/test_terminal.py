@@ -1,4 +1,4 @@
-from allennlp_multisource.corpus.record import TUNING_GOLD
+from allennlp_multisource.documents.record import TUNING_GOLD
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.reports.terminal import describe_consensus, describe_report
 from tests.aggregators.crowds import sentences

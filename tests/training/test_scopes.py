@@ -12,11 +12,11 @@ from allennlp.data import DatasetReader, Vocabulary
 
 from allennlp_multisource import api, plugin  # noqa: F401
 from allennlp_multisource.aggregators import make_aggregator
-from allennlp_multisource.corpus.scopes import Scope
 from allennlp_multisource.data.consensus import with_consensus
 from allennlp_multisource.data.example import Answers, names_in
 from allennlp_multisource.data.fields import OTHER_TYPE_WEIGHT, UNFIRED_WEIGHT, collate, example_of
 from allennlp_multisource.datasets.shipped import config_folder
+from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.models.multisource import MultiSourceModel, as_answered
 from allennlp_multisource.training.running import train_config

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.aggregators.lexicon import Clue, Words
+from allennlp_multisource.aggregators.tokens.lexicon import Clue, Words
 
 LONGEST = 6
 """Longer spans, in tokens, seldom recur."""

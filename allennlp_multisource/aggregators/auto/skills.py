@@ -20,7 +20,7 @@ from scipy import sparse
 
 from allennlp_multisource.aggregators.auto.candidates import Candidates
 from allennlp_multisource.aggregators.auto.confusions import log_confusions
-from allennlp_multisource.aggregators.lexicon import Clue
+from allennlp_multisource.aggregators.tokens.lexicon import Clue
 
 _RECALL, _PRECISION, _EXACTNESS = 0.7, 0.8, 0.8
 """A fair annotator."""

@@ -28,7 +28,7 @@ from allennlp_multisource.aggregators.auto.weights import WEIGHTS
 from allennlp_multisource.aggregators.auto.witness import Witness
 from allennlp_multisource.aggregators.base import Aggregator
 from allennlp_multisource.aggregators.consensus import Consensus
-from allennlp_multisource.aggregators.lexicon import Clue, Words
+from allennlp_multisource.aggregators.tokens.lexicon import Clue, Words
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.kernels.segments import Segments
 

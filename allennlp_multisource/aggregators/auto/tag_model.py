@@ -16,9 +16,9 @@ from allennlp_multisource.aggregators.auto.confusions import log_confusions
 from allennlp_multisource.aggregators.auto.witness import Witness
 from allennlp_multisource.aggregators.base import Aggregator, shares, with_edges
 from allennlp_multisource.aggregators.consensus import Consensus
-from allennlp_multisource.aggregators.lexicon import Words
 from allennlp_multisource.aggregators.opinions import Opinions
 from allennlp_multisource.aggregators.tables import Observations
+from allennlp_multisource.aggregators.tokens.lexicon import Words
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.kernels.chains import Chains

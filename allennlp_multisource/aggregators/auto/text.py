@@ -15,7 +15,7 @@ import numpy as np
 from numpy import ndarray
 
 from allennlp_multisource.aggregators.auto.candidates import Candidates
-from allennlp_multisource.aggregators.lexicon import Clue, Words, count_clues
+from allennlp_multisource.aggregators.tokens.lexicon import Clue, Words, count_clues
 from allennlp_multisource.kernels.segments import Marginals
 
 _EDGE_PRIOR = 5.0

@@ -2,6 +2,7 @@
 
 from typing import Optional
 
+from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.formats import (
     brat,
     conll,
@@ -24,9 +25,8 @@ from allennlp_multisource.corpus.formats import (
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.entries import first_objects, starts_json
 from allennlp_multisource.corpus.formats.sheet import NO_HEADER, is_named_as_table
-from allennlp_multisource.corpus.ingest.findings import Findings, Unusable, shown
-from allennlp_multisource.corpus.ingest.inputs import InputFile
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.documents.findings import Findings, Unusable, shown
 from allennlp_multisource.errors import InputError
 
 # The first that recognises a file reads it, so the more particular formats come first.

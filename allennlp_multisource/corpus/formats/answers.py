@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Optional, Union
 
+from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.formats.base import Item
-from allennlp_multisource.corpus.ingest.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.ingest.findings import Findings
-from allennlp_multisource.corpus.ingest.merging import add_labels, content
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.merging.merging import add_labels, content
+from allennlp_multisource.documents.findings import Findings
+from allennlp_multisource.documents.record import Record
 
 
 def answer(

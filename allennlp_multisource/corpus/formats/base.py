@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Optional, TypeVar, Union
 
-from allennlp_multisource.corpus.ingest.alignment import MarkedText
-from allennlp_multisource.corpus.ingest.decoding import text_of_bytes, unify_line_ends
-from allennlp_multisource.corpus.ingest.findings import Findings, Unusable
-from allennlp_multisource.corpus.ingest.inputs import InputFile
+from allennlp_multisource.corpus.alignment import MarkedText
+from allennlp_multisource.corpus.files.decoding import text_of_bytes, unify_line_ends
+from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.findings import Findings, Unusable
+from allennlp_multisource.documents.record import Record
 
 Item = Union[Record, MarkedText]
 Result = TypeVar("Result")

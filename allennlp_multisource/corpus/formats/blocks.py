@@ -7,7 +7,7 @@ from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import UNKNOWN, Layout
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.record import Record, Tags
 
 
 class Block:

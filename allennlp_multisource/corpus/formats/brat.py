@@ -7,12 +7,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Optional
 
+from allennlp_multisource.corpus.alignment import Mark, MarkedText
+from allennlp_multisource.corpus.files.decoding import text_of_bytes
+from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.offsets import check_offsets
-from allennlp_multisource.corpus.ingest.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.ingest.decoding import text_of_bytes
-from allennlp_multisource.corpus.ingest.findings import Findings, Unusable, shown
-from allennlp_multisource.corpus.ingest.inputs import InputFile
+from allennlp_multisource.documents.findings import Findings, Unusable, shown
 
 _RANGE = "[0-9]{1,12} +[0-9]{1,12}"
 _SPAN = re.compile(rf"T\S*\s+(\S+) +({_RANGE}(?:; *{_RANGE})*)(?:\s(.*))?")

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import OpenFile
-from allennlp_multisource.corpus.ingest.findings import Unusable, listed, shown
-from allennlp_multisource.corpus.ingest.spellings import entity_tag
+from allennlp_multisource.corpus.labels.spellings import entity_tag
+from allennlp_multisource.documents.findings import Unusable, listed, shown
 
 UNKNOWN = "?"
 SKIP = "_"

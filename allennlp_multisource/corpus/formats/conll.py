@@ -15,9 +15,9 @@ from allennlp_multisource.corpus.formats.columns import (
     name_columns,
 )
 from allennlp_multisource.corpus.formats.label_columns import settle_labels
-from allennlp_multisource.corpus.ingest.findings import Unusable, shown
-from allennlp_multisource.corpus.ingest.spellings import entity_tag, is_structured
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.labels.spellings import entity_tag, is_structured
+from allennlp_multisource.documents.findings import Unusable, shown
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 Splitter = Callable[[str], list[str]]

@@ -8,9 +8,9 @@ from typing import Optional
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import name_columns
 from allennlp_multisource.corpus.formats.segmented import segmentation
-from allennlp_multisource.corpus.ingest.findings import Unusable, shown
-from allennlp_multisource.corpus.ingest.spellings import entity_tag
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.corpus.labels.spellings import entity_tag
+from allennlp_multisource.documents.findings import Unusable, shown
+from allennlp_multisource.documents.record import Record, Tags
 
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _COMMENT = re.compile(r"#\s*(sent_id|text)\s*=\s*(.*)")

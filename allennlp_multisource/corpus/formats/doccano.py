@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Optional
 
-from allennlp_multisource.corpus.export_names import ExportNames
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import answer, gather
 from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
@@ -17,6 +16,7 @@ from allennlp_multisource.corpus.formats.fields import (
 from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
+from allennlp_multisource.documents.export_names import ExportNames
 
 _LABELS = ("entities", "label", "labels", "cats", "annotations")
 _USERS = ("user", "annotator", "worker")

@@ -12,8 +12,8 @@ from allennlp_multisource.corpus.formats.columns import role_of
 from allennlp_multisource.corpus.formats.json_values import Object, expect, literal
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
 from allennlp_multisource.corpus.formats.sheet import find_dialect, read_table
-from allennlp_multisource.corpus.ingest.findings import Unusable
 from allennlp_multisource.corpus.options import FIELD_OPTIONS
+from allennlp_multisource.documents.findings import Unusable
 
 Result = TypeVar("Result")
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.ingest.findings import shown
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.findings import shown
+from allennlp_multisource.documents.record import Record
 
 _LABEL = "#label#"
 _NUMBER = re.compile(r"[-+]?([0-9]{1,19}(\.[0-9]*)?|\.[0-9]+)([eE](-[0-9]+|\+?0?[0-9]))?")

@@ -16,7 +16,7 @@ from allennlp_multisource.corpus.formats.entries import first_objects
 from allennlp_multisource.corpus.formats.json_values import Object, record_id
 from allennlp_multisource.corpus.formats.label_columns import LAYERS
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
-from allennlp_multisource.corpus.ingest.findings import listed
+from allennlp_multisource.documents.findings import listed
 
 Columns = dict[str, list[Any]]
 """The values of each key, without nulls."""

@@ -6,9 +6,9 @@ import re
 import warnings
 from typing import Any, Optional
 
+from allennlp_multisource.corpus.alignment import Mark
 from allennlp_multisource.corpus.formats.base import OpenFile
-from allennlp_multisource.corpus.ingest.alignment import Mark
-from allennlp_multisource.corpus.ingest.findings import Unusable, shown
+from allennlp_multisource.documents.findings import Unusable, shown
 
 Object = dict[str, Any]
 

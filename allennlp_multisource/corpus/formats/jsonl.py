@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Optional
 
+from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.formats.answers import gather
 from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
 from allennlp_multisource.corpus.formats.columns import role_of
@@ -20,11 +21,10 @@ from allennlp_multisource.corpus.formats.json_values import (
 from allennlp_multisource.corpus.formats.native_keys import native_keys
 from allennlp_multisource.corpus.formats.offsets import check_offsets, locate_tokens
 from allennlp_multisource.corpus.formats.text import unlabelled_sentence
-from allennlp_multisource.corpus.ingest.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.ingest.findings import Unusable, listed, shown
-from allennlp_multisource.corpus.ingest.merging import credit
-from allennlp_multisource.corpus.record import Record, Tags
-from allennlp_multisource.corpus.scopes import Scope
+from allennlp_multisource.corpus.merging.merging import credit
+from allennlp_multisource.documents.findings import Unusable, listed, shown
+from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.scopes import Scope
 
 
 def _parse(opened: OpenFile) -> Iterable[Item]:

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Optional, Union
 
+from allennlp_multisource.corpus.alignment import Mark
 from allennlp_multisource.corpus.formats.answers import answer, gather
 from allennlp_multisource.corpus.formats.base import Item, OpenFile
 from allennlp_multisource.corpus.formats.columns import LABEL_NAME, UNKNOWN, Layout, warn_of_unread
 from allennlp_multisource.corpus.formats.json_values import whole_number
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.corpus.formats.sheet import Row
-from allennlp_multisource.corpus.ingest.alignment import Mark
-from allennlp_multisource.corpus.ingest.findings import Unusable, listed, shown
-from allennlp_multisource.corpus.ingest.spellings import usual_spellings, without_point_zero
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.labels.spellings import usual_spellings, without_point_zero
+from allennlp_multisource.documents.findings import Unusable, listed, shown
+from allennlp_multisource.documents.record import Record
 
 SentenceKey = tuple[Hashable, Optional[str]]
 """What tells a sentence from the others, and its id."""

@@ -6,8 +6,8 @@ from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import LABEL_NAME, SKIP, UNKNOWN, Layout, squeezed
-from allennlp_multisource.corpus.ingest.findings import Unusable, listed
-from allennlp_multisource.corpus.ingest.spellings import entity_tag, folded, is_structured, without_point_zero
+from allennlp_multisource.corpus.labels.spellings import entity_tag, folded, is_structured, without_point_zero
+from allennlp_multisource.documents.findings import Unusable, listed
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 LAYERS = {"pos", "upos", "xpos", "postag", "postags", "chunk", "chunktag", "chunktags"}

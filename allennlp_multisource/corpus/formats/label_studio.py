@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Optional, Union
 
-from allennlp_multisource.corpus.export_names import ExportNames
+from allennlp_multisource.corpus.alignment import Mark
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import answer, gather
 from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
@@ -15,9 +15,9 @@ from allennlp_multisource.corpus.formats.fields import columns_of, has_our_ids
 from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.corpus.formats.label_studio_rows import as_task, is_row, questions
 from allennlp_multisource.corpus.formats.offsets import check_offsets, fitting
-from allennlp_multisource.corpus.ingest.alignment import Mark
-from allennlp_multisource.corpus.ingest.findings import Unusable, listed, shown
-from allennlp_multisource.corpus.ingest.spellings import is_address
+from allennlp_multisource.corpus.labels.spellings import is_address
+from allennlp_multisource.documents.export_names import ExportNames
+from allennlp_multisource.documents.findings import Unusable, listed, shown
 
 
 class _Task(NamedTuple):

@@ -10,7 +10,7 @@ from allennlp_multisource.corpus.formats.columns import SKIP, role_of
 from allennlp_multisource.corpus.formats.entries import first_objects, is_json
 from allennlp_multisource.corpus.formats.fields import all_columns
 from allennlp_multisource.corpus.formats.json_values import OUR_KEYS, Object, literal
-from allennlp_multisource.corpus.ingest.spellings import is_address
+from allennlp_multisource.corpus.labels.spellings import is_address
 
 _ABOUT = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 _TYPES = ("choices", "taxonomy", "rating", "ranker", "number", "datetime")

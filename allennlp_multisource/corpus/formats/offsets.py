@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, product
 
-from allennlp_multisource.corpus.ingest.alignment import Mark
-from allennlp_multisource.corpus.ingest.findings import Findings, Unusable, shown
+from allennlp_multisource.corpus.alignment import Mark
+from allennlp_multisource.documents.findings import Findings, Unusable, shown
 from allennlp_multisource.runtime.tokenizing import Offsets, is_unspaced
 
 _UTF16, _CRLF, _LF, _BOM = "UTF-16 units", "CRLF line ends", "LF line ends", "a byte-order mark"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.ingest.findings import Findings, Unusable, shown
-from allennlp_multisource.corpus.ingest.inputs import InputFile
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.findings import Findings, Unusable, shown
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 _DOCUMENT, _PART, _WORD, _POS, _ENTITY = 0, 1, 3, 4, 10

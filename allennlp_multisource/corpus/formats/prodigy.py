@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Optional, Union
 
+from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import answer, gather
 from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
@@ -12,8 +13,7 @@ from allennlp_multisource.corpus.formats.entries import convert_objects, first_o
 from allennlp_multisource.corpus.formats.fields import all_columns, has_our_ids
 from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.corpus.formats.offsets import check_offsets
-from allennlp_multisource.corpus.ingest.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.ingest.findings import Unusable
+from allennlp_multisource.documents.findings import Unusable
 from allennlp_multisource.runtime.tokenizing import Offsets
 
 _SIGNS = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_id"}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Optional
 from unicodedata import normalize
 
+from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import answer, gather
 from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
@@ -14,9 +15,8 @@ from allennlp_multisource.corpus.formats.fields import all_columns, annotator_fi
 from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.corpus.formats.offsets import cuts_word, locate_tokens
 from allennlp_multisource.corpus.formats.shapes import ENTITY_KEYS, Quote, Shape, is_strings, quotes, shape_of
-from allennlp_multisource.corpus.ingest.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.ingest.findings import Findings, Unusable, shown
-from allennlp_multisource.corpus.ingest.spellings import UNTYPED
+from allennlp_multisource.corpus.labels.spellings import UNTYPED
+from allennlp_multisource.documents.findings import Findings, Unusable, shown
 
 _IDS = ("custom_id", "id")
 _NATIVE = {"tags", "spans", "label", "annotations", "features"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 

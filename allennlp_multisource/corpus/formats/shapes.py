@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple, Optional
 
 from allennlp_multisource.corpus.formats.json_values import STARTS, TYPES, first_of, literal
-from allennlp_multisource.corpus.ingest.spellings import UNTYPED, entity_tag
+from allennlp_multisource.corpus.labels.spellings import UNTYPED, entity_tag
 
 ENTITY_KEYS = ("entities", "named_entities", "ents", "ner", "extractions", "mentions")
 _WRAPPERS = (*ENTITY_KEYS, "response", "body", "choices", "message", "content", "output", "result", "answer")

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import NamedTuple, Optional
 
+from allennlp_multisource.corpus.files.decoding import unify_line_ends
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import SKIP, UNKNOWN, is_heading, role_of
 from allennlp_multisource.corpus.formula_guard import unguarded
-from allennlp_multisource.corpus.ingest.decoding import unify_line_ends
-from allennlp_multisource.corpus.ingest.findings import Unusable, shown
-from allennlp_multisource.corpus.ingest.spellings import is_structured
+from allennlp_multisource.corpus.labels.spellings import is_structured
 from allennlp_multisource.corpus.options import FIELD_OPTIONS
+from allennlp_multisource.documents.findings import Unusable, shown
 
 NO_HEADER = (
     "which column holds the text? No header names one `token` or `text`. Add a header such as "

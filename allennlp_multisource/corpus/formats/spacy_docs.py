@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, Optional
 
+from allennlp_multisource.corpus.files.unpacking import too_large
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import warn_of_unread
 from allennlp_multisource.corpus.formats.json_values import one_class
 from allennlp_multisource.corpus.formats.segmented import segmentation
-from allennlp_multisource.corpus.ingest.findings import Unusable, shown
-from allennlp_multisource.corpus.ingest.unpacking import too_large
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.findings import Unusable, shown
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 _LAYERS = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}

@@ -24,10 +24,10 @@ from allennlp_multisource.corpus.formats.sheet import (
     is_named_as_table,
     read_table,
 )
-from allennlp_multisource.corpus.ingest.findings import Unusable, listed, shown
-from allennlp_multisource.corpus.ingest.normalizing import labellings
-from allennlp_multisource.corpus.ingest.spellings import entity_tag
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.labels.normalizing import labellings
+from allennlp_multisource.corpus.labels.spellings import entity_tag
+from allennlp_multisource.documents.findings import Unusable, listed, shown
+from allennlp_multisource.documents.record import Record
 
 
 def _recognises(opened: OpenFile) -> bool:

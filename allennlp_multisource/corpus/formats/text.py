@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.tokenizing import characters, tokenize
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple, Optional
 
+from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
 from allennlp_multisource.corpus.formats.columns import the_one, warn_of_unread
-from allennlp_multisource.corpus.ingest.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.ingest.findings import Unusable, shown
-from allennlp_multisource.corpus.ingest.spellings import UNTYPED
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.labels.spellings import UNTYPED
+from allennlp_multisource.documents.findings import Unusable, shown
+from allennlp_multisource.documents.record import Record
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t[^\t]*(?:\t(.*))?")
 _STACKED = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")

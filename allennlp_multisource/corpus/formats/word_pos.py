@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.segmented import segmentation
-from allennlp_multisource.corpus.ingest.findings import shown
-from allennlp_multisource.corpus.ingest.spellings import entity_tag, is_structured
-from allennlp_multisource.corpus.record import Record
+from allennlp_multisource.corpus.labels.spellings import entity_tag, is_structured
+from allennlp_multisource.documents.findings import shown
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 _TAG = "[!-.0-^`-{}~]+"

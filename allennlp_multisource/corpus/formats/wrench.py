@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Optional
 
+from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
 from allennlp_multisource.corpus.formats.json_values import Object
-from allennlp_multisource.corpus.ingest.findings import Findings, Unusable, listed
-from allennlp_multisource.corpus.ingest.inputs import InputFile
-from allennlp_multisource.corpus.record import Record, Tags
+from allennlp_multisource.documents.findings import Findings, Unusable, listed
+from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 _ABOUT = ("meta.json", "label.json")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from allennlp_multisource.datasets.samples.english import Sentence, sentence, write_blocks
 from allennlp_multisource.files import atomic_write
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 TYPES = ("PER", "LOC", "ORG", "MISC")
 
@@ -35,7 +35,7 @@ CROWD = (
 EXPERT = Habit("expert", 1.0, misses=0.0, cuts_short=0.0, guesses=0.0)
 
 
-def annotate(random: Random, truth: Sentence, habit: Habit) -> list[Span]:
+def annotate(random: Random, truth: Sentence, habit: Habit) -> list[TokenSpan]:
     spans = []
     for start, end, label in truth.spans:
         if random.random() < habit.misses:
@@ -44,14 +44,14 @@ def annotate(random: Random, truth: Sentence, habit: Habit) -> list[Span]:
             label = "LOC"
         if random.random() < habit.guesses:
             label = random.choice(TYPES)
-        spans.append(Span(start, start + 1 if random.random() < habit.cuts_short else end, label))
+        spans.append(TokenSpan(start, start + 1 if random.random() < habit.cuts_short else end, label))
     place = random.randrange(len(truth.words))
     if random.random() < habit.guesses and not any(span.start <= place < span.end for span in spans):
-        spans.append(Span(place, place + 1, random.choice(TYPES)))
+        spans.append(TokenSpan(place, place + 1, random.choice(TYPES)))
     return sorted(spans)
 
 
-def answers(random: Random, truth: Sentence) -> dict[Habit, list[Span]]:
+def answers(random: Random, truth: Sentence) -> dict[Habit, list[TokenSpan]]:
     present = [habit for habit in CROWD if random.random() < habit.sees] or [CROWD[-1]]
     return {habit: annotate(random, truth, habit) for habit in present}
 
@@ -62,11 +62,11 @@ def _rows(truth: Sentence, *columns: Any) -> list[str]:
     return [" ".join(row) for row in zip(truth.words, *tags, strict=True)]
 
 
-def task(number: int, truth: Sentence, given: dict[Habit, list[Span]]) -> dict[str, Any]:
+def task(number: int, truth: Sentence, given: dict[Habit, list[TokenSpan]]) -> dict[str, Any]:
     """One task of a Label Studio export."""
     text, starts = " ".join(truth.words), [0, *accumulate(len(word) + 1 for word in truth.words)]
 
-    def result(span: Span) -> dict[str, Any]:
+    def result(span: TokenSpan) -> dict[str, Any]:
         start, end = starts[span.start], starts[span.end] - 1
         value = {"start": start, "end": end, "text": text[start:end], "labels": [span.label]}
         return {"from_name": "label", "to_name": "text", "type": "labels", "value": value}

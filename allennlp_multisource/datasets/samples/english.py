@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from allennlp_multisource.files import atomic_write
-from allennlp_multisource.runtime.schemes import Span
+from allennlp_multisource.runtime.schemes import TokenSpan
 
 TEMPLATES = (
     "PER VERB DET ADJ NOUN in LOC on DAY .",
@@ -66,7 +66,7 @@ SYLLABLES = "ba da el fen gor ha il jo ka lin ma nor o pel ra sa tor u vi wen ya
 class Sentence(NamedTuple):
     words: list[str]
     parts: list[str]
-    spans: list[Span]
+    spans: list[TokenSpan]
 
 
 def _name(random: Random, endings: str) -> str:
@@ -97,7 +97,7 @@ def sentence(random: Random, templates: Sequence[str] = TEMPLATES) -> Sentence:
         slot = random.choice(("PER", "LOC", "ORG")) if slot == "ANY" else slot
         if slot in ("PER", "LOC", "ORG", "MISC", "EVENT"):
             new, part = _entity(random, slot), "ADJ" if slot == "MISC" else "PROPN"
-            spans.append(Span(len(words), len(words) + len(new), slot.replace("EVENT", "MISC")))
+            spans.append(TokenSpan(len(words), len(words) + len(new), slot.replace("EVENT", "MISC")))
         elif slot == "NUM":
             new, part = [str(random.randint(2, 40))], slot
         elif slot in WORDS:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from allennlp_multisource.files import PathLike, atomic_write
-from allennlp_multisource.runtime.schemes import Scheme, Span
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 Sentence = list[str]
 
@@ -75,7 +75,7 @@ def _sentences(corpus: str, part: str, count: int) -> list[Sentence]:
 
 def _columns(sentences: list[Sentence]) -> str:
     def rows(word: str) -> str:
-        tags = Scheme.BIES.tags([Span(0, len(word), "")], len(word))
+        tags = Scheme.BIES.tags([TokenSpan(0, len(word), "")], len(word))
         return "".join(f"{character}\t{tag}\n" for character, tag in zip(word, tags, strict=True))
 
     return "".join("".join(map(rows, words)) + "\n" for words in sentences)

@@ -86,5 +86,3 @@ class CharacterCnn(TokenEmbedder):
         embedded = self.embedding.weight.index_select(0, windows.view(-1)).view(size, -1)
         responses = self.filters(embedded)  # (characters, filters)
         return functional.embedding_bag(positions, responses, lengths.cumsum(0) - lengths, mode="max").relu()
-
-    with_table = with_torch  # a released name

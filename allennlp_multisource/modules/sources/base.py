@@ -8,9 +8,9 @@ from allennlp.common import Registrable
 from allennlp.data import Vocabulary
 from torch import Tensor
 
-from allennlp_multisource.corpus.record import Record
 from allennlp_multisource.data.example import LabelSpace
 from allennlp_multisource.data.fields import UNKNOWN, LabelBatch
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.modules.crf import Crf, Potentials
 from allennlp_multisource.modules.sources.attention import SourceAttention
 

@@ -1,0 +1,1 @@
+"""The published methods that give each token one tag."""

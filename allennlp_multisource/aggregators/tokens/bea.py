@@ -1,0 +1,145 @@
+"""Variational Dawid-Skene over spans.
+
+The items are the distinct spans that any source proposes. A source that labelled a span's tokens
+answers with its type, or with "none" if it did not propose exactly that span. Plain tags are items as
+they are. The updates are Dawid and Skene's with the digamma function psi for the logarithm:
+
+    E log V^k[j, l] = psi(n^k[j, l]) - psi(sum_l n^k[j, l])      n^k[j, l] = prior + sum_i r_i(j) [y_i^k = l]
+
+Rahimi, Li and Cohn 2019, "Massively Multilingual Transfer for NER".
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Optional
+
+import numpy as np
+from numpy import ndarray
+from scipy.special import digamma
+
+from allennlp_multisource.aggregators.answers import span_answers
+from allennlp_multisource.aggregators.base import TIE, shares
+from allennlp_multisource.aggregators.consensus import Consensus
+from allennlp_multisource.aggregators.tables import Observations
+from allennlp_multisource.aggregators.tokens.dawid_skene import DawidSkene
+from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.errors import InputError
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
+from allennlp_multisource.runtime.spans import ranges, starts_of
+
+
+class _Items(NamedTuple):
+    start: ndarray  # (items,) position
+    length: ndarray  # (items,)
+    seen: Observations
+    tally: ndarray  # (items, classes); for spans the last class is "none"
+    ruled_out: ndarray  # (items, classes)
+
+
+class BayesianEntityAggregation(DawidSkene):
+    """Learns which types each source confuses, span by span.
+
+    # Parameters
+
+    keep : `[20, 10]` refits on the 20, then 10, sources of best recall
+    """
+
+    fitted = (*DawidSkene.fitted, "active")
+
+    def __init__(
+        self,
+        iterations: int = 500,
+        tolerance: float = 1e-3,
+        smoothing: float = 1.0,
+        agreement_prior: float = 1.0,
+        keep: Sequence[int] = (),
+        trusted: Sequence[str] = (),
+    ) -> None:
+        super().__init__(iterations, tolerance, smoothing, agreement_prior, trusted)
+        self.keep: list[Any] = list(keep) if isinstance(keep, (list, tuple)) else [keep]
+        if not all(isinstance(count, int) and count > 0 for count in self.keep):
+            raise InputError(f"keep must list numbers of sources, as in [20, 10], not {keep!r}")
+        self.active = np.zeros(0, bool)  # (sources,) whose answers count
+
+    def _log(self, counts: ndarray) -> ndarray:
+        return digamma(counts)
+
+    def _fit(self, votes: Votes) -> None:
+        self.active = np.ones(len(votes.sources), bool)
+        for count in (None, *self.keep):
+            if count is not None:
+                self.active = votes.select(self._by_recall(votes)[:count] + self.trusted)
+            items = self._items(votes)
+            self._estimate(items.seen, items.tally, items.ruled_out if self.trusted else None)
+
+    def _by_recall(self, votes: Votes) -> list[str]:
+        classes, kinds = len(self.class_counts), len(votes.span_reader.kinds)
+        source, answer = np.divmod(self.cells, classes)  # each (cells,)
+        correct, total = np.zeros((2, len(votes.sources), classes))
+        correct[source, answer] = self.counts[np.arange(len(answer)), answer]
+        np.add.at(total, source, self.counts)
+        recall = ((correct + self.smoothing) / (total + classes * self.smoothing))[:, :kinds].sum(axis=1)
+        ranked = sorted(zip(-recall.round(9)[self.active], np.array(votes.sources)[self.active], strict=True))
+        return [str(name) for _, name in ranked]
+
+    def _items(self, votes: Votes) -> _Items:
+        if votes.scheme is Scheme.PLAIN:
+            classes, start, length = len(votes.tags), np.arange(votes.size), np.ones(votes.size, np.int64)
+            item, source, answer = votes.label_position, votes.label_source, votes.labels
+        else:
+            classes = len(votes.span_reader.kinds) + 1
+            start, length, item, source, answer = span_answers(votes, self.active)
+        counted = (answer >= 0) & self.active[source]
+        item, source, answer = item[counted], source[counted], answer[counted]  # each (answers,)
+        cell, cells = item * classes + answer, len(start) * classes
+        tally = np.bincount(cell, minlength=cells).reshape(-1, classes).astype(np.float64)
+        anchors = (
+            np.bincount(cell[votes.select(self.trusted)[source]], minlength=cells).reshape(-1, classes) > 0
+        )
+        seen = Observations(item, source * classes + answer, len(start))
+        return _Items(start, length, seen, tally, anchors.any(axis=1, keepdims=True) & ~anchors)
+
+    def _predict(self, votes: Votes) -> Consensus:
+        items = self._items(votes)
+        beliefs = self._e_step(items.seen, items.ruled_out if self.trusted else None)  # (items, classes)
+        if votes.scheme is Scheme.PLAIN:
+            return Consensus(votes, self._decode(votes, beliefs), beliefs)
+        posteriors = _token_posteriors(votes, items, beliefs, self._ruled_out(votes))
+
+        # A type is preferred as its opening tag is, and every type to "none".
+        reader = votes.span_reader
+        openers = [votes.tags.index(f"B-{kind}" if kind else "B") for kind in reader.kinds]
+        kind = (beliefs + TIE * np.append(self.preference[openers], -1.0)).argmax(axis=1)  # (items,)
+        belief = beliefs[np.arange(len(kind)), kind].round(6)
+        order = np.lexsort((-items.length, items.start, -belief))
+        kept = _without_overlaps(order[kind[order] < len(openers)], items, votes.size)
+        ids = reader.write(items.start[kept], items.length[kept], kind[kept], votes.size)  # (positions,)
+        if votes.scheme is Scheme.BIO:
+            ids[ids < 0] = votes.tags.index(OUTSIDE)
+        # The posteriors settle the characters that no kept word covers.
+        scores = (ids[:, None] == np.arange(len(votes.tags))) + posteriors / 4
+        return Consensus(votes, self._decode(votes, scores), posteriors)
+
+
+def _without_overlaps(order: ndarray, items: _Items, size: int) -> ndarray:
+    """Take items in the given order, passing over each that touches one already taken."""
+    taken, kept = bytearray(size), []
+    for item, start, length in zip(
+        order.tolist(), items.start[order].tolist(), items.length[order].tolist(), strict=True
+    ):
+        if not any(taken[start : start + length]):
+            taken[start : start + length] = b"\1" * length
+            kept.append(item)
+    return np.array(kept, np.int64)
+
+
+def _token_posteriors(votes: Votes, items: _Items, beliefs: ndarray, ruled_out: Optional[ndarray]) -> ndarray:
+    """Each span's belief, added to the tags that it stands for; what is left of 1 goes to `O`."""
+    posteriors = np.zeros((votes.size, len(votes.tags)))
+    positions = ranges(items.start, items.length)
+    for kind in range(beliefs.shape[1] - 1):
+        kinds = np.full(len(beliefs), kind)
+        ids = votes.span_reader.write(starts_of(items.length), items.length, kinds, len(positions))
+        np.add.at(posteriors, (positions, ids), np.repeat(beliefs[:, kind], items.length))
+    if votes.scheme is Scheme.BIO:
+        posteriors[:, votes.tags.index(OUTSIDE)] = np.maximum(1.0 - posteriors.sum(axis=1), 0.0)
+    return shares(posteriors, ruled_out)

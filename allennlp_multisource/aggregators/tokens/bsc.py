@@ -1,0 +1,101 @@
+"""A hidden Markov model in which an annotator's label also depends on its own previous label.
+
+    C^k(y_t | z_t, y_(t-1)) = pi^k[z_t, y_(t-1), y_t]
+    E log pi^k[j, l, m]     = psi(a + b [m = j] + n^k[j, l, m]) - psi(the same, summed over m)
+
+So one wrong boundary costs an annotator one error, not one for each token of the span. A label that
+cannot follow the previous one has a prior of almost 0.
+
+Simpson and Gurevych 2019, "A Bayesian Approach for Sequence Tagging with Crowds".
+"""
+
+from collections.abc import Sequence
+from typing import Optional
+
+import numpy as np
+from numpy import ndarray
+from scipy.special import digamma
+
+from allennlp_multisource.aggregators.base import check_range, shares
+from allennlp_multisource.aggregators.consensus import Consensus
+from allennlp_multisource.aggregators.tables import Observations, look_up
+from allennlp_multisource.aggregators.tokens.hidden_chain import HiddenChain
+from allennlp_multisource.aggregators.tokens.lexicon import count_mentions, mention_evidence
+from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.kernels.constraints import Constraints
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
+from allennlp_multisource.runtime.spans import starts_of
+
+
+class BayesianSequenceCombination(HiddenChain):
+    """A chain of tags, where a label depends on the source's previous one.
+
+    `smoothing` is `a` in the formula, and `agreement_prior` is `b`. `a` defaults to 3, and to less with over
+    nine tags or under 100,000 labels, where a prior that strong would outweigh the counts.
+
+    # Parameters
+
+    smoothing : imagined labels for each confusion; up to 3, by the data's size
+    agreement_prior : further imagined labels that are right
+    mention_weight : of a word's other mentions, applied after EM
+    """
+
+    fitted = (*HiddenChain.fitted, "entries", "entry_counts")
+
+    def __init__(
+        self,
+        iterations: int = 10,
+        smoothing: Optional[float] = None,
+        agreement_prior: float = 10.0,
+        transition_prior: float = 0.1,
+        word_prior: float = 0.1,
+        words: bool = False,
+        mention_weight: float = 1.5,
+        trusted: Sequence[str] = (),
+    ) -> None:
+        super().__init__(iterations, transition_prior, word_prior, words, trusted)
+        check_range(
+            {} if smoothing is None else {"smoothing": smoothing},
+            {"agreement_prior": agreement_prior, "mention_weight": mention_weight},
+        )
+        self.smoothing, self.agreement_prior = smoothing, agreement_prior
+        self.mention_weight = mention_weight
+        self.entries = np.zeros(0, object)  # (entries,) words and shapes
+        self.entry_counts = np.zeros((0, 0))  # (entries, tags)
+
+    def _fit(self, votes: Votes) -> None:
+        votes = votes.labelled()
+        super()._fit(votes)
+        self.entries = np.zeros(0, object)
+        if self.mention_weight and votes.tokens is not None:
+            data = self._data(votes)
+            posteriors, _ = self._e_step(data, *self._scores(data))
+            self.entries, self.entry_counts = count_mentions(votes.tokens, posteriors)
+
+    def _predict(self, votes: Votes) -> Consensus:
+        data = self._data(votes)
+        scores, transitions = self._scores(data)
+        if len(self.entries) and votes.tokens is not None:
+            posteriors, _ = self._e_step(data, scores, transitions)
+            scores += self.mention_weight * mention_evidence(
+                self.entries, self.entry_counts, votes.tokens, posteriors
+            )
+        return self._consensus(data, scores, transitions)
+
+    def _first_posteriors(self, votes: Votes) -> ndarray:
+        return shares(votes.tally(), self._ruled_out(votes))
+
+    def _observe(self, votes: Votes) -> Observations:
+        size = len(votes.tags)
+        previous = np.roll(votes.labels, 1)
+        previous[starts_of(votes.pair_lengths)[votes.pair_lengths > 0]] = -1
+        previous[previous < 0] = votes.tags.index(OUTSIDE) if votes.scheme is Scheme.BIO else size
+        keys, known = (votes.label_source * (size + 1) + previous) * size + votes.labels, votes.labels >= 0
+        return Observations(votes.label_position[known], keys[known], votes.size)
+
+    def _annotator_scores(self, asked: ndarray, rules: Constraints) -> ndarray:
+        allowed = np.vstack([rules.transitions, rules.start]) == 0  # (previous labels, labels)
+        scale = min(1.0, 9 / len(self.tags)) * min(1.0, np.sqrt(self.counts.sum() / 100_000))
+        smoothing = self.smoothing or 3.0 * scale
+        prior = smoothing + self.agreement_prior * np.eye(len(self.tags))  # (labels, tags)
+        return look_up(asked, self.cells, self.counts, np.where(allowed[:, :, None], prior, 1e-6), digamma)

@@ -1,0 +1,82 @@
+"""BSC-seq with a trained tagger as its prior over the true tags.
+
+    p(z | words, y) ~ P_tagger(z | words) prod_t (prod_k C^k(y_t^k | z_t, y_(t-1)^k))^w
+
+Annotators make the same mistakes, and the tagger has already learned from them, so their evidence
+is tempered by a weight w below 1. Their tables C are fitted to the input at hand, which need not
+be the tagger's training data or have its annotators. For entities, each token is then drawn
+towards the types that the same word has elsewhere, by log(1/2 + their expected count).
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from allennlp_multisource.aggregators.base import check_range, with_edges
+from allennlp_multisource.aggregators.consensus import Consensus
+from allennlp_multisource.aggregators.tokens.bsc import BayesianSequenceCombination
+from allennlp_multisource.aggregators.tokens.lexicon import Words
+from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.kernels.chains import Chains
+from allennlp_multisource.kernels.constraints import Constraints
+from allennlp_multisource.runtime.schemes import Scheme
+
+CROWD_WEIGHT = 0.5
+
+
+class GuidedSequenceCombination(BayesianSequenceCombination):
+    """For one set of votes, in which every sentence has a label.
+
+    The tagger's scores are `emissions` (positions, tags) and `transitions` (sentences or 1, tags, tags).
+    """
+
+    models_errors = False  # the tagger can disagree even with unanimous annotators
+
+    def __init__(
+        self,
+        emissions: ndarray,
+        transitions: ndarray,
+        crowd_weight: float = CROWD_WEIGHT,
+        agreement_weight: float = 1.0,
+        iterations: int = 2,
+        trusted: Sequence[str] = (),
+    ) -> None:
+        super().__init__(iterations=iterations, mention_weight=0, trusted=trusted)
+        check_range({}, {"crowd_weight": crowd_weight, "agreement_weight": agreement_weight})
+        self.emissions = emissions.astype(np.float64)
+        self.transitions = transitions.astype(np.float64) - transitions.max()
+        self.crowd_weight = crowd_weight
+        self.agreement_weight = agreement_weight
+
+    def _tagger(self, votes: Votes, rules: Constraints) -> tuple[ndarray, ndarray]:
+        return with_edges(
+            votes, self.emissions.copy(), rules.start, rules.end
+        ), self.transitions + rules.transitions
+
+    def _first_posteriors(self, votes: Votes) -> ndarray:
+        scores, transitions = self._tagger(votes, Constraints.of(votes.scheme, votes.tags))
+        return Chains(scores, votes.starts, votes.lengths, transitions).forward_backward().tags
+
+    def _scores(self, data: Any) -> tuple[ndarray, ndarray]:
+        scores, transitions = self._tagger(data.votes, data.rules)
+        crowd = self._crowd_scores(data)
+        return scores + self.crowd_weight * crowd, transitions
+
+    def _predict(self, votes: Votes) -> Consensus:
+        data = self._data(votes)
+        scores, transitions = self._scores(data)
+        if votes.scheme is Scheme.BIO and votes.tokens is not None:
+            posteriors, _ = self._e_step(data, scores, transitions)
+            scores += self.agreement_weight * np.log(0.5 + _elsewhere(votes.tokens, votes.tags, posteriors))
+        return self._consensus(data, scores, transitions)
+
+
+def _elsewhere(tokens: list[list[str]], tags: list[str], posteriors: ndarray) -> ndarray:
+    """How often the other mentions of each token's word have each tag's type: (positions, tags)."""
+    forms = Words(tokens).forms
+    words = forms.renamed(f"{form[:1].isupper()} {form.lower()}" for form in forms.names)
+    types = np.array([tag[2:] for tag in tags])
+    by_type = posteriors @ (types[:, None] == types)  # (positions, tags)
+    return np.maximum(words.sums(by_type)[words.ids] - by_type, 0.0)

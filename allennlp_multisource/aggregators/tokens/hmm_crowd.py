@@ -1,0 +1,68 @@
+"""A hidden Markov model in which an annotator is described by its accuracies.
+
+    C^k(y | z) = a^k_z if y = z, else 1 - a^k_z
+
+As in the authors' release, the second case is not divided among the wrong tags, and the entity tags
+share one accuracy while `O` has its own.
+
+Nguyen et al. 2017, "Aggregating and Predicting Sequence Labels from Crowd Annotations".
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy import ndarray
+
+from allennlp_multisource.aggregators.base import check_range
+from allennlp_multisource.aggregators.tables import Observations
+from allennlp_multisource.aggregators.tokens.dawid_skene import DawidSkene
+from allennlp_multisource.aggregators.tokens.hidden_chain import HiddenChain
+from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.kernels.constraints import Constraints
+from allennlp_multisource.runtime.schemes import OUTSIDE
+
+
+class HmmCrowd(HiddenChain):
+    """A chain of tags and words, with an accuracy for each source.
+
+    EM starts from five rounds of Dawid-Skene.
+
+    # Parameters
+
+    per_tag : a separate accuracy for every tag
+    smoothing : imagined right and wrong labels for each accuracy
+    """
+
+    def __init__(
+        self,
+        iterations: int = 1,
+        per_tag: bool = False,
+        smoothing: float = 0.001,
+        transition_prior: float = 0.1,
+        word_prior: float = 0.1,
+        words: bool = True,
+        trusted: Sequence[str] = (),
+    ) -> None:
+        super().__init__(iterations, transition_prior, word_prior, words, trusted)
+        check_range({"smoothing": smoothing})
+        self.per_tag, self.smoothing = per_tag, smoothing
+
+    def _first_posteriors(self, votes: Votes) -> ndarray:
+        return DawidSkene(iterations=5, trusted=self.trusted).fit(votes).predict(votes).posteriors
+
+    def _observe(self, votes: Votes) -> Observations:
+        return Observations.of_labels(votes)
+
+    def _annotator_scores(self, asked: ndarray, rules: Constraints) -> ndarray:
+        size = len(self.tags)
+        source, label = np.divmod(self.cells, size)  # each (cells,)
+        correct, total = np.zeros((2, len(self.sources), size))
+        correct[source, label] = self.counts[np.arange(len(label)), label]
+        np.add.at(total, source, self.counts)
+        group = np.arange(size) if self.per_tag else np.array(self.tags) == OUTSIDE  # (tags,)
+        pooled = (group[:, None] == group).astype(np.float64)  # (tags, tags)
+        accuracy = (correct @ pooled + self.smoothing) / (
+            total @ pooled + 2 * self.smoothing
+        )  # (sources, tags)
+        source, label = np.divmod(asked, size)
+        return np.log(np.where(label[:, None] == np.arange(size), accuracy[source], 1.0 - accuracy[source]))

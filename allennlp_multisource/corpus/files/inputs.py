@@ -1,0 +1,201 @@
+"""From what a user names (files, folders, archives) to the files to read, each with whom it belongs to."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Union
+
+from allennlp_multisource.corpus.files.binary_tables import sheets_as_csv
+from allennlp_multisource.corpus.files.decoding import STANDARD_INPUT
+from allennlp_multisource.corpus.files.unpacking import Members, Unpacker
+from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.datasets.locate import locate
+from allennlp_multisource.documents.findings import Findings, Unusable
+from allennlp_multisource.files import PathLike
+
+Paths = Union[PathLike, Sequence[PathLike]]
+Input = Union[Paths, Mapping[str, Paths]]
+
+_NOT_DATA = re.compile(
+    r"(licen[cs]e|readme|copying|notice)([-_.].*)?|manifest\.tsv|thumbs\.db|desktop\.ini|~\$.*|.*~|.*\.md"
+    r"|(dataset_info|dataset_dict|state)\.json",  # beside a Hugging Face data set
+    re.I,
+)
+_DATA = re.compile(r".*\.(jsonl?|ndjson|[ct]sv|conllu?|xlsx|parquet|spacy)(\.gz)?", re.I)
+_CONTAINER = re.compile(r"\.(zip|tar|tar\.(gz|bz2|xz)|tgz|xlsx|xlsm)$", re.I)
+_DEEPEST = 3
+"""Archives within archives."""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: str
+    """As messages show it. A member of a zip is `export.zip/member`, and a sheet `book.xlsx/Sheet1`."""
+    read: Callable[[], bytes]
+    owner: str
+    """The annotator or domain that the file stands for, if it stands for one."""
+    folder: str
+    """The name of the folder or archive that holds it."""
+    owner_is_file: bool = True
+    """Whether `owner` is only the file's own name, rather than a folder's or one that the user gave."""
+    among_sheets: bool = False
+    """Whether this is one of a workbook's several sheets, some of which may be for people to read."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def stem(self) -> str:
+        return _stem(self.name)
+
+    @property
+    def is_named_as_data(self) -> bool:
+        return bool(_DATA.fullmatch(self.path))
+
+
+def list_files(
+    given: Input, findings: Findings, limit_mb: int = ReadOptions.max_expanded_mb
+) -> list[InputFile]:
+    """Every file of an input, in a fixed order."""
+    expand = _Lister(findings, Unpacker(limit_mb)).expand
+    if isinstance(given, Mapping):
+        return [
+            replace(file, owner=str(name), owner_is_file=False)
+            for name, paths in given.items()
+            for path in as_list(paths)
+            for file in expand(path)
+        ]
+    paths = as_list(given)
+    if len(paths) == 1:
+        return _tell_apart(expand(paths[0]))
+    files = []
+    for path in paths:
+        for file in expand(path):
+            whole = _folder_name(Path(path))
+            files.append(file if file.path == str(path) else replace(file, owner=whole, owner_is_file=False))
+    return _tell_apart(files)
+
+
+def as_list(paths: Paths) -> list[PathLike]:
+    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+
+
+def _stem(name: str) -> str:
+    return PurePosixPath(re.sub(r"\.(gz|bz2|xz)$", "", name)).stem
+
+
+def _folder_name(path: Path) -> str:
+    return _CONTAINER.sub("", Path(os.path.normpath(path.absolute())).name)
+
+
+def _tell_apart(files: list[InputFile]) -> list[InputFile]:
+    """Name files of one stem (`eng.train`, `eng.testa`; `kim/ner.txt`, `lee/ner.txt`) by what differs."""
+    loose = [file for file in files if file.owner_is_file]
+    for attribute in ("owner", "folder", "name", "path"):
+        if len({getattr(file, attribute) for file in loose}) == len(loose):
+            return [
+                replace(file, owner=getattr(file, attribute)) if file.owner_is_file else file
+                for file in files
+            ]
+    return files
+
+
+@dataclass
+class _Lister:
+    findings: Findings
+    unpacker: Unpacker
+
+    def expand(self, given: PathLike) -> list[InputFile]:
+        path = locate(given)
+        with self.findings.recovering():
+            if str(given) == "-":
+                return self._opened(InputFile(STANDARD_INPUT, sys.stdin.buffer.read, "stdin", ""), 0)
+            if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir raises for a name that is too long
+                return self._listed(str(given), _folder_name(path), dict(_walk(path)), 0)
+            read = partial(_read_file, path, str(given))
+            return self._opened(InputFile(str(given), read, _stem(path.name), _folder_name(path.parent)), 0)
+        return []
+
+    def _opened(self, file: InputFile, depth: int) -> list[InputFile]:
+        """A file itself, or those that it holds."""
+        data = self.unpacker.expanded(file.path, file.read)
+        members = self.unpacker.members(file.path, data)
+        if members is None:
+            return [replace(file, read=lambda: data)]
+        if "xl/workbook.xml" in members:
+            return _sheets(file, data)
+        if members.keys() & {"[Content_Types].xml", "mimetype"}:
+            message = "this office document is no Excel workbook. Save the sheet as .xlsx or as CSV."
+            raise Unusable("unknown format", file.path, message)
+        path, name = file.path, file.owner
+        members = {
+            "/".join(parts): read
+            for member, read in members.items()
+            if (parts := PurePosixPath(member.lstrip("/")).parts)
+            and parts[0] != "__MACOSX"
+            and not parts[-1].startswith("._")
+        }
+        while len(tops := {member.partition("/")[:2] for member in members}) == 1 and min(tops)[1]:
+            name = min(tops)[0]  # an archive of one folder stands for that folder
+            path, members = f"{path}/{name}", {key.partition("/")[2]: read for key, read in members.items()}
+        return self._listed(path, name, members, depth + 1)
+
+    def _listed(self, root: str, root_name: str, members: Members, depth: int) -> list[InputFile]:
+        files = []
+        for member in sorted(members, key=lambda member: list(map(_natural, member.split("/")))):
+            parts, path = member.split("/"), f"{root.rstrip('/')}/{member}"
+            loose = len(parts) == 1
+            owner, folder = (_stem(member), root_name) if loose else (parts[0], parts[-2])
+            file = InputFile(path, members[member], owner, folder, loose)
+            if any(part.startswith(".") for part in parts) or _NOT_DATA.fullmatch(parts[-1]):
+                self.findings.count("Hidden files, licences and READMEs skipped")
+            elif _CONTAINER.search(member) and depth < _DEEPEST:
+                files += [
+                    inner if inner.path == path else replace(inner, owner=owner, owner_is_file=False)
+                    for inner in self._opened(file, depth)
+                ]
+            else:
+                files.append(replace(file, read=partial(self.unpacker.expanded, path, file.read)))
+        if not files:
+            raise Unusable("empty input", root, "there are no data files here. Check the path.")
+        return files
+
+
+def _sheets(workbook: InputFile, data: bytes) -> list[InputFile]:
+    """A workbook of several sheets is like a folder of files."""
+    sheets = sheets_as_csv(workbook.path, data)
+    if len(sheets) < 2:
+        return [replace(workbook, read=lambda: b"".join(sheets.values()))]
+    return [
+        InputFile(f"{workbook.path}/{name}", partial(bytes, text), name, workbook.stem, among_sheets=True)
+        for name, text in sheets.items()
+    ]
+
+
+def _walk(root: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    visited = set()
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        visited.add(Path(folder).resolve())
+        subfolders[:] = [
+            name for name in subfolders if name[0] != "." and Path(folder, name).resolve() not in visited
+        ]
+        for path in (Path(folder, name) for name in names):
+            yield path.relative_to(root).as_posix(), partial(_read_file, path, str(path))
+
+
+def _read_file(path: Path, where: str) -> bytes:
+    try:
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise Unusable("unreadable file", where, f"{cause}. Check the path.") from None
+
+
+def _natural(name: str) -> str:
+    """A key that sorts `2` before `10`."""
+    return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), name)

@@ -1,0 +1,91 @@
+"""Tell rules, whose silence is no opinion, from annotators, by their labels alone.
+
+A rule reads everything, marks a small part of what the sources find, and marks a phrase again far more
+often than that part would suggest. A lazy person is as likely to skip a phrase the second time as the first.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from itertools import accumulate, takewhile
+
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
+
+_SAMPLE_TOKENS = 50_000
+_READS = 0.9
+_MOST_COVERAGE = 0.45
+_LEAST_MARGIN = 0.3
+"""Of consistency over coverage."""
+_FEWEST_REPEATS = 10
+
+
+def look_like_rules(records: Sequence[Record], declared: Collection[str]) -> list[str]:
+    """The annotators that do, leaving aside those whose scopes were `declared`."""
+    records = [record for record in records if record.annotations]
+    seen = Counter(name for record in records for name in record.annotations if name not in declared)
+    silent = [name for name in _unknown_for_outside(records) if name in seen]
+    thorough = [name for name, count in seen.items() if count >= _READS * len(records) and name not in silent]
+    if not thorough:
+        return silent
+    sizes = accumulate(record.length for record in records)
+    sample = records[: 1 + sum(1 for _ in takewhile(lambda size: size < _SAMPLE_TOKENS, sizes))]
+    work: defaultdict[str, list[Record]] = defaultdict(list)
+    for record in sample:
+        for name in record.annotations.keys() & seen.keys():
+            work[name].append(record)
+    marked = {name: _marked(name, own) for name, own in work.items()}
+    consistency = {name: _consistency(name, work[name]) for name in work.keys() & thorough}
+
+    # What someone marks at random, or by marking nearly everything, is nothing that the others missed.
+    # Nor is what a few of a crowd mark.
+    found: set[tuple[int, int]] = set()
+    for name in work.keys() & thorough:
+        erratic = (consistency[name] or 1) < _LEAST_MARGIN
+        if not erratic and 2 * len(marked[name]) < sum(record.length for record in work[name]):
+            found |= marked[name]
+    crowd = work.keys() - thorough
+    readers = Counter(id(record) for name in crowd for record in work[name])
+    markers = Counter(place for name in crowd for place in marked[name])
+    found.update(place for place, count in markers.items() if 2 * count >= readers[place[0]])
+
+    def is_rule(name: str) -> bool:
+        coverage = len(marked[name]) / max(len(found | marked[name]), 1)
+        return coverage < _MOST_COVERAGE and (consistency[name] or 0) - coverage >= _LEAST_MARGIN
+
+    return silent + [name for name in thorough if name in work and is_rule(name)]
+
+
+def _unknown_for_outside(records: Sequence[Record]) -> list[str]:
+    """The sources that write "unknown" around their marks, and never `O`."""
+    rows = [each for record in records for each in record.annotations.items()]
+    plain = {name for name, tags in rows if OUTSIDE in tags}
+    partial = Counter(name for name, tags in rows if name not in plain and None in tags and any(tags))
+    return [name for name, count in partial.items() if count >= _FEWEST_REPEATS]
+
+
+def _marked(name: str, records: Sequence[Record]) -> set[tuple[int, int]]:
+    return {
+        (id(record), index)
+        for record in records
+        for index, tag in enumerate(record.annotations[name])
+        if tag != OUTSIDE and tag is not None
+    }
+
+
+def _consistency(name: str, records: Sequence[Record]) -> float | None:
+    """How often the source marks a phrase's other occurrences, if enough of its phrases recur."""
+    by_first_word: defaultdict[str, set[tuple[str, ...]]] = defaultdict(set)
+    for record in records:
+        tokens, tags = record.tokens or [], record.annotations[name]
+        if tags.count(OUTSIDE) < len(tags):
+            for start, end, _ in Scheme.BIO.spans(tags):
+                by_first_word[tokens[start]].add(tuple(tokens[start:end]))
+    outcomes: defaultdict[tuple[str, ...], list[bool]] = defaultdict(list)
+    for record in records:
+        tokens, tags = record.tokens or [], record.annotations[name]
+        for start in [index for index, word in enumerate(tokens) if word in by_first_word]:
+            for phrase in by_first_word[tokens[start]]:
+                if tuple(tokens[start : start + len(phrase)]) == phrase:
+                    outcomes[phrase].append(tags[start] not in (OUTSIDE, None))
+    again = [(sum(marks) - 1) / (len(marks) - 1) for marks in outcomes.values() if len(marks) > 1]
+    return max(sum(again) / len(again), 1e-9) if len(again) >= _FEWEST_REPEATS else None

@@ -1,0 +1,137 @@
+"""The ways in which files spell tags, and how each becomes well-formed BIO or BIES."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from typing import Optional
+
+from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
+
+UNTYPED = "ENTITY"
+"""The type of spans that are tagged with a bare `B`, `I` and `O`."""
+SEGMENTATION_TAGS = {"B": "B", "I": "I", "M": "I", "E": "E", "S": "S"}
+_PREFIXES = {**SEGMENTATION_TAGS, "L": "E", "U": "S"}
+_ENTITY_TAG = re.compile(r"([BIMESLU])[-_]\s*(\S.*)", re.I | re.S | re.A)
+
+
+@lru_cache(maxsize=4096)
+def entity_tag(tag: str) -> Optional[str]:
+    """An entity tag of any scheme respelled as BIOES, or `None` if it is no entity tag."""
+    if tag in ("O", "o"):
+        return OUTSIDE
+    match = _ENTITY_TAG.fullmatch(tag)
+    return match and f"{_PREFIXES[match[1].upper()]}-{match[2]}"
+
+
+def without_point_zero(name: str) -> str:
+    """A whole number as it was before pandas or a spreadsheet made a float of it: `1.0` is `1`."""
+    return name[:-2] if re.fullmatch(r"-?[0-9]+\.0", name) else name
+
+
+def with_prefix_first(tags: Collection[str]) -> dict[str, str]:
+    """`B-PER` for `PER-B`, if that is how a corpus writes its tags."""
+    matches = [re.fullmatch(r"(.{2,})[-_]([BIMESLU])", tag) for tag in tags if len(tag) > 1]
+    found = {match[0]: f"{match[2]}-{match[1]}" for match in matches if match and not entity_tag(match[0])}
+    return found if 2 * len(found) > len(matches) and any(tag[0] == "B" for tag in found.values()) else {}
+
+
+def holds_several_tags(cell: str) -> bool:
+    parts = re.split(r"\s*[,;|+ ]\s*", cell)
+    return len(parts) > 1 and all(map(entity_tag, parts))
+
+
+def is_address(text: str) -> bool:
+    return bool(re.fullmatch(r"(/data/|[a-z][a-z0-9-]*://)\S+", text))
+
+
+def folded(name: str) -> str:
+    """What is left of a typed name without its letter case, width, accent encoding and final full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+
+
+def usual_spellings(counts: Counter[str]) -> dict[str, str]:
+    """For each name that is a rarer way of typing another, that other."""
+    commonest = {folded(name): name for name, _ in reversed(counts.most_common())}
+    return {name: commonest[folded(name)] for name in counts if name != commonest[folded(name)]}
+
+
+def is_structured(tag: str) -> bool:
+    """Whether a cell can only be a tag of entities or of segmentation."""
+    return entity_tag(tag) is not None or tag.upper() in SEGMENTATION_TAGS
+
+
+def detect_scheme(counts: Counter[str]) -> Scheme:
+    """The scheme that most tags belong to, so that a few mistyped ones are found rather than obeyed."""
+    total = sum(counts.values())
+    outside = counts["O"] + counts["o"]
+    prefixed = sum(count for tag, count in counts.items() if entity_tag(tag)) - outside
+    bare = sum(count for tag, count in counts.items() if tag.upper() in SEGMENTATION_TAGS)
+    others = total - outside - prefixed - bare
+    if bare > 9 * (total - bare) and not (outside and {tag.upper() for tag in counts} <= set("BIO")):
+        return Scheme.BIES
+    # Beside tags with prefixes, a lone other tag such as `0` or `-` is meant for O.
+    strangers = {tag for tag in counts if not entity_tag(tag)}
+    if not others or (prefixed and (prefixed + outside >= others + bare or len(strangers) == 1)):
+        return Scheme.BIO
+    return Scheme.PLAIN
+
+
+def entity_dialect(tags: Iterable[str], sequences: Iterable[Sequence[Optional[str]]]) -> str:
+    """Which scheme a file uses, from its distinct tags and its sequences respelled as BIOES."""
+    prefixes = {tag[0].upper() for tag in tags}
+    if prefixes & set("LU"):
+        return "BIOUL"
+    if prefixes & set("ESM"):
+        return "BIOES"
+    # IOB1 opens a span with `B-` only straight after a span of the same type.
+    opened_with_inside = False
+    for sequence in sequences:
+        previous: Optional[str] = OUTSIDE
+        for tag in sequence:
+            if tag and previous and tag != OUTSIDE and tag[2:] != previous[2:]:
+                if tag[0] == "B":
+                    return "BIO"
+                opened_with_inside = True
+            previous = tag
+    return "IOB1" if opened_with_inside else "BIO"
+
+
+def to_bio(tags: Sequence[Optional[str]], dialect: str) -> tuple[Tags, Optional[int]]:
+    """Read BIOES-spelled tags as conlleval does. Also return the first position that broke `dialect`.
+
+    A span may go on after an unknown tag, since the annotator did not say that it starts there.
+    """
+    must_close, must_open = dialect in ("BIOES", "BIOUL"), dialect not in ("IOB1", "IO")
+    result: Tags = []
+    faults = []
+    open_type: Optional[str] = ""  # empty outside a span, and None after an unknown tag
+    for index, tag in enumerate(tags):
+        if tag is None:
+            result.append(None)
+            open_type = None
+            continue
+        prefix, name = tag[0], tag[2:]
+        continues = prefix in "IE" and open_type in (name, None)
+        if (must_close and open_type and not continues) or (must_open and prefix in "IE" and not continues):
+            faults.append(index)
+        result.append(tag if tag == OUTSIDE else f"{'I' if continues else 'B'}-{name}")
+        open_type = name if prefix in "BI" else ""
+    if must_close and open_type:
+        faults.append(len(tags) - 1)
+    return result, faults[0] if faults else None
+
+
+def to_bies(tags: Sequence[Optional[str]]) -> tuple[Tags, Optional[int]]:
+    """Make segmentation tags well-formed, and return the first position that had to change."""
+    result: Tags = []
+    for index, tag in enumerate(tags):
+        if tag is None:
+            result.append(None)
+            continue
+        starts = tag in "BS" or index == 0 or tags[index - 1] in ("E", "S")
+        ends = tag in "ES" or index == len(tags) - 1 or tags[index + 1] in ("B", "S")
+        result.append(("S" if ends else "B") if starts else ("E" if ends else "I"))
+    return result, next((index for index, tag in enumerate(tags) if tag != result[index]), None)

@@ -1,0 +1,205 @@
+"""Lay files over each other, so that each place in a text has all its labels."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from allennlp_multisource.corpus.formats.base import Item
+from allennlp_multisource.corpus.merging.overlaying import Overlay
+from allennlp_multisource.corpus.merging.passages import Overlap, Passage, content
+from allennlp_multisource.corpus.merging.places import Places
+from allennlp_multisource.corpus.merging.retyped import restore_tokens
+from allennlp_multisource.corpus.merging.searching import find, is_covered
+from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.documents.findings import Findings
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.runtime.schemes import Scheme
+
+
+def credit(item: Item, annotator: str) -> None:
+    """Give labels that name no annotator to this one."""
+    labelled: Any = item
+    if item.tags is not None and annotator not in item.annotations:
+        labelled.annotations[annotator], item.tags = item.tags, None
+        if isinstance(item, Record):
+            item.confidences = None
+        item.scopes = {annotator if name is None else name: scope for name, scope in item.scopes.items()}
+
+
+def add_labels(item: Item, other: Item, findings: Findings) -> None:
+    """Copy the labels of an item with the same content. Of one person's two answers the later is kept."""
+    labelled: Any = item
+    for name, labels in other.annotations.items():
+        if name in item.annotations:
+            findings.warn(
+                "repeated answer",
+                other.origin,
+                f"{name} also labelled this at {item.origin}. The later was kept.",
+            )
+        labelled.annotations[name] = labels
+    if other.tags is not None:
+        if item.tags is not None and item.tags != other.tags:
+            findings.warn(
+                "repeated answer",
+                other.origin,
+                f"this is also labelled at {item.origin}. The later was kept.",
+            )
+        findings.count("Repeated texts with the same labels, read once", item.tags == other.tags)
+        labelled.tags = other.tags
+        if isinstance(item, Record):
+            item.confidences = getattr(other, "confidences", None)
+    item.scopes = {**item.scopes, **other.scopes}
+    item.id, item.domain = item.id or other.id, item.domain or other.domain
+
+
+def without_repeats(items: Sequence[Item], findings: Findings) -> list[Item]:
+    """The lines of one file, where those with one id and one text are one record."""
+    uses = Counter(item.id for item in items)
+    kept: dict[Hashable, Item] = {}
+    for number, item in enumerate(items):
+        key = (item.id, item.domain, content(item)) if item.id and uses[item.id] > 1 else number
+        if (first := kept.setdefault(key, item)) is not item:
+            add_labels(first, item, findings)
+    findings.count("Lines joined to an earlier one with the same id and text", len(items) - len(kept))
+    return list(kept.values())
+
+
+class Placed(NamedTuple):
+    passage: Passage
+    overlaps: list[Overlap]
+
+
+def place(
+    items: Sequence[Item], places: Places, belongs: bool, options: ReadOptions, findings: Findings
+) -> list[Placed]:
+    """Find one file's items among `places`. `belongs` says that the file is known to be about them."""
+    passages = [Passage(item) for item in items]
+    found = find(passages, places, belongs)
+    restored = False
+    for index, passage in enumerate(passages):
+        is_sure = not found[index] and (belongs or passage.has_offset)
+        if is_sure and any(
+            restore_tokens(named, options.language, findings) for named in places.named(passage)
+        ):
+            passages[index], restored = Passage(passage.item), True
+    placed = list(map(Placed, passages, find(passages, places, belongs) if restored else found))
+    for passage, overlaps in placed if belongs else ():
+        if overlaps and passage.is_guessed:
+            message = (
+                "the input has this text several times, and no id says which. They were paired in order."
+            )
+            findings.warn("text in several places", passage.item.origin, message)
+    return placed
+
+
+class Merge:
+    """Files are placed one by one, and no label moves until `items` is called."""
+
+    def __init__(self, options: ReadOptions, findings: Findings) -> None:
+        self.options, self.findings = options, findings
+        self.files: list[list[Placed]] = []
+        self._places = Places()
+        self._corrections: set[int] = set()
+
+    def add(self, items: Sequence[Item], corrects: bool = False) -> int:
+        """Return how many of a file's items matched. One that `corrects` has no say in ids and order."""
+        if corrects or len(self.files) == 1:
+            self._places.number(self._in_order())
+        placed = place(items, self._places, corrects, self.options, self.findings)
+        new = []
+        for passage, overlaps in placed:
+            if not is_covered(passage, overlaps):
+                new.append(passage)
+                for overlap in overlaps:
+                    overlap.known.within = passage
+        self._places.add(new)
+        if corrects and self.files:
+            self._corrections.add(len(self.files))
+        self.files.append(placed)
+        return sum(bool(overlaps) for _, overlaps in placed)
+
+    def shares(self) -> tuple[float, list[float]]:
+        """The share of all texts that are in several files, and of each file's letters."""
+        shared: Counter[Passage] = Counter()
+        for overlap in (overlap for file in self.files for _, overlaps in file for overlap in overlaps):
+            shared.update(dict.fromkeys(overlap[:2], max(overlap.length, 1)))
+        texts = common = 0
+        by_file = []
+        for file in self.files:
+            sizes = {passage: max(len(passage.letters), 1) for passage, _ in file}
+            texts += len({passage.key for passage in sizes})
+            common += len({passage.key for passage in sizes if shared[passage]})
+            by_file.append(
+                sum(min(shared[each], sizes[each]) for each in sizes) / max(sum(sizes.values()), 1)
+            )
+        return common / max(texts, 1), by_file
+
+    def items(self, scheme: Scheme) -> list[Item]:
+        """One item for each text, in the order that the files agree on."""
+        overlay = Overlay(scheme, self.options, self.findings)
+        for number, file in enumerate(self.files):
+            laid_over: dict[Passage, list[Overlap]] = defaultdict(list)
+            for passage, overlaps in file:
+                item = passage.item
+                if not is_covered(passage, overlaps):
+                    overlay.copy(passage, [overlap.reversed() for overlap in overlaps], over=False)
+                    item.domain = item.domain or next((each.known.item.domain for each in overlaps), None)
+                    continue
+                known = overlaps[0].known
+                if overlaps[0].holds_known and len(overlaps) == 1:
+                    item.id = None if number in self._corrections else item.id
+                    alike = content(known.item) == content(item)
+                    respaced = not alike and type(known.item) is type(item)
+                    self.findings.count("Texts matched in spite of other tokens or white space", respaced)
+                    if alike or not known.is_divisible:
+                        add_labels(known.item, item, self.findings)
+                        continue
+                    known.item.id = known.item.id or item.id
+                for overlap in overlaps:
+                    laid_over[overlap.known].append(overlap)
+                    overlap.known.item.domain = overlap.known.item.domain or item.domain
+            for known, overlaps in laid_over.items():
+                overlay.copy(known, overlaps)
+        return [passage.item for passage in self._in_order()]
+
+    def _in_order(self) -> list[Passage]:
+        passages = [passage for passage in self._places.passages if not passage.within]
+        positions = {passage: position for position, passage in enumerate(passages)}
+
+        def home(passage: Passage) -> int:
+            while passage.within:
+                passage = passage.within
+            return positions[passage]
+
+        def order(file: list[Placed]) -> list[int]:
+            homes = (
+                [overlap.known for overlap in overlaps] if is_covered(passage, overlaps) else [passage]
+                for passage, overlaps in file
+            )
+            return list(dict.fromkeys(home(passage) for each in homes for passage in each))
+
+        orders = [order(file) for number, file in enumerate(self.files) if number not in self._corrections]
+        return [passages[position] for position in _common_order(orders, len(passages))]
+
+
+def _common_order(orders: list[list[int]], size: int) -> list[int]:
+    """An order that agrees with every annotator's. Where they conflict, the earlier file's wins."""
+    followers = defaultdict(list)
+    waiting = [0] * size
+    for order in orders:
+        for before, after in pairwise(order):
+            followers[before].append(after)
+            waiting[after] += 1
+    ready = [position for position in range(size) if not waiting[position]]
+    placed: dict[int, None] = {}
+    unplaced = (position for position in range(size) if position not in placed)
+    while len(placed) < size:
+        position = heapq.heappop(ready) if ready else next(unplaced)
+        placed[position] = None
+        for after in followers[position]:
+            waiting[after] -= 1
+            if not waiting[after] and after not in placed:
+                heapq.heappush(ready, after)
+    return list(placed)

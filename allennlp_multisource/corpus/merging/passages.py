@@ -1,0 +1,139 @@
+"""A record or a marked text as its letters, which are the same in every format and under every tokenizer."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Optional
+
+from allennlp_multisource.corpus.alignment import MarkedText
+from allennlp_multisource.corpus.documents import Address, letters_of, spelled_out
+from allennlp_multisource.corpus.formats.base import Item
+from allennlp_multisource.runtime.tokenizing import Offsets
+
+_CLAUSE = re.compile(r"\w[^.!?…。！？।؟\n]*")
+_OPENING = 24
+
+
+def content(item: Item) -> Hashable:
+    """What makes two items the same, so that the labels of one fit the other as they are."""
+    if isinstance(item, MarkedText):
+        return item.text
+    if item.tokens is not None:
+        return tuple(item.tokens)
+    if item.text is None and not item.features:
+        return None, item.id
+    return item.text, frozenset((item.features or {}).items())
+
+
+class Passage:
+    """The letters of an item are the characters of its text that are not white space."""
+
+    def __init__(self, item: Item) -> None:
+        self.item = item
+        self.is_divisible = isinstance(item, MarkedText) or not item.is_document
+        """A document to classify is matched whole, or not at all."""
+        self.before: Optional[Passage] = None
+        self.after: Optional[Passage] = None
+        self.within: Optional[Passage] = None
+        """The longer passage that took this one in."""
+        self.is_guessed = False
+        """Whether it was given the first of several places that have its text."""
+
+    @cached_property
+    def spelled(self) -> tuple[str, Offsets]:
+        item = self.item
+        return (item.text, []) if isinstance(item, MarkedText) else spelled_out(item)
+
+    @cached_property
+    def letters(self) -> str:
+        item = self.item
+        if isinstance(item, MarkedText) or item.tokens is None or (item.text and item.offsets):
+            return letters_of(item.text or "")
+        return letters_of("".join(item.tokens))
+
+    @cached_property
+    def key(self) -> Hashable:
+        """The same for passages that are the same from end to end."""
+        if self.is_divisible:
+            return self.letters or content(self.item)
+        return (
+            (self.letters,)
+            if self.letters and not getattr(self.item, "features", None)
+            else content(self.item)
+        )
+
+    @cached_property
+    def positions(self) -> list[int]:
+        """Where each letter lies in the text."""
+        return [index for index, character in enumerate(self.spelled[0]) if not character.isspace()]
+
+    def letters_before(self, position: int) -> int:
+        return bisect_left(self.positions, position) if position > 0 else 0
+
+    @cached_property
+    def address(self) -> Optional[Address]:
+        return Address.of(self.item.id) if self.item.id else None
+
+    @property
+    def has_offset(self) -> bool:
+        return self.address is not None and self.address.start is not None
+
+    def anchors(self) -> Iterator[tuple[str, int]]:
+        """Keys by which another passage that holds one of these sentences finds it, each with its letter.
+
+        A sentence is known by all its letters, and by the first few in case the other ends it elsewhere.
+        """
+        if not self.is_divisible:
+            return
+        text, letter, position = self.spelled[0], 0, 0
+        for clause in _CLAUSE.finditer(text):
+            letter += len(letters_of(text[position : clause.start()]))
+            position = clause.start()
+            yield (sentence := letters_of(clause[0])), letter
+            opening = self.letters[letter : letter + _OPENING]
+            if len(opening) == _OPENING and opening != sentence:
+                yield opening, letter
+
+
+def link(passages: Iterable[Passage]) -> None:
+    """Say that these passages follow each other."""
+    for before, after in pairwise(passages):
+        before.after, after.before = after, before
+
+
+class Overlap(NamedTuple):
+    """Letter `k` of `new` is letter `k + shift` of `known`, wherever both have it."""
+
+    known: Passage
+    new: Passage
+    shift: int
+
+    @property
+    def start(self) -> int:
+        """In `known`, as is `end`."""
+        return max(self.shift, 0)
+
+    @property
+    def end(self) -> int:
+        return min(self.shift + len(self.new.letters), len(self.known.letters))
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start
+
+    @property
+    def holds_known(self) -> bool:
+        return self.length == len(self.known.letters)
+
+    def follows(self, other: "Overlap") -> bool:
+        return self.known is other.known and self.start == other.end
+
+    def agrees(self) -> bool:
+        start, end = self.start, self.end
+        shared = self.new.letters[start - self.shift : end - self.shift]
+        return start < end and self.known.letters.startswith(shared, start)
+
+    def reversed(self) -> "Overlap":
+        return Overlap(self.new, self.known, -self.shift)

@@ -1,0 +1,75 @@
+"""From what a user names to each file's records, as its format gives them."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Optional
+
+from allennlp_multisource.corpus.files.inputs import Input, InputFile, as_list, list_files
+from allennlp_multisource.corpus.formats import choose_format, select_files
+from allennlp_multisource.corpus.formats.base import Format, OpenFile, ParsedFile
+from allennlp_multisource.corpus.formats.sheet import find_dialect
+from allennlp_multisource.corpus.merging.ownership import settle_owners, without_project_files
+from allennlp_multisource.corpus.options import FIELD_OPTIONS, ReadOptions
+from allennlp_multisource.documents.findings import Findings, listed, shown
+
+
+def parse_input(given: Input, options: ReadOptions, findings: Findings) -> list[ParsedFile]:
+    files = list_files(given, findings, options.max_expanded_mb)
+    neighbours = {file.path: file for file in files}
+    paths = set() if isinstance(given, Mapping) else set(map(str, as_list(given)))
+    files, formats = _selected(without_project_files(files, findings), paths, options, findings)
+    texts_by_id: dict[str, str] = {}
+    waiting = []
+    for file in files:
+        opened = OpenFile(file, options, findings, neighbours, texts_by_id=texts_by_id)
+        with findings.recovering():
+            if chosen := formats.get(file.path) or _format(opened, alone=len(files) == 1):
+                waiting.append((ParsedFile(file, chosen, []), opened))
+    parsed = [part for part, _ in waiting]
+    # Among several inputs a folder has one name, though each of its files may be another annotator's.
+    owned = {(part.format.name, part.file.path if len(paths) > 1 else part.file.owner) for part in parsed}
+    owners = Counter(name for name, _ in owned)
+    # A model's answers come last, since they may give only the ids of the other files' texts.
+    waiting = sorted(waiting, key=lambda pair: pair[0].format.name == "quoted")[::-1]
+    while waiting:  # each file's text is let go once it is parsed
+        part, opened = waiting.pop()
+        opened.owners = owners[part.format.name]
+        with findings.recovering():
+            part.items.extend(part.format.parse(opened))
+        part.items[:] = findings.kept(part.items)
+        texts_by_id |= {item.id: item.text for item in part.items if item.id and item.text}
+    _check_fields(parsed, options, findings)
+    return parsed if isinstance(given, Mapping) else settle_owners(parsed, options, findings)
+
+
+def _selected(
+    files: list[InputFile], paths: set[str], options: ReadOptions, findings: Findings
+) -> tuple[list[InputFile], dict[str, Format]]:
+    """The files to parse, and the formats that their names settle. Data beside a brat folder is kept."""
+    beside = {file.path: file for file in files if file.path in paths and file.is_named_as_data}
+    chosen, common = select_files([file for file in files if file.path not in beside], options, findings)
+    kept = beside | {file.path: file for file in chosen}
+    formats = {file.path: common for file in chosen} if common else {}
+    return [kept[file.path] for file in files if file.path in kept], formats
+
+
+def _format(opened: OpenFile, alone: bool) -> Optional[Format]:
+    """The file's format, or `None` if it is passed over."""
+    if opened.file.among_sheets and opened.once(find_dialect) is None:
+        message = "no header names a column of tokens or texts, so this sheet was left out."
+        opened.findings.warn("sheet not read", opened.file.path, message)
+        return None
+    chosen = choose_format(opened)
+    if chosen is None and not alone:
+        opened.findings.warn("empty file", opened.file.path, "the file is empty.")
+    return chosen
+
+
+def _check_fields(parsed: list[ParsedFile], options: ReadOptions, findings: Findings) -> None:
+    for option in FIELD_OPTIONS:
+        known = findings.fields.get(option, {})
+        missing = [name for name in options.field_names(option, known) if name not in known]
+        if parsed and missing and not getattr(options, option).endswith("?"):
+            remedy = f"Choose from: {listed(list(known), 20)}" if known else "Its format names none"
+            message = f"`{option}` names {shown(missing[0])}, and the input has no such field. {remedy}."
+            findings.error("no such field", parsed[0].file.path, message)

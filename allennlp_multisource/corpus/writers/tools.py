@@ -1,0 +1,162 @@
+"""Records with suggested labels, as a file that an annotation tool imports.
+
+Each task carries `record_id`, by which its corrected labels find their place again.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Union
+
+from allennlp_multisource.corpus.alignment import WORD
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.documents import spelled_out
+from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
+from allennlp_multisource.corpus.writers.tables import csv_bytes
+from allennlp_multisource.documents.export_names import ExportNames
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.runtime.schemes import TokenSpan
+from allennlp_multisource.runtime.tokenizing import Offsets
+
+
+@dataclass
+class Task:
+    record: Record
+    """Its `tags` are the suggestion."""
+    number: int
+    """The record's position in its input, from 1. It stands in for a missing id."""
+    about: Mapping[str, Union[str, float]] = field(default_factory=dict)
+    """More to show beside the text, with the same keys in every task."""
+
+
+class _Spelled(NamedTuple):
+    """A task as every tool needs it."""
+
+    text: str
+    offsets: Offsets
+    spans: list[TokenSpan]
+    about: dict[str, Any]
+    is_document: bool
+
+    @property
+    def classes(self) -> list[str]:
+        return [span.label for span in self.spans]
+
+    @property
+    def marks(self) -> list[tuple[int, int, str]]:
+        offsets = self.offsets
+        return [(offsets[start][0], offsets[end - 1][1], label or WORD) for start, end, label in self.spans]
+
+
+def _spelled(tasks: Sequence[Task], corpus: Corpus) -> Iterator[_Spelled]:
+    for task in tasks:
+        record = task.record
+        about = {"record": task.number, "record_id": record.id or str(task.number), **task.about}
+        yield _Spelled(
+            *spelled_out(record), corpus.scheme.spans(record.tags or []), about, record.is_document
+        )
+
+
+def _lines(objects: Iterable[dict[str, Any]]) -> bytes:
+    return "".join(json.dumps(each) + "\n" for each in objects).encode()
+
+
+def _label_studio(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
+    names = corpus.export_names.get("label_studio", ExportNames())
+
+    def row(task: _Spelled) -> dict[str, Any]:
+        kind = "choices" if task.is_document else "labels"
+        values: list[dict[str, Any]] = [
+            {"choices": [label]}
+            if task.is_document
+            else {"start": start, "end": end, "text": task.text[start:end], "labels": [label]}
+            for start, end, label in task.marks
+        ]
+        control = {"from_name": names.label, "to_name": names.to_name, "type": kind}
+        prediction = {"model_version": made_by, "result": [{**control, "value": value} for value in values]}
+        return {"data": {**task.about, names.text: task.text}, "predictions": [prediction]}
+
+    return f"{json.dumps([row(task) for task in _spelled(tasks, corpus)], indent=1)}\n".encode()
+
+
+def _doccano(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
+    names = corpus.export_names.get("doccano", ExportNames())
+
+    def row(task: _Spelled) -> dict[str, Any]:
+        def units(offset: int) -> int:
+            return len(task.text[:offset].encode("utf-16-le", "surrogatepass")) // 2
+
+        labels: list[Any] = [[units(start), units(end), label] for start, end, label in task.marks]
+        if task.is_document:
+            return {names.text: task.text, names.label: task.classes, **task.about}
+        if names.label != "entities":
+            return {names.text: task.text, names.label: labels, **task.about}
+        entities = [
+            {"id": number, "start_offset": start, "end_offset": end, "label": label}
+            for number, (start, end, label) in enumerate(labels)
+        ]
+        return {names.text: task.text, "entities": entities, "relations": [], **task.about}
+
+    return _lines(map(row, _spelled(tasks, corpus)))
+
+
+def _prodigy(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
+    documents = (
+        record for record in [*corpus.records, *(task.record for task in tasks)] if record.is_document
+    )
+    options = [{"id": name, "text": name} for name in sorted(count_tags(labellings(documents)))]
+
+    def row(task: _Spelled) -> dict[str, Any]:
+        text = task.text
+        if task.is_document:
+            return {"text": text, "meta": task.about, "options": options, "accept": task.classes}
+        tokens = [
+            {
+                "text": text[start:end],
+                "start": start,
+                "end": end,
+                "id": index,
+                "ws": text[end : end + 1].isspace(),
+            }
+            for index, (start, end) in enumerate(task.offsets)
+        ]
+        spans = [
+            {"start": start, "end": end, "token_start": span.start, "token_end": span.end - 1, "label": label}
+            for span, (start, end, label) in zip(task.spans, task.marks, strict=True)
+        ]
+        return {"text": text, "meta": task.about, "tokens": tokens, "spans": spans}
+
+    return _lines(map(row, _spelled(tasks, corpus)))
+
+
+def _csv(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
+    records = [replace(task.record.without_labels(), tags=task.record.tags, domain=None) for task in tasks]
+    return b"".join(csv_bytes(records, [task.number for task in tasks]))
+
+
+class Target(NamedTuple):
+    tool: str
+    suffix: str
+    write: Callable[[Sequence[Task], Corpus, str], bytes]
+
+
+TOOLS = {
+    "label_studio": Target("Label Studio", ".json", _label_studio),
+    "doccano": Target("doccano", ".jsonl", _doccano),
+    "prodigy": Target("Prodigy", ".jsonl", _prodigy),
+    "csv": Target("a spreadsheet", ".csv", _csv),
+}
+
+
+def choose_tool(input_format: str, suffix: str = "") -> str:
+    """The tool that the input came from, unless the file's suffix says otherwise."""
+    fitting = [name for name, target in TOOLS.items() if target.suffix == suffix.lower()]
+    used = [name for name in input_format.split("+") if name in (fitting or TOOLS)]
+    return [*used, *fitting, "csv"][0]
+
+
+def tasks_file(
+    tasks: Sequence[Task], tool: str, corpus: Corpus, made_by: str = "allennlp-multisource"
+) -> bytes:
+    """`corpus` is the input that the tasks are from: it has the tag scheme, classes and field names."""
+    return TOOLS[tool].write(tasks, corpus, made_by)

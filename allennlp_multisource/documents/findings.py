@@ -1,0 +1,136 @@
+"""What is learned and what goes wrong during one reading."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Optional, Protocol, TypeVar
+
+from allennlp_multisource.documents.export_names import ExportNames
+from allennlp_multisource.errors import InputError, Problem
+
+SKIPPED = "bad record skipped"
+
+
+class _HasOrigin(Protocol):
+    origin: str
+
+
+Placed = TypeVar("Placed", bound=_HasOrigin)
+
+
+class Unusable(InputError):
+    """An error after which the line, record or file at hand is given up."""
+
+    def __init__(self, kind: str, where: str, message: str) -> None:
+        super().__init__(kind, where, message)
+        self.problem = Problem("error", kind, where, message)
+
+    def __str__(self) -> str:
+        return str(self.problem)
+
+
+class Findings:
+    """Notes and problems. When `strict`, the first error is raised; otherwise reading goes on."""
+
+    def __init__(self, strict: bool, skip_bad_records: bool = False) -> None:
+        self.strict, self.skip_bad_records = strict, skip_bad_records
+        self.export_names: dict[str, ExportNames] = {}
+        """By format: the names in the first export of each annotation tool."""
+        self.relations = 0
+        """How many relations between spans were passed over."""
+        self.fields: dict[str, dict[str, None]] = {}
+        """For each option that names a field, the fields that it could have named."""
+        self._skipped: set[str] = set()
+        self._beside_lost: dict[str, str] = {}
+        self._losers: dict[str, str] = {}
+        self.problems: list[Problem] = []
+        self.token_lines: dict[str, Sequence[int]] = {}
+        """For formats with a token a line: the lines of the record at each origin."""
+        self._notes: dict[str, int] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{text}: {count:,}" if count else text for text, count in self._notes.items()]
+
+    @property
+    def has_errors(self) -> bool:
+        return any(problem.severity == "error" for problem in self.problems)
+
+    def note(self, text: str) -> None:
+        """Say how the input was understood. A note is given once, however many files share it."""
+        self._notes.setdefault(text, 0)
+
+    def count(self, text: str, number: int = 1) -> None:
+        """Count something that is left out as a matter of course, such as a comment."""
+        if number:
+            self._notes[text] = self._notes.get(text, 0) + number
+
+    def warn(self, kind: str, where: str, message: str) -> None:
+        self.problems.append(Problem("warning", kind, where, message))
+
+    def error(self, kind: str, where: str, message: str) -> None:
+        if self.strict:
+            raise Unusable(kind, where, message)
+        self.problems.append(Problem("error", kind, where, message))
+
+    def bad_record(self, kind: str, where: str, message: str, origin: Optional[str] = None) -> None:
+        """An error in the one record that begins at `origin` (or `where`), which the user may ask to skip."""
+        if not self.skip_bad_records:
+            self.error(kind, where, message)
+        elif (origin or where) not in self._skipped:
+            self._skipped.add(origin or where)
+            self.warn(SKIPPED, where, message)
+
+    def bad_line(self, kind: str, where: str, message: str, beside: Iterable[int]) -> None:
+        """A line that cannot be read. Where a line is a token, the sentences at `beside` are bad."""
+        self.bad_record(kind, where, message)
+        if self.skip_bad_records:
+            self._beside_lost.update((f"{where.rpartition(':')[0]}:{line}", where) for line in beside)
+
+    def kept(self, records: Iterable[Placed]) -> list[Placed]:
+        """The records that were not skipped as bad."""
+        return [record for record in records if not self._is_bad(record.origin)]
+
+    def _is_bad(self, origin: str) -> bool:
+        file = origin.rpartition(":")[0]
+        for line in self.token_lines.get(origin, ()) if self._beside_lost else ():
+            if lost := self._beside_lost.get(f"{file}:{line}"):
+                if self._losers.setdefault(lost, origin) != origin:  # the first was counted with the line
+                    self.bad_record(SKIPPED, origin, f"the bad line at {lost} may belong to this sentence.")
+                return True
+        return origin in self._skipped
+
+    @contextmanager
+    def one_record(self) -> Iterator[None]:
+        """The enclosed work reads one record, which is bad if it raises `Unusable`."""
+        try:
+            yield
+        except Unusable as error:
+            if self.skip_bad_records:
+                self.warn(SKIPPED, error.problem.where, error.problem.message)
+            else:
+                self.error(error.problem.kind, error.problem.where, error.problem.message)
+
+    @contextmanager
+    def recovering(self) -> Iterator[None]:
+        """Give up only the enclosed work if it raises `Unusable`, unless strict."""
+        try:
+            yield
+        except Unusable as error:
+            if self.strict:
+                raise
+            self.problems.append(error.problem)
+
+    def place(self, origin: str, token: int) -> str:
+        """`file:line` of one token of the record at `origin`."""
+        lines = self.token_lines.get(origin, ())
+        return f"{origin.rpartition(':')[0]}:{lines[token]}" if token < len(lines) else origin
+
+
+def shown(value: object, width: int = 40) -> str:
+    """A user's value, quoted and short enough for a message."""
+    text = repr(value)
+    return text if len(text) <= width else f"{text[: width - 3]}..."
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,115 @@
+"""A text with each source's labels, stored as they were given. Every format is read into this."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Optional
+
+from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.runtime.tokenizing import Offsets
+
+UNSEEN = "?"
+"""In a file, the label of a stretch of text about which a source says nothing."""
+WORD = "WORD"
+"""The label of a segmented word, since a character span needs one."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """Code points `start` to `end` of a document's text, end exclusive."""
+
+    start: int
+    end: int
+    label: str
+    confidence: Optional[float] = field(default=None, compare=False)
+    sources: Optional[tuple[str, ...]] = field(default=None, compare=False)
+    """For a span of a consensus, the sources that gave it. Empty if it was inferred."""
+    origin: str = field(default="", compare=False, repr=False)
+    """`file:line`, for messages."""
+
+
+@dataclass(slots=True)
+class Annotation:
+    """One source's work on one document. The document's `task` says which field holds it."""
+
+    spans: tuple[Span, ...] = ()
+    """They may nest, cross or have the same edges."""
+    unseen: tuple[range, ...] = ()
+    """The code points about which `spans` says nothing."""
+    classes: frozenset[str] = frozenset()
+    tags: Optional[Tags] = None
+    """A tag for each of the document's tokens, if the file gave a row of tags."""
+    scope: Scope = FACE_VALUE
+    """What the labels mean. A source that was asked about only some classes `knows` only those."""
+    confidences: Optional[list[float]] = None
+    """From a consensus or a model: one for each span of `tags`, or for each class in sorted order."""
+    given_by: Optional[list[list[str]]] = None
+    """From a consensus: the sources of each, in the same order."""
+    probabilities: Optional[dict[str, float]] = None
+    """From a consensus or a model: the chance of every class."""
+
+    @classmethod
+    def of_spans(cls, spans: Iterable[Span]) -> "Annotation":
+        """An annotation from spans as a file lists them, where the label `?` marks an unseen stretch."""
+        given = list(spans)
+        return cls(
+            spans=tuple(span for span in given if span.label != UNSEEN),
+            unseen=tuple(range(span.start, span.end) for span in given if span.label == UNSEEN),
+        )
+
+
+@dataclass(slots=True)
+class Document:
+    """A text and its labels.
+
+    `task` is the form in which the file gave the labels, and `None` for a bare text. `Task.TAGS` needs
+    `tokens`, and `Task.SPANS` needs `text`. Whether spans overlap, or an answer has several classes, is
+    found out later, so `Task.CLASSES` is only needed where the file's layout says so, as 0/1 columns do.
+    """
+
+    text: Optional[str] = None
+    """`None` if the file gave only tokens or features."""
+    task: Optional[Task] = None
+    annotations: dict[str, Annotation] = field(default_factory=dict)
+    """By source. A source that did not see the document is absent."""
+    reference: Optional[Annotation] = None
+    """Labels that name no source: a corpus's only labelling, gold labels, or a consensus."""
+    tokens: Optional[list[str]] = None
+    """Only if the file gave them. A document that has them is never split into sentences."""
+    offsets: Optional[Offsets] = None
+    """Where each of `tokens` lies in `text`, if the file said so."""
+    features: Optional[dict[str, float]] = None
+    id: Optional[str] = None
+    domain: Optional[str] = None
+    origin: str = field(default="", compare=False)
+    """`file:line`, for messages."""
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.reference is not None or bool(self.annotations)
+
+    @property
+    def classifies(self) -> bool:
+        return self.task is not None and self.task.classifies
+
+    def labellings(self) -> Iterator[tuple[Optional[str], Annotation]]:
+        """Each annotation with its source. The reference comes first, with `None`."""
+        if self.reference is not None:
+            yield None, self.reference
+        yield from self.annotations.items()
+
+    def set_labels(self, source: Optional[str], annotation: Annotation) -> None:
+        """Store a source's annotation, or with `None` the reference."""
+        if source is None:
+            self.reference = annotation
+        else:
+            self.annotations[source] = annotation
+
+    def credit(self, source: str) -> None:
+        """Give the labels that name no source to this one."""
+        if self.reference is not None and source not in self.annotations:
+            self.annotations[source], self.reference = self.reference, None
+
+    def without_labels(self) -> "Document":
+        return replace(self, annotations={}, reference=None)

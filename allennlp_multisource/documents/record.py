@@ -1,0 +1,146 @@
+"""The view of a document that aggregators, reports and models work on: a sentence's tokens and labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Optional
+
+from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.runtime.schemes import Scheme
+
+Tags = list[Optional[str]]
+"""One tag a token. `None` is "unknown", which is not `O`."""
+
+TUNING_GOLD = "(gold)"
+"""The source that holds the labels of `--tune`. It is trusted without being named."""
+
+
+@dataclass(frozen=True, eq=False)
+class WholeText:
+    """A text that was split into sentences, which all share this object."""
+
+    id: Optional[str]
+    text: str
+
+
+@dataclass
+class Record:
+    """A sentence to tag, or a document to classify.
+
+    A document has no `tokens`. Its class is held as a row of one tag, so that whatever aggregates, scores
+    or trains on rows of tags serves documents too.
+
+    In a flat corpus the labels are in `tags` and `annotations`. If any spans overlap, or any answer has
+    several classes, all records of the corpus hold theirs in `spans` and `span_annotations` instead.
+    `sources`, `span_set` and `without_labels` serve both forms.
+    """
+
+    tokens: Optional[list[str]] = None
+    tags: Optional[Tags] = None
+    """Labels that name no source: a corpus's only labelling, gold labels, or a consensus."""
+    annotations: dict[str, Tags] = field(default_factory=dict)
+    """Labels by source. A source that did not see the record is absent."""
+    domain: Optional[str] = None
+    id: Optional[str] = None
+    text: Optional[str] = None
+    offsets: Optional[list[tuple[int, int]]] = None
+    """Each token's code points in `text`, end exclusive."""
+    features: Optional[dict[str, float]] = None
+    origin: str = field(default="", compare=False)
+    """`file:line`, for messages."""
+    scopes: dict[Optional[str], Scope] = field(default_factory=dict)
+    """How to understand a source's labels, and under `None` the record's own, if not at face value."""
+    confidences: Optional[list[float]] = None
+    """The chance that each of the record's own spans is right, in the order of `span_set`."""
+    whole: Optional[WholeText] = field(default=None, compare=False, repr=False)
+    """The text that this sentence was split from. The id ends in `@` and the sentence's offset there."""
+    spans: Optional[SpanSet] = None
+    """In place of `tags`."""
+    span_annotations: dict[str, SpanSet] = field(default_factory=dict)
+    """In place of `annotations`."""
+    given_by: Optional[list[list[str]]] = None
+    """For each span of a consensus, in the same order, the sources that gave it. None did if it is empty."""
+    probabilities: Optional[dict[str, float]] = None
+    """For a classified document of a consensus or a model, the chance of every class."""
+
+    def scope(self, annotator: Optional[str] = None) -> Scope:
+        return self.scopes.get(annotator, FACE_VALUE)
+
+    @property
+    def is_document(self) -> bool:
+        return self.tokens is None
+
+    @property
+    def length(self) -> int:
+        """The number of tags in one labelling."""
+        return 1 if self.tokens is None else len(self.tokens)
+
+    @property
+    def sources(self) -> list[str]:
+        """The sources that labelled this record."""
+        return list(self.annotations or self.span_annotations)
+
+    @property
+    def has_own_labels(self) -> bool:
+        return self.tags is not None or self.spans is not None
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.has_own_labels or bool(self.annotations or self.span_annotations)
+
+    @property
+    def has_span_sets(self) -> bool:
+        return self.spans is not None or bool(self.span_annotations)
+
+    @property
+    def references(self) -> list[Tags]:
+        """What a row of predicted tags is scored against: the record's own, or else each annotator's."""
+        return list(self.annotations.values()) if self.tags is None else [self.tags]
+
+    def span_set(self, scheme: Scheme, source: Optional[str] = None) -> Optional[SpanSet]:
+        """A source's labels, or the record's own, as spans in either form. `None` if there are none."""
+        if self.has_span_sets:
+            return self.spans if source is None else self.span_annotations.get(source)
+        tags = self.tags if source is None else self.annotations.get(source)
+        return None if tags is None else SpanSet.of_tags(tags, scheme)
+
+    def with_span_sets(self, scheme: Scheme) -> "Record":
+        """This record with its labels in `spans` and `span_annotations`."""
+        if self.has_span_sets:
+            return self
+        by_source = {name: SpanSet.of_tags(tags, scheme) for name, tags in self.annotations.items()}
+        return replace(
+            self, tags=None, annotations={}, spans=self.span_set(scheme), span_annotations=by_source
+        )
+
+    def with_tags(self, scheme: Scheme) -> "Record":
+        """This record with its labels in `tags` and `annotations`. Raises `ValueError` if any overlap."""
+        if not self.has_span_sets:
+            return self
+        own = None if self.spans is None else self.spans.tags(scheme, self.length)
+        by_source = {name: each.tags(scheme, self.length) for name, each in self.span_annotations.items()}
+        return replace(self, tags=own, annotations=by_source, spans=None, span_annotations={})
+
+    def without_labels(self) -> "Record":
+        return Record(
+            tokens=self.tokens,
+            domain=self.domain,
+            id=self.id,
+            text=self.text,
+            offsets=self.offsets,
+            features=self.features,
+            origin=self.origin,
+            whole=self.whole,
+        )
+
+
+def task_of(records: Iterable[Record]) -> Task:
+    """The task of a corpus's records, which its first labelled record shows."""
+    record = None
+    for record in records:
+        if record.is_labelled:
+            break
+    if record is not None and record.is_document:
+        return Task.CLASSES if record.has_span_sets else Task.CLASS
+    return Task.SPANS if record is not None and record.has_span_sets else Task.TAGS
