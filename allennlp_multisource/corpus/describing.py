@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
+from allennlp_multisource.corpus.labels.normalizing import labellings
+from allennlp_multisource.documents.counting import count_tags
 from allennlp_multisource.documents.findings import SKIPPED, listed
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.errors import Problem
@@ -84,7 +85,7 @@ def headed(rows: Sequence[tuple[str, str]]) -> list[str]:
 def _contents(corpus: Corpus) -> list[tuple[str, str]]:
     records = corpus.records
     documents = records[0].is_document
-    tags = count_tags(labellings(records))
+    tags = count_tags(records)
     rows = [("Scheme", corpus.scheme.value)] if tags else []
     rows.append(("Documents" if documents else "Sentences", f"{len(records):,}"))
     if not documents:

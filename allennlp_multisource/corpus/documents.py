@@ -3,64 +3,20 @@
 import logging
 import re
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import accumulate, groupby
-from typing import Any, NamedTuple, Optional
+from itertools import groupby
+from typing import Any, Optional
 
 from allennlp_multisource.corpus.alignment import UNKNOWN_STRETCH, WORD, Mark
-from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
+from allennlp_multisource.corpus.labels.normalizing import labellings
+from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.record import Record, Tags, WholeText
+from allennlp_multisource.documents.text import Address, spelled_out
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
-from allennlp_multisource.runtime.tokenizing import Offsets, is_unspaced
+from allennlp_multisource.runtime.tokenizing import Offsets
 
 logger = logging.getLogger(__name__)
-_SENTENCE_ID = re.compile(r"(.+)@([0-9]{1,12})", re.S)
 _WIDEST_GAP = 20
 """More than this between two sentences is not white space, but text that is missing."""
-
-
-class Address(NamedTuple):
-    """What an id says: `report7@120` begins at code point 120 of `report7`."""
-
-    document: str
-    start: Optional[int]
-
-    @classmethod
-    def of(cls, id: str) -> "Address":
-        found = _SENTENCE_ID.fullmatch(id)
-        return cls(found[1], int(found[2])) if found else cls(id, None)
-
-
-def letters_of(text: str) -> str:
-    """A text without its white space, which is the same however it is cut into tokens."""
-    return "".join(text.split())
-
-
-def spelled_out(record: Record) -> tuple[str, Offsets]:
-    """A record's text and each token's place in it. Tokens that came without their text are joined."""
-    text, tokens = record.text, record.tokens
-    if tokens is None:
-        return text or "", [(0, len(text or ""))]
-    if text is not None and record.offsets is not None:
-        return text, record.offsets
-    if text is not None and letters_of(text) == letters_of("".join(tokens)):
-        offsets, end = [], 0
-        for token in tokens:
-            if (start := text.find(token.strip(), end)) < 0:
-                break
-            offsets.append((start, end := start + len(token.strip())))
-        else:
-            return text, offsets
-    gap = "" if is_unspaced("".join(tokens)) and all(len(token) == 1 for token in tokens) else " "
-    starts = accumulate((len(token) + len(gap) for token in tokens), initial=0)
-    return gap.join(tokens), [
-        (start, start + len(token)) for token, start in zip(tokens, starts, strict=False)
-    ]
-
-
-def scheme_of(records: Sequence[Record]) -> Scheme:
-    if any(record.is_document for record in records):
-        return Scheme.PLAIN
-    return Scheme.of(count_tags(labellings(records)))
 
 
 def rounded(confidences: Optional[Sequence[float]]) -> Optional[list[float]]:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Optional
 from allennlp_multisource.corpus.alignment import MarkedText, check_language
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import log_reading
-from allennlp_multisource.corpus.documents import scheme_of
 from allennlp_multisource.corpus.formats.base import Item
 from allennlp_multisource.corpus.merging.merging import place
 from allennlp_multisource.corpus.merging.overlaying import Overlay
@@ -17,6 +16,7 @@ from allennlp_multisource.corpus.merging.passages import Overlap, Passage, conte
 from allennlp_multisource.corpus.merging.places import Places
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.reading import as_records, read_items
+from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.findings import Findings
 from allennlp_multisource.documents.record import TUNING_GOLD, Record, Tags
 from allennlp_multisource.errors import InputError

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Optional
 
-from allennlp_multisource.corpus.documents import spelled_out
 from allennlp_multisource.corpus.raw_texts import RawText
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import Record, WholeText
+from allennlp_multisource.documents.text import spelled_out
 from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.tagging import Splitting
 from allennlp_multisource.runtime.tokenizing import characters

@@ -99,6 +99,10 @@ class Document:
             yield None, self.reference
         yield from self.annotations.items()
 
+    def labels_of(self, source: Optional[str]) -> Optional[Annotation]:
+        """A source's annotation, or with `None` the reference."""
+        return self.reference if source is None else self.annotations.get(source)
+
     def set_labels(self, source: Optional[str], annotation: Annotation) -> None:
         """Store a source's annotation, or with `None` the reference."""
         if source is None:

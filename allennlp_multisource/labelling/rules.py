@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from allennlp_multisource.corpus.documents import spelled_out
 from allennlp_multisource.documents.findings import listed, shown
 from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.text import spelled_out
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.rule_files import Rule
 from allennlp_multisource.labelling.sources import Labeller

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
 from allennlp_multisource.corpus.labels.spellings import folded
+from allennlp_multisource.documents.counting import count_tags
 from allennlp_multisource.documents.findings import listed, shown
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.documents.scopes import Scope
@@ -61,7 +61,7 @@ def label_corpus(
     from tqdm import tqdm
 
     _check_fit(corpus, labeller, name)
-    theirs = types_of(list(count_tags(labellings(corpus.records))), corpus.scheme)
+    theirs = types_of(list(count_tags(corpus.records)), corpus.scheme)
     names, scope = _renaming(labeller, label_map or {}, theirs)
     scheme = labeller.scheme
     texts = [

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from allennlp_multisource.corpus.documents import Address
 from allennlp_multisource.corpus.files.inputs import Input, InputFile, as_list
 from allennlp_multisource.corpus.formats.base import Item, ParsedFile
 from allennlp_multisource.corpus.merging.merging import Merge, credit, without_repeats
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, Unusable, listed
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.text import Address
 from allennlp_multisource.runtime.schemes import Scheme
 
 _SHARED_BY_DOMAINS = 0.03

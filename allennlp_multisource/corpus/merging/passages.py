@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple, Optional
 
 from allennlp_multisource.corpus.alignment import MarkedText
-from allennlp_multisource.corpus.documents import Address, letters_of, spelled_out
 from allennlp_multisource.corpus.formats.base import Item
+from allennlp_multisource.documents.text import Address, letters_of, spelled_out
 from allennlp_multisource.runtime.tokenizing import Offsets
 
 _CLAUSE = re.compile(r"\w[^.!?…。！？।؟\n]*")

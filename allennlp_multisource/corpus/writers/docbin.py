@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from typing import Any, Optional
 
-from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
+from allennlp_multisource.documents.counting import count_tags
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.runtime.tokenizing import blank_pipeline
@@ -17,7 +17,7 @@ def docbin_bytes(records: Sequence[Record], language: str) -> bytes:
     from spacy.tokens import DocBin
 
     pipeline = blank_pipeline(language)
-    tags = count_tags(labellings(records))
+    tags = count_tags(records)
     scheme = Scheme.of(tags)
     single_source = len({name for record in records for name in record.annotations}) == 1
     documents = DocBin(store_user_data=True)

@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Optional
 
-from allennlp_multisource.corpus.documents import confident_spans, scheme_of
+from allennlp_multisource.corpus.documents import confident_spans
 from allennlp_multisource.corpus.formats.columns import UNKNOWN, annotator_heading
 from allennlp_multisource.corpus.formula_guard import guarded
+from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 

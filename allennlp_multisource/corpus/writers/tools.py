@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Union
 
 from allennlp_multisource.corpus.alignment import WORD
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.documents import spelled_out
-from allennlp_multisource.corpus.labels.normalizing import count_tags, labellings
 from allennlp_multisource.corpus.writers.tables import csv_bytes
+from allennlp_multisource.documents.counting import count_tags
 from allennlp_multisource.documents.export_names import ExportNames
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.text import spelled_out
 from allennlp_multisource.runtime.schemes import TokenSpan
 from allennlp_multisource.runtime.tokenizing import Offsets
 
@@ -104,7 +104,7 @@ def _prodigy(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
     documents = (
         record for record in [*corpus.records, *(task.record for task in tasks)] if record.is_document
     )
-    options = [{"id": name, "text": name} for name in sorted(count_tags(labellings(documents)))]
+    options = [{"id": name, "text": name} for name in sorted(count_tags(documents))]
 
     def row(task: _Spelled) -> dict[str, Any]:
         text = task.text

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.documents import documents_to_json, rounded, scheme_of
+from allennlp_multisource.corpus.documents import documents_to_json, rounded
 from allennlp_multisource.corpus.writers.docbin import docbin_bytes
 from allennlp_multisource.corpus.writers.tables import conll_bytes, csv_bytes, wasted_cells
 from allennlp_multisource.corpus.writers.tools import TOOLS, Task, tasks_file
+from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike, atomic_write, is_standard_output

@@ -1,0 +1,65 @@
+"""A text, its tokens' places in it, and the ids that say where a sentence lies in a longer text."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import accumulate
+from typing import NamedTuple, Optional, Union
+
+from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.runtime.tokenizing import Offsets, is_unspaced
+
+_SENTENCE_ID = re.compile(r"(.+)@([0-9]{1,12})", re.S)
+
+
+class Address(NamedTuple):
+    """What an id says: `report7@120` begins at code point 120 of `report7`."""
+
+    document: str
+    start: Optional[int]
+
+    @classmethod
+    def of(cls, id: str) -> "Address":
+        found = _SENTENCE_ID.fullmatch(id)
+        return cls(found[1], int(found[2])) if found else cls(id, None)
+
+
+def letters_of(text: str) -> str:
+    """A text without its white space, which is the same however it is cut into tokens."""
+    return "".join(text.split())
+
+
+def find_tokens(tokens: Iterable[str], text: str) -> Offsets:
+    """Return where each token lies in the text. Raises `LookupError` with the first that is not there.
+
+    >>> find_tokens(["Ada", "left", "."], "Ada  left.")
+    [(0, 3), (5, 9), (9, 10)]
+    """
+    offsets, end = [], 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0:
+            raise LookupError(token)
+        end = start + len(token)
+        offsets.append((start, end))
+    return offsets
+
+
+def spelled_out(record: Union[Record, Document]) -> tuple[str, Offsets]:
+    """Return the text and each token's place in it. Tokens that came without their text are joined.
+
+    A document to classify has no tokens, and its whole text counts as one.
+    """
+    text, tokens = record.text, record.tokens
+    if tokens is None:
+        return text or "", [(0, len(text or ""))]
+    if text is not None and record.offsets is not None:
+        return text, record.offsets
+    if text is not None and letters_of(text) == letters_of("".join(tokens)):
+        with suppress(LookupError):
+            return text, find_tokens(map(str.strip, tokens), text)
+    gap = "" if is_unspaced("".join(tokens)) and all(len(token) == 1 for token in tokens) else " "
+    starts = accumulate((len(token) + len(gap) for token in tokens), initial=0)
+    offsets = [(start, start + len(token)) for token, start in zip(tokens, starts, strict=False)]
+    return gap.join(tokens), offsets
