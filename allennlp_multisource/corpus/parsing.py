@@ -1,4 +1,4 @@
-"""From what a user names to each file's records, as its format gives them."""
+"""From what a user names to each file's documents, as its format gives them."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -35,9 +35,9 @@ def parse_input(given: Input, options: ReadOptions, findings: Findings) -> list[
         part, opened = waiting.pop()
         opened.owners = owners[part.format.name]
         with findings.recovering():
-            part.items.extend(part.format.parse(opened))
-        part.items[:] = findings.kept(part.items)
-        texts_by_id |= {item.id: item.text for item in part.items if item.id and item.text}
+            part.documents.extend(part.format.parse(opened))
+        part.documents[:] = findings.kept(part.documents)
+        texts_by_id |= {item.id: item.text for item in part.documents if item.id and item.text}
     _check_fields(parsed, options, findings)
     return parsed if isinstance(given, Mapping) else settle_owners(parsed, options, findings)
 

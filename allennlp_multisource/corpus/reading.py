@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Optional
 
+from allennlp_multisource.corpus._adapter import parse_input
 from allennlp_multisource.corpus.alignment import MarkedText, align, check_language, in_scheme
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import log_reading
@@ -19,7 +20,7 @@ from allennlp_multisource.corpus.labels.scoping import apply_scopes
 from allennlp_multisource.corpus.merging.joining import join_files, name_of
 from allennlp_multisource.corpus.merging.overlaying import labels_by_source
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.parsing import ParsedFile, parse_input
+from allennlp_multisource.corpus.parsing import ParsedFile
 from allennlp_multisource.documents.findings import SKIPPED, Findings, Unusable, shown
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.collector import collector_paused

@@ -40,7 +40,7 @@ def maximum_matching(path, vocabulary):
         while rest:
             words.append(next((rest[:n] for n in range(longest, 1, -1) if rest[:n] in vocabulary), rest[0]))
             rest = rest[len(words[-1]) :]
-        scorer.add(text, segmentation(words, "").tags, record.tags, vocabulary)
+        scorer.add(text, segmentation(words, "").reference.tags, record.tags, vocabulary)
     return scorer.metrics()
 
 

@@ -78,25 +78,25 @@ def select_files(
     return files, None
 
 
-def choose_format(source: OpenFile) -> Optional[Format]:
+def choose_format(opened: OpenFile) -> Optional[Format]:
     """The file's format, or `None` if it is empty."""
-    named = format_named(source.options.format) if source.options.format else None
+    named = format_named(opened.options.format) if opened.options.format else None
     for candidate in [named] if named else FORMATS.values():
-        if candidate.binary and (named or candidate.recognises(source)):
+        if candidate.binary and (named or candidate.recognises(opened)):
             return candidate
-    if source.data.startswith(_OLD_OFFICE):
+    if opened.data.startswith(_OLD_OFFICE):
         message = "this is an old office document. Save it as an .xlsx workbook, or as CSV."
-        raise Unusable("unknown format", source.file.path, message)
-    if not source.text or source.text.isspace():
+        raise Unusable("unknown format", opened.file.path, message)
+    if not opened.text or opened.text.isspace():
         return None
-    if named and not (named.name == "csv" and first_objects(source)):  # lists in cells are JSON's to read
+    if named and not (named.name == "csv" and first_objects(opened)):  # lists in cells are JSON's to read
         return named
     for candidate in FORMATS.values():
-        if source.head and candidate.recognises(source):
+        if opened.head and candidate.recognises(opened):
             return candidate
-    if source.options.raw_text and not starts_json(source.text[:1000].lstrip().partition("\n")[0]):
+    if opened.options.raw_text and not starts_json(opened.text[:1000].lstrip().partition("\n")[0]):
         return text.FORMAT
-    raise _why_unknown(source)
+    raise _why_unknown(opened)
 
 
 def _why_unknown(opened: OpenFile) -> Unusable:

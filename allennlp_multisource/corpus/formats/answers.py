@@ -1,42 +1,68 @@
-"""Answers of annotation tools, gathered so that each text is one item with everyone's labels."""
+"""Make documents from single answers, and gather the answers about one text into one document."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Optional, Union
 
-from allennlp_multisource.corpus.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.formats.base import Item
-from allennlp_multisource.corpus.merging.merging import add_labels, content
 from allennlp_multisource.documents.findings import Findings
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Annotation, Document, Span
+from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.task import Task
+
+Labels = Union[list[Span], frozenset[str], None]
+"""One answer: character spans, classes, or `None` if the text was not labelled."""
 
 
-def answer(
-    text: str, annotator: Optional[str], labels: Union[list[Mark], str, None], id: Optional[str], where: str
-) -> Item:
-    """One person's spans or class for a text. With no labels it is the text alone."""
+def answer(text: str, annotator: Optional[str], labels: Labels, id: Optional[str], where: str) -> Document:
+    """A text with one person's spans or classes."""
+    document = Document(text, id=id, origin=where)
     if isinstance(labels, list):
-        if annotator is None:
-            return MarkedText(text, labels, id=id, origin=where)
-        return MarkedText(text, annotations={annotator: labels}, id=id, origin=where)
-    record = Record(text=text, id=id, origin=where)
-    if labels is not None and annotator is not None:
-        record.annotations[annotator] = [labels]
+        document.task = Task.SPANS
+        document.set_labels(annotator, Annotation.of_spans(labels))
     elif labels is not None:
-        record.tags = [labels]
-    return record
+        document.task = Task.CLASS
+        document.set_labels(annotator, Annotation(classes=labels))
+    return document
 
 
-def gather(answers: Iterable[Item], findings: Findings, by_id: bool = False) -> Sequence[Item]:
+def tagged(tokens: list[str], tags: Optional[Tags], where: str) -> Document:
+    """A sentence with one row of tags, or with none yet."""
+    reference = None if tags is None else Annotation(tags=tags)
+    return Document(task=Task.TAGS, reference=reference, tokens=tokens, origin=where)
+
+
+def content(document: Document) -> Hashable:
+    """What two answers about one text have in common. A browser may have changed the no-break spaces."""
+    if document.text:
+        return document.text.replace("\xa0", " ")
+    return tuple(document.tokens or (document.features or {}).items())
+
+
+def gather(answers: Iterable[Document], findings: Findings, by_id: bool = False) -> list[Document]:
     """Join the answers about each text. `by_id` keeps equal texts apart if their ids differ."""
-    items: dict[Hashable, Item] = {}
-    for item in answers:
-        key = (item.text.replace("\xa0", " ") if item.text else content(item), item.id if by_id else None)
-        earlier = items.setdefault(key, item)
-        if isinstance(earlier, Record) and not earlier.is_labelled:
-            items[key] = item
-        elif type(earlier) is not type(item) and (item.annotations or item.tags is not None):
+    documents: dict[Hashable, Document] = {}
+    for document in answers:
+        key = content(document), document.id if by_id else None
+        earlier = documents.setdefault(key, document)
+        if earlier.task is None:
+            documents[key] = document
+        elif document.is_labelled and earlier.classifies != document.classifies:
             message = f"this text has spans and a class (see {earlier.origin}). Export each task apart."
-            findings.error("documents among sentences", item.origin, message)
-        elif earlier is not item:
-            add_labels(earlier, item, findings)
-    return list(items.values())
+            findings.error("documents among sentences", document.origin, message)
+        elif earlier is not document:
+            _add_labels(earlier, document, findings)
+    return list(documents.values())
+
+
+def _add_labels(document: Document, later: Document, findings: Findings) -> None:
+    """Copy the labels of a later answer about the same text. It replaces an earlier one by that person."""
+    given = dict(document.labellings())
+    for name, annotation in later.labellings():
+        if name is None and given.get(name) == annotation:
+            findings.count("Repeated texts with the same labels, read once")
+        elif name in given:
+            who = "this is also labelled" if name is None else f"{name} also labelled this"
+            findings.warn("repeated answer", later.origin, f"{who} at {document.origin}. The later was kept.")
+        document.set_labels(name, annotation)
+    if later.task is Task.CLASSES:
+        document.task = Task.CLASSES
+    document.id, document.domain = document.id or later.id, document.domain or later.domain

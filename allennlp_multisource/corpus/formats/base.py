@@ -11,6 +11,7 @@ from allennlp_multisource.corpus.files.decoding import text_of_bytes, unify_line
 from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, Unusable
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Record
 
 Item = Union[Record, MarkedText]
@@ -93,8 +94,8 @@ class Format:
     name: str
     recognises: Callable[[OpenFile], bool]
     """Whether a file's first lines are of this format. It reports nothing."""
-    parse: Callable[[OpenFile], Iterable[Item]]
-    """Records with tags as the file spells them, or texts with character spans."""
+    parse: Callable[[OpenFile], Iterable[Document]]
+    """The file's documents, with their labels as it spells them."""
     file_per_annotator: bool = False
     """Whether labels that name no annotator belong to the one that the file is named after."""
     select: Optional[Callable[[list[InputFile], Findings], list[InputFile]]] = None
@@ -106,4 +107,4 @@ class Format:
 class ParsedFile(NamedTuple):
     file: InputFile
     format: Format
-    items: list[Item]
+    documents: list[Document]

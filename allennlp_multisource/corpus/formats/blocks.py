@@ -7,7 +7,9 @@ from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import UNKNOWN, Layout
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import Annotation, Document
+from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.task import Task
 
 
 class Block:
@@ -55,24 +57,22 @@ class _Labels(dict[str, Optional[str]]):
         return self[cell]
 
 
-def to_records(blocks: Iterable[Block], layout: Layout, source: OpenFile) -> Iterable[Record]:
+def to_documents(blocks: Iterable[Block], layout: Layout, opened: OpenFile) -> Iterable[Document]:
     labels = _Labels()
     names: dict[int, Optional[str]] = {index: name for name, index in layout.annotators.items()}
     if "tag" in layout.roles:
         names[layout.roles["tag"]] = None
     for block in blocks:
         tokens = list(block.column(layout.roles["token"]))
-        record = Record(tokens, id=block.id, origin=source.at(block.lines[0]))
-        source.findings.token_lines[record.origin] = block.lines
-        source.findings.count("Empty tokens kept", tokens.count(""))
+        document = Document(task=Task.TAGS, tokens=tokens, id=block.id, origin=opened.at(block.lines[0]))
+        opened.findings.token_lines[document.origin] = block.lines
+        opened.findings.count("Empty tokens kept", tokens.count(""))
         for index, cells in block.columns.items():
             if index not in names:
                 continue
             tags: Tags = list(map(labels.__getitem__, cells))
-            if (name := names[index]) is not None and any(tags):
-                record.annotations[name] = tags
-            elif any(tags):
-                record.tags = tags
+            if any(tags):
+                document.set_labels(names[index], Annotation(tags=tags))
         if "domain" in layout.roles:
-            record.domain = labels[block.column(layout.roles["domain"])[0]]
-        yield record
+            document.domain = labels[block.column(layout.roles["domain"])[0]]
+        yield document

@@ -7,12 +7,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Optional
 
-from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.files.decoding import text_of_bytes
 from allennlp_multisource.corpus.files.inputs import InputFile
+from allennlp_multisource.corpus.formats.answers import answer
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.formats.offsets import check_offsets
+from allennlp_multisource.corpus.formats.offsets import ListedSpan, check_offsets
 from allennlp_multisource.documents.findings import Findings, Unusable, shown
+from allennlp_multisource.documents.model import Document, Span
 
 _RANGE = "[0-9]{1,12} +[0-9]{1,12}"
 _SPAN = re.compile(rf"T\S*\s+(\S+) +({_RANGE}(?:; *{_RANGE})*)(?:\s(.*))?")
@@ -41,19 +42,20 @@ def _text(opened: OpenFile) -> str:
     raise Unusable("missing text", opened.file.path, f"its text is missing. Put {Path(path).name} beside it.")
 
 
-def _parse(opened: OpenFile) -> Iterator[MarkedText]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     with opened.findings.one_record():
         yield _document(opened)
 
 
-def _document(opened: OpenFile) -> MarkedText:
+def _document(opened: OpenFile) -> Document:
     text = _text(opened)
-    pieces: list[Mark] = []
+    pieces: list[ListedSpan] = []
     for number, line in enumerate(opened.lines, 1):
         where = opened.at(number)
         if span := _SPAN.fullmatch(line.strip()):
             pieces += _pieces(span[1], span[2], span[3], where)
         elif _OTHER.match(line.lstrip()):
+            opened.findings.relations += line.lstrip()[0] in "RE*"
             opened.findings.count("Relations, events, attributes and notes skipped")
         elif line.strip():
             message = f"{shown(line)} is not a brat annotation. A span is written T1<TAB>PER 0 3<TAB>Ada."
@@ -62,33 +64,33 @@ def _document(opened: OpenFile) -> MarkedText:
         message = "this was read as a text with no entities. Remove the file if it was never opened."
         opened.findings.warn("empty .ann file read as no-entities", opened.file.path, message)
     marks = []
-    for where, group in groupby(check_offsets(text, pieces, opened.findings), key=lambda mark: mark.where):
+    for where, group in groupby(check_offsets(text, pieces, opened.findings), key=lambda span: span.origin):
         joined = _joined(text, sorted(group))
         if len(joined) > 1:
             message = f"each of this span's {len(joined)} pieces was read as a span of its own."
             opened.findings.warn("discontinuous span", where, message)
         marks += joined
-    return MarkedText(text, marks, id=opened.file.name.removesuffix(".ann"), origin=opened.at(1))
+    return answer(text, None, marks, opened.file.name.removesuffix(".ann"), opened.at(1))
 
 
-def _pieces(label: str, ranges: str, quote: Optional[str], where: str) -> Iterator[Mark]:
+def _pieces(label: str, ranges: str, quote: Optional[str], where: str) -> Iterator[ListedSpan]:
     """The pieces of `0 4;15 18`, whose texts the file quotes with a space between them."""
     pairs = [[int(offset) for offset in piece.split()] for piece in ranges.split(";")]
     position = 0
     for start, end in pairs:
         own = quote[position : position + end - start] if quote and len(pairs) > 1 else quote
-        yield Mark(start, end, label, where, own)
+        yield ListedSpan(start, end, label, where, own)
         position += end - start + 1
 
 
-def _joined(text: str, pieces: list[Mark]) -> list[Mark]:
+def _joined(text: str, pieces: list[Span]) -> list[Span]:
     """brat cuts a span at each line end, so pieces with only white space between them are one."""
     marks = pieces[:1]
     for piece in pieces[1:]:
         if text[marks[-1].end : piece.start].strip():
             marks.append(piece)
         else:
-            marks[-1] = marks[-1]._replace(end=max(piece.end, marks[-1].end))
+            marks[-1] = replace(marks[-1], end=max(piece.end, marks[-1].end))
     return marks
 
 

@@ -80,12 +80,12 @@ def is_heading(cells: Sequence[str], rows_below: Sequence[Sequence[str]]) -> boo
     return True
 
 
-def name_columns(names: Sequence[str], source: OpenFile, line: int) -> Layout:
+def name_columns(names: Sequence[str], opened: OpenFile, line: int) -> Layout:
     roles = [role_of(name) for name in names]
-    labels = source.named_by("label_field", names)
-    layout = Layout(declared=bool(labels or source.options.columns))
+    labels = opened.named_by("label_field", names)
+    layout = Layout(declared=bool(labels or opened.options.columns))
     for option, meant in (("text_field", "text"), ("annotator_field", "annotator")):
-        for name in source.named_by(option, names)[:1]:
+        for name in opened.named_by(option, names)[:1]:
             roles = [SKIP if other == meant else other for other in roles]
             roles[names.index(name)] = "token" if role_of(name) == "token" else meant
     if labels:
@@ -103,14 +103,14 @@ def name_columns(names: Sequence[str], source: OpenFile, line: int) -> Layout:
         if key in table and key != SKIP:
             raise Unusable(
                 "unclear columns",
-                source.at(line),
+                opened.at(line),
                 f"columns {table[key] + 1} and {index + 1} both stand for {shown(key)}. Which one is meant? "
                 "Choose with --text-field, --label-field or --annotator-field, or name all columns with "
                 "`columns` (--columns), using _ for those to skip.",
             )
         table[key] = index
     if skipped := [name for name, role in zip(names, roles, strict=True) if role == SKIP and squeezed(name)]:
-        source.findings.note(f"Columns not read: {listed(skipped)}")
+        opened.findings.note(f"Columns not read: {listed(skipped)}")
     return layout
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.formats.blocks import Block, count_cells, to_records
+from allennlp_multisource.corpus.formats.blocks import Block, count_cells, to_documents
 from allennlp_multisource.corpus.formats.columns import (
     SKIP,
     UNKNOWN,
@@ -17,7 +17,7 @@ from allennlp_multisource.corpus.formats.columns import (
 from allennlp_multisource.corpus.formats.label_columns import settle_labels
 from allennlp_multisource.corpus.labels.spellings import entity_tag, is_structured
 from allennlp_multisource.documents.findings import Unusable, shown
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 Splitter = Callable[[str], list[str]]
@@ -86,7 +86,7 @@ def _recognises(opened: OpenFile) -> bool:
     return width == 2 and 2 * words > len(last) and len(set(last)) < len({row[0] for row in rows})
 
 
-def _parse(opened: OpenFile) -> Iterable[Record]:
+def _parse(opened: OpenFile) -> Iterable[Document]:
     split = _splitter(opened)
     rows, width = _sample(opened, split)
     names, header_line, declared = _header(opened, split, rows)
@@ -133,7 +133,7 @@ def _parse(opened: OpenFile) -> Iterable[Record]:
     if not (declared or layout.declared) and layout.annotators:
         settle_labels(layout, count_cells(blocks, range(width)), opened, first_line)
     _drop_positions(blocks, layout.roles["token"], opened)
-    return to_records(blocks, layout, opened)
+    return to_documents(blocks, layout, opened)
 
 
 def _drop_positions(blocks: Sequence[Block], column: int, opened: OpenFile) -> None:

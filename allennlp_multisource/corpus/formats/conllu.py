@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Optional
 
+from allennlp_multisource.corpus.formats.answers import tagged
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import name_columns
 from allennlp_multisource.corpus.formats.segmented import segmentation
 from allennlp_multisource.corpus.labels.spellings import entity_tag
 from allennlp_multisource.documents.findings import Unusable, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.record import Tags
 
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _COMMENT = re.compile(r"#\s*(sent_id|text)\s*=\s*(.*)")
@@ -29,7 +31,7 @@ def _recognises(opened: OpenFile) -> bool:
     )
 
 
-def _parse(opened: OpenFile) -> Iterator[Record]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     form, tag = _FORM, _UPOS
     if names := opened.options.columns:
         roles = name_columns(names, opened, 1).roles
@@ -60,7 +62,7 @@ def _label_column(opened: OpenFile) -> int:
     return _UPOS
 
 
-def _sentence(lines: list[tuple[int, str]], form: int, tag: int, opened: OpenFile) -> Optional[Record]:
+def _sentence(lines: list[tuple[int, str]], form: int, tag: int, opened: OpenFile) -> Optional[Document]:
     findings, origin = opened.findings, opened.at(lines[0][0])
     comments: dict[str, str] = {}
     words: list[str] = []
@@ -102,7 +104,7 @@ def _sentence(lines: list[tuple[int, str]], form: int, tag: int, opened: OpenFil
     if opened.options.wants_characters:
         record = segmentation(surface, origin)
     else:
-        record = Record(words, tags if any(tags) else None, origin=origin)
+        record = tagged(words, tags if any(tags) else None, origin)
         findings.token_lines[origin] = numbers
     record.id, record.text = comments.get("sent_id") or None, comments.get("text") or None
     return record if record.tokens else None

@@ -5,7 +5,7 @@ from typing import Any, Optional
 
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import answer, gather
-from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.entries import convert_objects, is_json
 from allennlp_multisource.corpus.formats.fields import (
     all_columns,
@@ -17,6 +17,7 @@ from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
 from allennlp_multisource.documents.export_names import ExportNames
+from allennlp_multisource.documents.model import Document
 
 _LABELS = ("entities", "label", "labels", "cats", "annotations")
 _USERS = ("user", "annotator", "worker")
@@ -40,23 +41,29 @@ def _recognises(opened: OpenFile) -> bool:
         and names.label in _LABELS
         and isinstance(columns.get(names.label, [None])[0], list)
         and shape_of(columns[names.label]) is not Shape.ENTITY_TAGS
+        and not (
+            names.label == "labels"
+            and all(map(values.is_strings, columns["labels"]))
+            and any(columns["labels"])
+        )
         and not columns.keys() & {"tokens", "words"}
         and annotator_field(opened, names.text) is None
     )
 
 
-def _parse(opened: OpenFile) -> Iterable[Item]:
+def _parse(opened: OpenFile) -> Iterable[Document]:
     findings, names = opened.findings, _names(opened)
     findings.export_names.setdefault("doccano", names)
     shape = shape_of(all_columns(opened).get(names.label, ()))
     classes = shape is Shape.LIST and all(map(_is_class, _all_labels(opened, names.label)))
 
-    def read(example: Object, where: str) -> Iterator[Item]:
+    def read(example: Object, where: str) -> Iterator[Document]:
         text = values.expect(values.first_of(example, names.text, "data"), str, f"`{names.text}`", where)
         id = values.record_id(example, where, example.get("id"))
         labels = values.expect(example.get(names.label) or [], list, f"`{names.label}`", where)
         relations = values.objects(example.get("relations"), "`relations`", where)
         findings.count("Relations skipped", len(relations))
+        findings.relations += len(relations)
         if not labels:
             # In a task of ours, an empty list is what is left when the suggestions were deleted.
             answered = not classes and (has_our_ids(opened) or _is_an_answer(where, opened))
@@ -64,7 +71,7 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
         for user, own in _by_user(labels, where).items():
             if classes:
                 chosen = [label.get("label") if isinstance(label, dict) else label for label in own]
-                yield answer(text, user, values.one_class(chosen, where, opened), id, where)
+                yield answer(text, user, values.classes(chosen, where), id, where)
             else:
                 # Objects with `start` are some script's, and Python counts code points.
                 utf16 = not any(isinstance(span, dict) and "start" in span for span in own)

@@ -34,23 +34,23 @@ class Entry(NamedTuple):
     """An object, if all is well. In place of JSON that is broken, an `Unusable`."""
 
 
-def is_json(source: OpenFile) -> bool:
-    return bool(_OPENING.match(source.text) or _PYTHON_LIST.match(source.text))
+def is_json(opened: OpenFile) -> bool:
+    return bool(_OPENING.match(opened.text) or _PYTHON_LIST.match(opened.text))
 
 
 def starts_json(line: str) -> bool:
     return line.strip() in ("[", "{") or bool(_OPENING.match(line))
 
 
-def first_objects(source: OpenFile, most: Optional[int] = 50) -> list[Object]:
+def first_objects(opened: OpenFile, most: Optional[int] = 50) -> list[Object]:
     """The objects that a file begins with, by which its format is recognised. `None` gives all."""
-    return [value for _, value in islice(source.once(_entries), most) if isinstance(value, dict)]
+    return [value for _, value in islice(opened.once(_entries), most) if isinstance(value, dict)]
 
 
-def convert_objects(source: OpenFile, convert: Callable[[Object, str], Result]) -> Iterator[Result]:
+def convert_objects(opened: OpenFile, convert: Callable[[Object, str], Result]) -> Iterator[Result]:
     """Apply `convert` to each object and its `file:line`, going on past those that are unusable."""
-    for where, value in source.once(_entries) or _json(source):
-        with source.findings.one_record():
+    for where, value in opened.once(_entries) or _json(opened):
+        with opened.findings.one_record():
             if isinstance(value, Unusable):
                 raise value
             yield convert(expect(value, dict, "each record", where), where)

@@ -8,7 +8,8 @@ from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.documents.findings import shown
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Annotation, Document
+from allennlp_multisource.documents.task import Task
 
 _LABEL = "#label#"
 _NUMBER = re.compile(r"[-+]?([0-9]{1,19}(\.[0-9]*)?|\.[0-9]+)([eE](-[0-9]+|\+?0?[0-9]))?")
@@ -33,22 +34,22 @@ def _count(text: str) -> Optional[float]:
     return int(text) if text.isdigit() else float(text)
 
 
-def _parse(opened: OpenFile) -> Iterator[Record]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     for number, line in enumerate(opened.lines, 1):
         features: dict[str, float] = {}
-        record = Record(features=features, origin=opened.at(number))
+        record = Document(task=Task.CLASS, features=features, origin=opened.at(number))
         for item in _items(line):
             name, _, value = item.rpartition(":")
             if name and name != _LABEL and (count := _count(value)) is not None:
                 features[sys.intern(name)] = features[name] + count if name in features else count
-            elif name.lower() == _LABEL and value and record.tags is None:
-                record.tags = [value]
+            elif name.lower() == _LABEL and value and record.reference is None:
+                record.reference = Annotation(classes=frozenset([value]))
             else:
                 message = (
                     f"{shown(item)} is neither feature:count nor the line's one {_LABEL}:class. Mend it."
                 )
                 opened.findings.bad_record("not a feature", record.origin, message)
-        if features or record.tags:
+        if features or record.reference:
             yield record
 
 

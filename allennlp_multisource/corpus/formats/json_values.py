@@ -4,10 +4,9 @@ import ast
 import json
 import re
 import warnings
-from typing import Any, Optional
+from typing import Any, Optional, TypeGuard
 
-from allennlp_multisource.corpus.alignment import Mark
-from allennlp_multisource.corpus.formats.base import OpenFile
+from allennlp_multisource.corpus.formats.offsets import ListedSpan
 from allennlp_multisource.documents.findings import Unusable, shown
 
 Object = dict[str, Any]
@@ -92,7 +91,7 @@ def whole_number(value: Any, what: str, where: str) -> int:
     return expect(int(value) if isinstance(value, float) and value.is_integer() else value, int, what, where)
 
 
-def mark(value: Any, where: str) -> Mark:
+def mark(value: Any, where: str) -> ListedSpan:
     """A span written as `[start, end, label]` or as an object."""
     if isinstance(value, list) and len(value) == 3:
         value = dict(zip(("start", "end", "label"), value, strict=True))
@@ -107,17 +106,26 @@ def mark(value: Any, where: str) -> Mark:
     label = first_of(value, *TYPES)
     label = name(label[0] if isinstance(label, list) and len(label) == 1 else label, "a span's label", where)
     label = expect(label, str, "a span's label", where)
-    return Mark(start, end, label, where, value["text"] if isinstance(value.get("text"), str) else None)
+    quote, confidence, sources = map(value.get, ("text", "confidence", "sources"))
+    return ListedSpan(
+        start,
+        end,
+        label,
+        where,
+        quote if isinstance(quote, str) else None,
+        confidence if type(confidence) in (int, float) else None,
+        tuple(sources) if is_strings(sources) else None,
+    )
 
 
-def one_class(classes: Any, where: str, source: OpenFile) -> Optional[str]:
-    """A document's class, from a tool that allows any number. spaCy gives each class a score."""
-    if isinstance(classes, dict):
-        chosen = [key for key, score in classes.items() if isinstance(score, (int, float)) and score > 0.5]
-        classes = [f"NOT_{key}" for key in classes] if len(classes) == 1 and not chosen else chosen
-    names = [name(value, "a class", where) for value in expect(classes, list, "the classes", where)]
-    if len(set(names)) > 1:
-        message = f"a document has one class, so the answer {shown(names)} was left out."
-        source.findings.warn("several classes at once", where, message)
-        return None
-    return names[0] if names else None
+def is_strings(value: Any) -> TypeGuard[list[str]]:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def classes(value: Any, where: str) -> frozenset[str]:
+    """A document's classes, from one name, a list of names, or spaCy's score for each class."""
+    if isinstance(value, dict):
+        chosen = [key for key, score in value.items() if isinstance(score, (int, float)) and score > 0.5]
+        value = [f"NOT_{key}" for key in value] if len(value) == 1 and not chosen else chosen
+    names = (name(each, "a class", where) for each in (value if isinstance(value, list) else [value]))
+    return frozenset(filter(None, names))

@@ -3,31 +3,34 @@
 from collections.abc import Iterable
 from typing import Any, Optional
 
-from allennlp_multisource.corpus.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.formats.answers import gather
-from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
+from allennlp_multisource.corpus.formats.answers import gather, tagged
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import role_of
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects, is_json
 from allennlp_multisource.corpus.formats.fields import all_columns, report_unread
 from allennlp_multisource.corpus.formats.json_values import (
     Object,
+    classes,
     expect,
     first_of,
+    is_strings,
     mark,
     name,
-    one_class,
     whole_number,
 )
 from allennlp_multisource.corpus.formats.native_keys import native_keys
-from allennlp_multisource.corpus.formats.offsets import check_offsets, locate_tokens
+from allennlp_multisource.corpus.formats.offsets import check_offsets, locate_tokens, set_tokens
+from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
 from allennlp_multisource.corpus.formats.text import unlabelled_sentence
-from allennlp_multisource.corpus.merging.merging import credit
 from allennlp_multisource.documents.findings import Unusable, listed, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import Annotation, Document, Span
+from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.runtime.tokenizing import Offsets
 
 
-def _parse(opened: OpenFile) -> Iterable[Item]:
+def _parse(opened: OpenFile) -> Iterable[Document]:
     renamed, annotators = native_keys(opened)
     words = [
         key
@@ -38,7 +41,18 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
         message = f"each record is one token (`{words[0]}`). Save such a table as CSV, or list the `tokens`."
         raise Unusable("unknown format", opened.at(1), message)
 
-    def convert(given: Object, where: str) -> Optional[Item]:
+    # An empty list is no spans, unless other lists hold classes.
+    answers = (
+        each
+        for by_source in all_columns(opened).get("annotations", ())
+        if isinstance(by_source, dict)
+        for each in by_source.values()
+    )
+    of_classes = "labels" in renamed.values() or (
+        "tokens" not in renamed.values() and any(each and is_strings(each) for each in answers)
+    )
+
+    def convert(given: Object, where: str) -> Optional[Document]:
         item = {renamed[key]: value for key, value in given.items() if key in renamed and value is not None}
         if not item.keys() & {"tokens", "text", "sentence", "features"}:
             raise Unusable(
@@ -49,26 +63,23 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
             )
         if annotators:
             item["annotations"] = {key: given.get(key) for key in annotators}
-        result = _item(item, where, opened)
+        result = _item(item, of_classes, where, opened)
         if result is not None:
             result.id = name(item.get("id"), "`id`", where)
             result.domain = name(item.get("domain"), "`domain`", where)
-            result.scopes = _scopes(item, where)
-            scores = item.get("confidences")
-            if (
-                isinstance(result, Record)
-                and isinstance(scores, list)
-                and set(map(type, scores)) <= {int, float}
-            ):
-                result.confidences = scores
+            for source, scope in _scopes(item, where).items():
+                if annotation := result.reference if source is None else result.annotations.get(source):
+                    annotation.scope = scope
+            if result.reference:
+                _add_consensus(item, result.reference)
             if annotator := name(item.get("annotator"), "the annotator", where):
-                credit(result, annotator)
+                result.credit(annotator)
         return result
 
     if opened.text.startswith("{") and "\n{" in opened.text:
         _ = opened.lines  # refuses a line above the limit
     items = list(filter(None, convert_objects(opened, convert)))
-    labelled = any(item.annotations or item.tags is not None for item in items)
+    labelled = any(item.is_labelled for item in items)
     if items:  # `tag` writes each record's spans beside its tags
         report_unread([*renamed, *annotators, "spans" if "tags" in renamed else None], labelled, opened)
     if "annotator" not in renamed.values():
@@ -77,7 +88,7 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
     return gather(items, opened.findings, by_id=len(set(ids)) < len(ids))
 
 
-def _item(item: Object, where: str, opened: OpenFile) -> Optional[Item]:
+def _item(item: Object, of_classes: bool, where: str, opened: OpenFile) -> Optional[Document]:
     annotations = expect(item.get("annotations") or {}, dict, "`annotations`", where)
     text, tokens, tags, spans = (
         first_of(item, "text", "sentence"),
@@ -97,15 +108,21 @@ def _item(item: Object, where: str, opened: OpenFile) -> Optional[Item]:
     elif tags is not None and tokens is None:
         tokens = (text or "").split()
     lists = [labels for labels in annotations.values() if isinstance(labels, list)]
-    has_spans = any(not labels or isinstance(labels[0], (list, dict)) for labels in lists)
+    has_spans = not of_classes and any(not labels or isinstance(labels[0], (list, dict)) for labels in lists)
+    if text is None and tokens is not None and tags is None and (spans is not None or has_spans):
+        text = _text_of(_tokens(tokens, where), item.get("offsets"), [spans, *lists], where)
     if text is not None and tags is None and (spans is not None or has_spans):
-        return MarkedText(
-            text,
-            None if spans is None else _marks(spans, text, where, opened),
-            {source: _marks(labels, text, where, opened) for source, labels in annotations.items()},
-            offsets=None if tokens is None else locate_tokens(_tokens(tokens, where, text), text, where),
-            origin=where,
-        )
+        document = Document(text, Task.SPANS, origin=where)
+        for source, labels in [(None, spans), *annotations.items()]:
+            if labels is not None:
+                document.set_labels(source, Annotation.of_spans(_marks(labels, text, where, opened)))
+        if tokens is not None:
+            tokens = _tokens(tokens, where, text)
+            set_tokens(
+                document,
+                _offsets(item.get("offsets"), tokens, text, where) or locate_tokens(tokens, text, where),
+            )
+        return document
     if tokens is not None:
         if item.get("label") is not None or (spans and tags is None):
             message = (
@@ -116,22 +133,46 @@ def _item(item: Object, where: str, opened: OpenFile) -> Optional[Item]:
         return _sentence(
             _tokens(tokens, where, text or ""), tags, annotations, text, item.get("offsets"), where, opened
         )
-    if lists:
+    if any(labels and shape_of([labels]) is Shape.ENTITY_TAGS for labels in lists):
         raise Unusable("wrong JSON value", where, "there are tags but no `tokens`. Add them.")
-    label = item.get("label")
-    label = (
-        one_class(label, where, opened) if isinstance(label, (list, dict)) else name(label, "`label`", where)
-    )
+    label = first_of(item, "labels", "label")
     if "sentence" in item and "text" not in item and label is None and not annotations:
         return unlabelled_sentence(item["sentence"], where, opened)
-    labels = {source: name(value, "a document's label", where) for source, value in annotations.items()}
-    return Record(
-        tags=None if label is None else [label],
-        annotations={source: [value] for source, value in labels.items() if value is not None},
-        text=text,
-        features=_features(item.get("features"), where),
-        origin=where,
-    )
+    document = Document(text, features=_features(item.get("features"), where), origin=where)
+    for source, value in [(None, label), *annotations.items()]:
+        if (names := classes(value, where)) or isinstance(value, (list, dict)):
+            document.set_labels(source, Annotation(classes=names))
+    if lists or item.get("labels") == [] or ("labels" in item and "probabilities" in item):
+        document.task = Task.CLASSES
+    elif document.is_labelled or text is None:
+        document.task = Task.CLASS
+    return document
+
+
+def _text_of(tokens: list[str], offsets: Any, spans: list[Any], where: str) -> Optional[str]:
+    """The text that character spans count in, for a record that has only tokens.
+
+    Without `offsets`, the spans must quote their text, since they might otherwise count tokens.
+    """
+    if places := _offsets(offsets, tokens, None, where):
+        text = ""
+        for token, (start, _) in zip(tokens, places, strict=True):
+            text += " " * min(start - len(text), 1000) + token
+        return text
+    listed_spans = [span for each in spans if isinstance(each, list) for span in each]
+    quoted = all(isinstance(span, dict) and "text" in span for span in listed_spans)
+    return " ".join(tokens) if quoted and tokens else None
+
+
+def _add_consensus(item: Object, annotation: Annotation) -> None:
+    """Keep what a consensus says about its labels. Other programs use these keys for values of their own."""
+    confidences, sources, probabilities = map(item.get, ("confidences", "sources", "probabilities"))
+    if isinstance(confidences, list) and set(map(type, confidences)) <= {int, float}:
+        annotation.confidences = confidences
+    if isinstance(sources, list) and all(map(is_strings, sources)):
+        annotation.given_by = sources
+    if isinstance(probabilities, dict) and set(map(type, probabilities.values())) <= {int, float}:
+        annotation.probabilities = probabilities
 
 
 def _scopes(item: Object, where: str) -> dict[Optional[str], Scope]:
@@ -166,7 +207,7 @@ def _sentence(
     offsets: Any,
     where: str,
     opened: OpenFile,
-) -> Optional[Record]:
+) -> Optional[Document]:
     def labelling(values: Any, what: str) -> Tags:
         if len(expect(values, list, what, where)) != len(tokens):
             raise Unusable(
@@ -182,29 +223,32 @@ def _sentence(
         names = [name(value, "each tag", where) for value in distinct]
         return list(map(dict(zip(distinct, names, strict=True)).get, values))
 
-    record = Record(tokens, None if tags is None else labelling(tags, "`tags`"), text=text, origin=where)
+    document = tagged(tokens, None if tags is None else labelling(tags, "`tags`"), where)
     for annotator, values in annotations.items():
-        record.annotations[annotator] = labelling(values, f"annotator {shown(annotator)}")
-    if offsets is not None:
-        pairs = [
-            expect(pair, list, "each of `offsets`", where)
-            for pair in expect(offsets, list, "`offsets`", where)
-        ]
-        numbers = [[whole_number(number, "an offset", where) for number in pair] for pair in pairs]
-        record.offsets = [
-            (pair[0], pair[1]) for pair in numbers if len(pair) == 2 and 0 <= pair[0] <= pair[1]
-        ]
-        fits = text is None or [text[start:end] for start, end in record.offsets] == tokens
-        if not fits or not len(record.offsets) == len(pairs) == len(tokens):
-            message = "`offsets` must give [start, end] for each token, so that text[start:end] is the token."
-            raise Unusable("wrong offsets", where, message)
+        document.annotations[annotator] = Annotation(tags=labelling(values, f"annotator {shown(annotator)}"))
+    document.text, document.offsets = text, _offsets(offsets, tokens, text, where)
     if not tokens:
         opened.findings.warn("empty text", where, "there are no tokens, so the record was left out.")
         return None
-    return record
+    return document
 
 
-def _marks(spans: Any, text: str, where: str, opened: OpenFile) -> list[Mark]:
+def _offsets(given: Any, tokens: list[str], text: Optional[str], where: str) -> Optional[Offsets]:
+    if given is None:
+        return None
+    pairs = [
+        expect(pair, list, "each of `offsets`", where) for pair in expect(given, list, "`offsets`", where)
+    ]
+    numbers = [[whole_number(number, "an offset", where) for number in pair] for pair in pairs]
+    offsets = [(pair[0], pair[1]) for pair in numbers if len(pair) == 2 and 0 <= pair[0] <= pair[1]]
+    fits = text is None or [text[start:end] for start, end in offsets] == tokens
+    if not fits or not len(offsets) == len(pairs) == len(tokens):
+        message = "`offsets` must give [start, end] for each token, so that text[start:end] is the token."
+        raise Unusable("wrong offsets", where, message)
+    return offsets
+
+
+def _marks(spans: Any, text: str, where: str, opened: OpenFile) -> list[Span]:
     marks = [mark(span, where) for span in expect(spans, list, "a list of spans", where)]
     return check_offsets(text, marks, opened.findings)
 

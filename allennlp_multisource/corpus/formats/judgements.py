@@ -3,18 +3,18 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
-from typing import Optional, Union
+from typing import Optional
 
-from allennlp_multisource.corpus.alignment import Mark
-from allennlp_multisource.corpus.formats.answers import answer, gather
-from allennlp_multisource.corpus.formats.base import Item, OpenFile
+from allennlp_multisource.corpus.formats.answers import Labels, answer, gather
+from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import LABEL_NAME, UNKNOWN, Layout, warn_of_unread
-from allennlp_multisource.corpus.formats.json_values import whole_number
-from allennlp_multisource.corpus.formats.offsets import check_offsets
+from allennlp_multisource.corpus.formats.json_values import classes, whole_number
+from allennlp_multisource.corpus.formats.offsets import ListedSpan, check_offsets
 from allennlp_multisource.corpus.formats.sheet import Row
 from allennlp_multisource.corpus.labels.spellings import usual_spellings, without_point_zero
 from allennlp_multisource.documents.findings import Unusable, listed, shown
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Annotation, Document
+from allennlp_multisource.documents.task import Task
 
 SentenceKey = tuple[Hashable, Optional[str]]
 """What tells a sentence from the others, and its id."""
@@ -53,31 +53,31 @@ def _plain_id(cell: str) -> str:
     return unicodedata.normalize("NFKC", without_point_zero(cell.strip()))
 
 
-def read_judgements(rows: list[Row], layout: Layout, source: OpenFile, line: int) -> Iterable[Item]:
+def read_judgements(rows: list[Row], layout: Layout, opened: OpenFile, line: int) -> Iterable[Document]:
     roles = layout.roles
     if "tag" not in roles and len(layout.annotators) == 1:
         roles["tag"] = layout.annotators.popitem()[1]
     if "tag" not in roles or not roles.keys() & {"token", "text", "id"}:
         raise Unusable(
             "unclear columns",
-            source.at(line),
+            opened.at(line),
             "a row for each judgement needs a column `label`, and one of `token`, `text` or `id`. Which are "
             "they? Say so with --label-field and --text-field, or with `columns` "
             "(as in --columns text,annotator,label,_).",
         )
-    warn_of_unread(list(filter(LABEL_NAME.search, layout.annotators)), source)
+    warn_of_unread(list(filter(LABEL_NAME.search, layout.annotators)), opened)
     if layout.annotators:
-        source.findings.note(f"Columns not read: {listed(list(layout.annotators))}")
-    source.findings.note("Each row was read as one judgement")
+        opened.findings.note(f"Columns not read: {listed(list(layout.annotators))}")
+    opened.findings.note("Each row was read as one judgement")
     if "annotator" in roles:
-        _spell_alike(rows, roles["annotator"], source)
+        _spell_alike(rows, roles["annotator"], opened)
     if "token" in roles:
-        return _tokens(rows, layout, source)
+        return _tokens(rows, layout, opened)
     if "text" not in roles:
-        source.findings.note("There is no text column, so each item's id stands in for its text")
+        opened.findings.note("There is no text column, so each item's id stands in for its text")
     return gather(
-        _texts([row for row in rows if row.filled], layout, source),
-        source.findings,
+        _texts([row for row in rows if row.filled], layout, opened),
+        opened.findings,
         by_id=_ids_repeat(rows, layout),
     )
 
@@ -111,7 +111,7 @@ def _annotator(row: Row, layout: Layout, opened: OpenFile) -> Optional[str]:
     return name
 
 
-def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Item]:
+def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Document]:
     """A class for a document, or a span of a text."""
     roles = layout.roles
     by_id = _ids_repeat(rows, layout)
@@ -131,7 +131,7 @@ def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Item]:
                 raise Unusable(
                     "empty text", where, "the text's cell is empty. Fill it in, or remove the row."
                 )
-            labels: Union[list[Mark], str, None] = _cell(first, layout, "tag")
+            labels: Labels = classes(_cell(first, layout, "tag"), where) or None
             if of_spans:
                 marks = [mark for row in (first, *others) for mark in _span(row, layout, opened)]
                 labels = check_offsets(text, marks, opened.findings)
@@ -140,15 +140,15 @@ def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Item]:
             yield item
 
 
-def _span(row: Row, layout: Layout, opened: OpenFile) -> Iterator[Mark]:
+def _span(row: Row, layout: Layout, opened: OpenFile) -> Iterator[ListedSpan]:
     """A row with no label says that the annotator found nothing."""
     if (label := _cell(row, layout, "tag")) is not None:
         where = opened.at(row.line)
         start, end = (whole_number(_cell(row, layout, role), f"`{role}`", where) for role in ("start", "end"))
-        yield Mark(start, end, label, where)
+        yield ListedSpan(start, end, label, where)
 
 
-def _tokens(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterable[Item]:
+def _tokens(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterable[Document]:
     sentences: dict[SentenceKey, list[Row]] = {}
     for key, row in sentence_keys(rows, layout):
         sentences.setdefault(key, []).append(row)
@@ -160,7 +160,7 @@ def _tokens(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterable[Item]
     return records if any(record.id for record in records) else gather(records, opened.findings)
 
 
-def _sentence(rows: list[Row], id: Optional[str], layout: Layout, opened: OpenFile) -> Record:
+def _sentence(rows: list[Row], id: Optional[str], layout: Layout, opened: OpenFile) -> Document:
     """Tokens are matched by their position column, or else by their order within each annotator's rows."""
     tokens: dict[int, Row] = {}
     labels: dict[str, dict[int, Optional[str]]] = {}
@@ -189,10 +189,11 @@ def _sentence(rows: list[Row], id: Optional[str], layout: Layout, opened: OpenFi
     order = sorted(tokens)
     origin = opened.at(rows[0].line)
     opened.findings.token_lines[origin] = [tokens[position].line for position in order]
-    return Record(
-        [tokens[position].cells[column] for position in order],
+    return Document(
+        task=Task.TAGS,
+        tokens=[tokens[position].cells[column] for position in order],
         annotations={
-            name: [tags.get(position) for position in order]
+            name: Annotation(tags=[tags.get(position) for position in order])
             for name, tags in labels.items()
             if any(tags.values())
         },

@@ -17,7 +17,7 @@ _ENOUGH = 20
 """With fewer labels than this, a column may miss another's types by chance."""
 
 
-def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: OpenFile, line: int) -> None:
+def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], opened: OpenFile, line: int) -> None:
     """Decide which of the columns without a role are annotators. `counts` has each column's cells."""
     columns = {name: counts[index] for name, index in layout.annotators.items()}
     candidates = {name: cells for name, cells in columns.items() if squeezed(name) not in LAYERS}
@@ -35,7 +35,7 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: Op
                 or _any_share(list(layers.values()))
                 or _are_numbers(counts[layout.roles["token"]])
             ):
-                raise _question(layers, source.at(line))
+                raise _question(layers, opened.at(line))
             # Of layers, entities come before chunks, and those before any other. Among equals, the last.
             kept = [
                 max(
@@ -43,7 +43,7 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: Op
                     key=lambda name: (_has_entities(layers[name]), _RANKS.index(_kind(layers[name]))),
                 )
             ]
-            source.findings.note(
+            opened.findings.note(
                 f"The {len(layers)} label columns have distinct tag sets, so column "
                 f"{layout.annotators[kept[0]] + 1} was read as the label; `columns` overrules this"
             )
@@ -52,14 +52,14 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], source: Op
         if _has_entities(columns[name]) or (name in candidates and LABEL_NAME.search(name)):
             column = f"column {layout.annotators[name] + 1}" if name.isdigit() else name
             message = f"the labels in {column} were not read. To read those, name all columns (--columns)."
-            source.findings.warn("labels not read", source.at(line), message)
+            opened.findings.warn("labels not read", opened.at(line), message)
     if named := [name for name in unread if not name.isdigit()]:
-        source.findings.note(f"Columns not read: {listed(named)}")
+        opened.findings.note(f"Columns not read: {listed(named)}")
     if len(kept) == 1 and "tag" not in layout.roles:
         layout.roles["tag"] = layout.annotators[kept.pop()]
     layout.annotators = {name: layout.annotators[name] for name in kept}
     if kept:
-        source.findings.note(f"Columns read as annotators: {listed(kept)}; `columns` overrules this")
+        opened.findings.note(f"Columns read as annotators: {listed(kept)}; `columns` overrules this")
 
 
 def _possible_labels(columns: Mapping[str, Counter[str]], of_tokens: bool) -> list[str]:

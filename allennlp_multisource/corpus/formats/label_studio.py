@@ -3,21 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Optional, Union
+from typing import Any, NamedTuple, Optional
 
-from allennlp_multisource.corpus.alignment import Mark
 from allennlp_multisource.corpus.formats import json_values as values
-from allennlp_multisource.corpus.formats.answers import answer, gather
-from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
+from allennlp_multisource.corpus.formats.answers import Labels, answer, gather
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import role_of, the_one, warn_of_unread
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
 from allennlp_multisource.corpus.formats.fields import columns_of, has_our_ids
 from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.corpus.formats.label_studio_rows import as_task, is_row, questions
-from allennlp_multisource.corpus.formats.offsets import check_offsets, fitting
+from allennlp_multisource.corpus.formats.offsets import ListedSpan, check_offsets, fitting
 from allennlp_multisource.corpus.labels.spellings import is_address
 from allennlp_multisource.documents.export_names import ExportNames
 from allennlp_multisource.documents.findings import Unusable, listed, shown
+from allennlp_multisource.documents.model import Document
 
 
 class _Task(NamedTuple):
@@ -39,7 +39,7 @@ def _recognises(opened: OpenFile) -> bool:
     )
 
 
-def _parse(opened: OpenFile) -> Iterator[Item]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     findings = opened.findings
     tasks = list(convert_objects(opened, lambda task, where: _task(task, where, opened)))
     kind, chosen = _question([result for task in tasks for result in task.results], opened)
@@ -109,6 +109,7 @@ def _question(results: Sequence[Object], opened: OpenFile) -> tuple[str, list[st
     """The type of the results to read, and the questions that they answer."""
     relations = sum(result.get("type") == "relation" for result in results)
     opened.findings.count("Results of the type `relation` skipped", relations)
+    opened.findings.relations += relations
     counts = Counter((_name(result), str(result.get("type"))) for result in results)
     types: dict[str, str] = {}
     for (name, kind), _ in counts.most_common():
@@ -174,7 +175,7 @@ def _text_field(tasks: Sequence[_Task], chosen: list[str], opened: OpenFile) -> 
     return key
 
 
-def _marks(result: Object, where: str) -> list[Mark]:
+def _marks(result: Object, where: str) -> list[ListedSpan]:
     value = values.expect(result.get("value"), dict, "a result's `value`", where)
     labels = values.expect(value.get("labels", []), list, "`labels`", where)
     return [values.mark({**value, "label": label}, where) for label in labels]
@@ -182,7 +183,7 @@ def _marks(result: Object, where: str) -> list[Mark]:
 
 def _labels(
     results: list[Object], kind: str, chosen: list[str], text: str, where: str, opened: OpenFile
-) -> Union[list[Mark], str, None]:
+) -> Labels:
     own = [result for result in results if _name(result) in chosen]
     if odd := [result for result in own if result.get("type") != kind]:
         message = (
@@ -197,8 +198,7 @@ def _labels(
     for result in own:
         value = values.expect(result.get("value"), dict, "a result's `value`", where)
         choices += values.expect(value.get("choices"), list, "`choices`", where)
-    opened.findings.count("Annotations with no choice skipped", not choices)
-    return values.one_class(choices, where, opened)
+    return values.classes(choices, where)
 
 
 FORMAT = Format("label_studio", _recognises, _parse)

@@ -11,7 +11,18 @@ from allennlp_multisource.corpus.formats.fields import Columns, all_columns, ann
 from allennlp_multisource.corpus.formats.label_columns import LAYERS, are_annotators
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
 
-_AS_THEY_ARE = ("annotations", "features", "offsets", "id", "domain", "scope", "scopes", "confidences")
+_AS_THEY_ARE = (
+    "annotations",
+    "features",
+    "offsets",
+    "id",
+    "domain",
+    "scope",
+    "scopes",
+    "confidences",
+    "sources",
+    "probabilities",
+)
 _LABELS = ("tags", "ner_tags", "labels", "spans", "label")
 _CLASSES = ("sentiment", "polarity", "intent", "target", "cats")
 _ENTITIES = (Shape.ENTITY_TAGS, Shape.SPANS)
@@ -104,6 +115,8 @@ def _native_name(key: str, values: list[Any], has_tokens: bool) -> str:
     if isinstance(first, list):
         if not first or isinstance(first[0], (list, dict)):
             return "spans"
-        return "tags" if has_tokens or shape_of(values) is Shape.ENTITY_TAGS else "label"
+        if has_tokens or shape_of(values) is Shape.ENTITY_TAGS:
+            return "tags"
+        return "labels" if key == "labels" else "label"
     words = [str(value).split() for value in values[:100]]
     return "tags" if max(map(len, words)) > 1 and shape_of(words) is Shape.ENTITY_TAGS else "label"

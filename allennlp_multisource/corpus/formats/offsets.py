@@ -5,14 +5,31 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate, product
+from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.alignment import Mark
 from allennlp_multisource.documents.findings import Findings, Unusable, shown
+from allennlp_multisource.documents.model import Document, Span
 from allennlp_multisource.runtime.tokenizing import Offsets, is_unspaced
 
 _UTF16, _CRLF, _LF, _BOM = "UTF-16 units", "CRLF line ends", "LF line ends", "a byte-order mark"
 _PLACES = {_UTF16: "[\U00010000-\U0010ffff]", _CRLF: r"(?<!\r)\n", _LF: r"\r(?=\n)", _BOM: r"\A"}
 """Where each way of counting sees one unit more than the text has, or for LF, one less."""
+
+
+class ListedSpan(NamedTuple):
+    """A span as a file lists it, before its offsets are checked."""
+
+    start: int
+    end: int
+    label: str
+    where: str
+    quote: Optional[str] = None
+    """The marked text, if the file repeats it."""
+    confidence: Optional[float] = None
+    sources: Optional[tuple[str, ...]] = None
+
+    def span(self) -> Span:
+        return Span(self.start, self.end, self.label, self.confidence, self.sources, self.where)
 
 
 def cuts_word(text: str, offset: int) -> bool:
@@ -24,7 +41,7 @@ def cuts_word(text: str, offset: int) -> bool:
     )
 
 
-def _recounted(text: str, marks: list[Mark], counting: tuple[str, ...]) -> list[Mark]:
+def _recounted(text: str, marks: list[ListedSpan], counting: tuple[str, ...]) -> list[ListedSpan]:
     """The spans in code points, if their offsets counted these things."""
     pattern = "|".join(_PLACES[name] for name in counting)
     places = list(re.finditer(pattern, text))
@@ -37,7 +54,7 @@ def _recounted(text: str, marks: list[Mark], counting: tuple[str, ...]) -> list[
     return [mark._replace(start=move(mark.start), end=move(mark.end)) for mark in marks]
 
 
-def _readings(text: str, marks: list[Mark]) -> Iterator[tuple[tuple[str, ...], list[Mark]]]:
+def _readings(text: str, marks: list[ListedSpan]) -> Iterator[tuple[tuple[str, ...], list[ListedSpan]]]:
     """The spans as they are, and as they would be under each other way of counting."""
     yield (), marks
     quoted = any(mark.quote is not None for mark in marks)  # without that, only UTF-16 is likely
@@ -54,26 +71,26 @@ def _is_astral(text: str) -> bool:
     return not text.isascii() and max(text) > "\uffff"
 
 
-def _fits(text: str, mark: Mark) -> bool:
+def _fits(text: str, mark: ListedSpan) -> bool:
     if mark.quote is None:
         return mark.end <= len(text)
     found, quote = (unicodedata.normalize("NFC", each) for each in (text[mark.start : mark.end], mark.quote))
     return found.split() in (quote.split(), quote.replace("\\n", "\n").split())
 
 
-def fitting(text: str, marks: list[Mark]) -> int:
+def fitting(text: str, marks: list[ListedSpan]) -> int:
     """How many of the spans fit a text, however they were counted."""
     return max(sum(_fits(text, mark) for mark in reading) for _, reading in _readings(text, marks))
 
 
-def check_offsets(text: str, marks: list[Mark], findings: Findings, utf16: bool = False) -> list[Mark]:
+def check_offsets(text: str, marks: list[ListedSpan], findings: Findings, utf16: bool = False) -> list[Span]:
     """One annotator's spans in code points, checked against the text that the file quotes for each.
 
     With `utf16`, the tool counts UTF-16 units. That holds unless code points cut fewer words.
     """
     if (utf16 and _is_astral(text)) or not all(_fits(text, mark) for mark in marks):
 
-        def merit(reading: tuple[tuple[str, ...], list[Mark]]) -> tuple[int, int, bool]:
+        def merit(reading: tuple[tuple[str, ...], list[ListedSpan]]) -> tuple[int, int, bool]:
             counting, moved = reading
             cuts = sum(cuts_word(text, mark.start) + cuts_word(text, mark.end) for mark in moved)
             return sum(_fits(text, mark) for mark in moved), -cuts, utf16 and counting == (_UTF16,)
@@ -86,10 +103,10 @@ def check_offsets(text: str, marks: list[Mark], findings: Findings, utf16: bool 
             message = "these spans fit as code points and not as UTF-16 units, and were read so."
             findings.warn("offsets in code points", marks[0].where, message)
         marks = moved
-    return [_checked(text, mark, findings) for mark in marks]
+    return [_checked(text, mark, findings).span() for mark in marks]
 
 
-def _checked(text: str, mark: Mark, findings: Findings) -> Mark:
+def _checked(text: str, mark: ListedSpan, findings: Findings) -> ListedSpan:
     if mark.quote is None or (_fits(text, mark) and mark.end <= len(text)):
         return mark
     start = text.find(mark.quote, max(mark.start - 1, 0), mark.start + len(mark.quote) + 1)
@@ -104,6 +121,13 @@ def _checked(text: str, mark: Mark, findings: Findings) -> Mark:
         f"{shown(text[mark.start : mark.end])} there. If the text was edited after labelling, restore it or "
         "mend the span. If a language model made up the offsets, use --format quoted, which ignores them.",
     )
+
+
+def set_tokens(document: Document, offsets: Offsets) -> None:
+    """Give a document the tokens that lie at these places in its text. Blank ones are left out."""
+    text = document.text or ""
+    document.offsets = [(start, end) for start, end in offsets if text[start:end].strip()] or None
+    document.tokens = document.offsets and [text[start:end] for start, end in document.offsets]
 
 
 def locate_tokens(tokens: list[str], text: str, where: str) -> Offsets:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from allennlp_multisource.corpus.files.inputs import InputFile
+from allennlp_multisource.corpus.formats.answers import tagged
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.documents.findings import Findings, Unusable, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 _DOCUMENT, _PART, _WORD, _POS, _ENTITY = 0, 1, 3, 4, 10
@@ -34,20 +36,17 @@ def _recognises(opened: OpenFile) -> bool:
     )
 
 
-def _parse(opened: OpenFile) -> Iterator[Record]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     sentences = groupby(enumerate(opened.lines, 1), key=lambda pair: pair[1].strip()[:1] not in ("", "#"))
     for count, lines in enumerate((list(lines) for filled, lines in sentences if filled), 1):
         with opened.findings.one_record():
             rows = [_row(number, line, opened) for number, line in lines]
             document, origin = rows[0][_DOCUMENT], opened.at(lines[0][0])
             plain = opened.options.scheme == "plain"
-            yield Record(
-                tokens=[row[_WORD] for row in rows],
-                tags=[row[_POS] for row in rows] if plain else _entities(rows, lines[0][0], opened),
-                domain=document.partition("/")[0],
-                id=f"{document}:{rows[0][_PART]}:{count}",
-                origin=origin,
-            )
+            tags: Tags = [row[_POS] for row in rows] if plain else _entities(rows, lines[0][0], opened)
+            sentence = tagged([row[_WORD] for row in rows], tags, origin)
+            sentence.domain, sentence.id = document.partition("/")[0], f"{document}:{rows[0][_PART]}:{count}"
+            yield sentence
 
 
 def _row(number: int, line: str, opened: OpenFile) -> list[str]:

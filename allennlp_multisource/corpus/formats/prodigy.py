@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterable
-from typing import Optional, Union
+from typing import Optional
 
-from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.formats import json_values as values
-from allennlp_multisource.corpus.formats.answers import answer, gather
-from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
+from allennlp_multisource.corpus.formats.answers import Labels, answer, gather
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import the_one, warn_of_unread
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
 from allennlp_multisource.corpus.formats.fields import all_columns, has_our_ids
 from allennlp_multisource.corpus.formats.json_values import Object
-from allennlp_multisource.corpus.formats.offsets import check_offsets
+from allennlp_multisource.corpus.formats.offsets import check_offsets, set_tokens
 from allennlp_multisource.documents.findings import Unusable
+from allennlp_multisource.documents.model import Document, Span
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.tokenizing import Offsets
 
 _SIGNS = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_id"}
@@ -28,7 +29,7 @@ def _recognises(opened: OpenFile) -> bool:
     )
 
 
-def _parse(opened: OpenFile) -> Iterable[Item]:
+def _parse(opened: OpenFile) -> Iterable[Document]:
     answers = convert_objects(opened, lambda task, where: _answer(task, where, opened))
     questions = opened.once(_yes_or_no_questions)
     if chosen := opened.named_by("label_field", [*questions, *opened.once(_label_keys)]):
@@ -36,7 +37,7 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
     the_one(questions, "label", opened)
     items = gather(filter(None, answers), opened.findings, by_id=has_our_ids(opened))
     if not chosen and len(opened.once(_label_keys)) > 1:
-        warn_of_unread(["accept" if any(isinstance(item, MarkedText) for item in items) else "spans"], opened)
+        warn_of_unread(["accept" if any(item.task is Task.SPANS for item in items) else "spans"], opened)
     return items
 
 
@@ -56,7 +57,7 @@ def _yes_or_no_questions(opened: OpenFile) -> list[str]:
     return list(dict.fromkeys(str(task["label"]) for task in tasks)) if rejected else []
 
 
-def _answer(task: Object, where: str, opened: OpenFile) -> Optional[Item]:
+def _answer(task: Object, where: str, opened: OpenFile) -> Optional[Document]:
     verdict = (values.name(task.get("answer"), "`answer`", where) or "missing").lower()
     questions, named = opened.once(_yes_or_no_questions), opened.options.field_names("label_field")
     if len(questions) > 1 and _is_yes_or_no(task) and str(task["label"]) not in named:
@@ -75,12 +76,12 @@ def _answer(task: Object, where: str, opened: OpenFile) -> Optional[Item]:
     id = values.record_id(task, where, task.get("id"), task.get("_input_hash"))
     tokens = _token_offsets(task, text, where)
     of_choices = "accept" in task and (task.get("_view_id") == "choice" or "spans" not in task)
-    labels: Union[list[Mark], str, None]
+    labels: Labels
     if "accept" in named or (of_choices and "spans" not in named):
-        labels = values.one_class(task.get("accept", []), where, opened)
+        labels = values.classes(task.get("accept", []), where)
     elif _is_yes_or_no(task) or ("spans" not in task and "label" in task and not tokens):
-        labels = values.name(task["label"], "`label`", where)
-        labels = labels if verdict == "accept" else f"NOT_{labels}"
+        label = values.name(task["label"], "`label`", where)
+        labels = values.classes(label if verdict == "accept" else f"NOT_{label}", where)
     else:
         if task.get("_view_id") == "ner":
             message = "only the suggested spans were judged here, but the rest of the text was read as O."
@@ -90,8 +91,9 @@ def _answer(task: Object, where: str, opened: OpenFile) -> Optional[Item]:
         opened.findings.count("Spans skipped because they were not accepted", len(spans) - len(kept))
         labels = [mark for span in kept for mark in _mark(span, tokens, text, where, opened)]
     item = answer(text, annotator, labels, id, where)
-    if isinstance(item, MarkedText):
-        item.offsets = [(start, end) for start, end in tokens if text[start:end].strip()] or None
+    opened.findings.relations += len(values.objects(task.get("relations"), "`relations`", where))
+    if item.task is Task.SPANS:
+        set_tokens(item, tokens)
     return item
 
 
@@ -108,7 +110,7 @@ def _token_offsets(task: Object, text: str, where: str) -> Offsets:
     return offsets
 
 
-def _mark(span: Object, tokens: Offsets, text: str, where: str, opened: OpenFile) -> list[Mark]:
+def _mark(span: Object, tokens: Offsets, text: str, where: str, opened: OpenFile) -> list[Span]:
     if tokens and "token_start" in span and "token_end" in span:
         first, last = (
             values.whole_number(span[key], f"`{key}`", where) for key in ("token_start", "token_end")
@@ -117,7 +119,7 @@ def _mark(span: Object, tokens: Offsets, text: str, where: str, opened: OpenFile
             by_tokens = values.mark({**span, "start": tokens[first][0], "end": tokens[last][1]}, where)
             # Characters decide where they are given, unless they may have been counted in UTF-16 units.
             if "start" not in span or max(text[: by_tokens.end], default="") > "\uffff":
-                return [by_tokens]
+                return [by_tokens.span()]
         elif "start" not in span:
             message = f"tokens {first} to {last} do not lie among {len(tokens)}. `token_end` is inclusive."
             raise Unusable("span outside its text", where, message)

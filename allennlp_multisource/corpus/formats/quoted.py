@@ -5,18 +5,19 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Optional
 from unicodedata import normalize
 
-from allennlp_multisource.corpus.alignment import Mark, MarkedText
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import answer, gather
-from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import the_one
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
 from allennlp_multisource.corpus.formats.fields import all_columns, annotator_field, report_unread, text_field
-from allennlp_multisource.corpus.formats.json_values import Object
-from allennlp_multisource.corpus.formats.offsets import cuts_word, locate_tokens
-from allennlp_multisource.corpus.formats.shapes import ENTITY_KEYS, Quote, Shape, is_strings, quotes, shape_of
+from allennlp_multisource.corpus.formats.json_values import Object, is_strings
+from allennlp_multisource.corpus.formats.offsets import cuts_word, locate_tokens, set_tokens
+from allennlp_multisource.corpus.formats.shapes import ENTITY_KEYS, Quote, Shape, quotes, shape_of
 from allennlp_multisource.corpus.labels.spellings import UNTYPED
 from allennlp_multisource.documents.findings import Findings, Unusable, shown
+from allennlp_multisource.documents.model import Document, Span
+from allennlp_multisource.documents.task import Task
 
 _IDS = ("custom_id", "id")
 _NATIVE = {"tags", "spans", "label", "annotations", "features"}
@@ -59,7 +60,7 @@ def _quotes_its_text(key: str, named: bool, opened: OpenFile) -> bool:
     return 2 * sum(found) > len(found) and (named or key not in ("annotations", "features"))
 
 
-def _parse(opened: OpenFile) -> Iterable[Item]:
+def _parse(opened: OpenFile) -> Iterable[Document]:
     columns, keys, text_key = all_columns(opened), opened.once(_answer_keys), text_field(opened)
     if not keys:
         message = "no field holds quoted entities. Name the one with the model's answer (--label-field)."
@@ -71,7 +72,7 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
     by_model = len(set(map(str, columns.get("model", ())))) > 1
     annotator = annotator_field(opened, text_key) or ("model" if by_model else None)
 
-    def read(task: Object, where: str) -> Iterator[Item]:
+    def read(task: Object, where: str) -> Iterator[Document]:
         id = values.name(values.first_of(task, *_IDS), "`id`", where)
         text = _text(task, text_key, id, where, opened)
         replies: dict[Optional[str], Any] = {key: task.get(key) for key in keys}  # several sources'
@@ -80,8 +81,8 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
             replies = {name: replies if of_types else replies[keys[0]]}
         for name, reply in replies.items():
             item = answer(text, name, _marks(reply, text, where, opened.findings), id, where)
-            if isinstance(item, MarkedText) and isinstance(task.get("tokens"), list):
-                item.offsets = locate_tokens(list(map(str, task["tokens"])), text, where)
+            if item.task is Task.SPANS and isinstance(task.get("tokens"), list):
+                set_tokens(item, locate_tokens(list(map(str, task["tokens"])), text, where))
             yield item
 
     items = [item for items in convert_objects(opened, lambda *entry: list(read(*entry))) for item in items]
@@ -104,7 +105,7 @@ def _text(task: Object, key: Optional[str], id: Optional[str], where: str, opene
     return opened.texts_by_id[id]
 
 
-def _marks(reply: Any, text: str, where: str, findings: Findings) -> Optional[list[Mark]]:
+def _marks(reply: Any, text: str, where: str, findings: Findings) -> Optional[list[Span]]:
     """Every whole-word mention of each string. Longer strings come first, and keep their words."""
     entities = quotes(reply)
     if entities is None:
@@ -116,7 +117,7 @@ def _marks(reply: Any, text: str, where: str, findings: Findings) -> Optional[li
         string, kind = (part.strip() for part in _the_right_way_round(quote, text))
         if string and kind and kind != "O":
             types.setdefault(string, []).append(kind)
-    marks: list[Mark] = []
+    marks: list[Span] = []
     taken = bytearray(len(text))
     for string in sorted(types, key=len, reverse=True):
         places = _mentions(string, text, findings)
@@ -136,7 +137,7 @@ def _marks(reply: Any, text: str, where: str, findings: Findings) -> Optional[li
         )
         for number, (start, end) in enumerate(free):
             taken[start:end] = b"\1" * (end - start)
-            marks.append(Mark(start, end, kinds[number if len(kinds) == len(free) else 0], where))
+            marks.append(Span(start, end, kinds[number if len(kinds) == len(free) else 0], origin=where))
     return marks
 
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
+from allennlp_multisource.corpus.formats.answers import tagged
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 
-def segmentation(words: Iterable[str], origin: str) -> Record:
+def segmentation(words: Iterable[str], origin: str) -> Document:
     """Words as characters with BIES tags. White space separates words and is no character."""
     pieces = [piece for word in words for piece in word.split()]
     tags: Tags = []
     for piece in pieces:
         tags += "S" if len(piece) == 1 else f"B{'I' * (len(piece) - 2)}E"
-    return Record(list("".join(pieces)), tags, origin=origin)
+    return tagged(list("".join(pieces)), tags, origin)
 
 
 def _recognises(opened: OpenFile) -> bool:
@@ -26,7 +28,7 @@ def _recognises(opened: OpenFile) -> bool:
     return short and len(words) > len(opened.head) and is_unspaced(text)
 
 
-def _parse(opened: OpenFile) -> Iterator[Record]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     if opened.options.format and is_unspaced("".join(opened.head)) and not _recognises(opened):
         message = "there are few spaces. Is this raw text where words were expected? That is --format text."
         opened.findings.warn("very long words", opened.at(1), message)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple, Optional
 
-from allennlp_multisource.corpus.formats.json_values import STARTS, TYPES, first_of, literal
+from allennlp_multisource.corpus.formats.json_values import STARTS, TYPES, first_of, is_strings, literal
 from allennlp_multisource.corpus.labels.spellings import UNTYPED, entity_tag
 
 ENTITY_KEYS = ("entities", "named_entities", "ents", "ner", "extractions", "mentions")
@@ -64,10 +64,6 @@ def _shape(value: Any) -> Shape:
     return (
         Shape.LIST if isinstance(value, list) else Shape.OBJECT if isinstance(value, dict) else Shape.SCALAR
     )
-
-
-def is_strings(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def quotes(answer: Any) -> Optional[list[Quote]]:

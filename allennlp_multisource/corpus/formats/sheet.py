@@ -116,15 +116,15 @@ def _same_sentence(rows: list[Row], index: int, names: list[str]) -> Iterator[in
             yield from (row.line for row in pair)
 
 
-def read_rows(source: OpenFile, separator: str) -> list[Row]:
+def read_rows(opened: OpenFile, separator: str) -> list[Row]:
     """All rows of a file. A quotation mark out of place is an error, since it would swallow rows."""
-    _ = source.lines  # refuses a line above the limit
-    text = source.verbatim.replace("\n\ufeff", "\n")  # offsets may count the line ends within a cell
+    _ = opened.lines  # refuses a line above the limit
+    text = opened.verbatim.replace("\n\ufeff", "\n")  # offsets may count the line ends within a cell
     try:
-        return list(_split_rows(text, separator, source, strict=True))
+        return list(_split_rows(text, separator, opened, strict=True))
     except Unusable:  # perhaps only spaces after a closing quotation mark
         text = re.sub(rf'" +(?=[{separator}\r\n]|$)', '"', text)
-        return list(_split_rows(text, separator, source, strict=True))
+        return list(_split_rows(text, separator, opened, strict=True))
 
 
 def _split_rows(text: str, separator: str, opened: OpenFile, strict: bool = False) -> Iterator[Row]:
@@ -154,16 +154,16 @@ def _is_quoted(text: str) -> bool:
         return False
 
 
-def find_dialect(source: OpenFile) -> Optional[Dialect]:
+def find_dialect(opened: OpenFile) -> Optional[Dialect]:
     """The separator under which the file has a header, or failing that, tags in its last column."""
-    start = source.text[:100_000].replace("\0", " ")
-    csv.field_size_limit(max(csv.field_size_limit(), min(source.options.max_line_length, 2**31 - 1)))
+    start = opened.text[:100_000].replace("\0", " ")
+    csv.field_size_limit(max(csv.field_size_limit(), min(opened.options.max_line_length, 2**31 - 1)))
     samples = {
-        separator: list(islice((row for row in _split_rows(start, separator, source) if row.filled), 300))
+        separator: list(islice((row for row in _split_rows(start, separator, opened) if row.filled), 300))
         for separator in _SEPARATORS
         if separator in start
     }
-    named = {name for option in FIELD_OPTIONS for name in source.options.field_names(option)}
+    named = {name for option in FIELD_OPTIONS for name in opened.options.field_names(option)}
     headed = [
         Dialect(separator, header, [row.cells for row in rows if row.line > header.line])
         for separator, rows in samples.items()
@@ -174,10 +174,10 @@ def find_dialect(source: OpenFile) -> Optional[Dialect]:
     for separator, rows in samples.items():
         last = [row.cells[-1].strip() for row in rows if len(row.cells) > 1]
         tagged = 2 * sum(_is_tag(cell) for cell in last[1:] or last) > len(rows) - 1 and any(last)
-        names = source.options.columns or ()
+        names = opened.options.columns or ()
         if tagged or (names and 2 * sum(len(row.cells) == len(names) for row in rows) > len(rows)):
-            return Dialect(separator, rows[0] if _heads_in_other_words(rows, separator, source) else None)
-    first = next(_split_rows(start.lstrip(), ",", source), Row(1, []))
+            return Dialect(separator, rows[0] if _heads_in_other_words(rows, separator, opened) else None)
+    first = next(_split_rows(start.lstrip(), ",", opened), Row(1, []))
     if [cell.strip().lower() for cell in first.cells] == ["text"]:  # one column, so no separator
         return Dialect(",", Row(start.count("\n", 0, len(start) - len(start.lstrip())) + 1, first.cells))
     return None

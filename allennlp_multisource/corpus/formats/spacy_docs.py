@@ -8,10 +8,12 @@ from typing import Any, Optional
 from allennlp_multisource.corpus.files.unpacking import too_large
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import warn_of_unread
-from allennlp_multisource.corpus.formats.json_values import one_class
+from allennlp_multisource.corpus.formats.json_values import classes
 from allennlp_multisource.corpus.formats.segmented import segmentation
 from allennlp_multisource.documents.findings import Unusable, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import Annotation, Document, Span
+from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 _LAYERS = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}
@@ -41,7 +43,7 @@ def _documents(opened: OpenFile) -> list[Any]:
     raise too_large(opened.file.path, limit_mb)
 
 
-def _parse(opened: OpenFile) -> Iterator[Record]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     documents = _documents(opened)
     groups = list(dict.fromkeys(name for document in documents for name in document.spans))
     held = [name for name, key in _LAYERS.items() if any(doc.has_annotation(key) for doc in documents)]
@@ -51,6 +53,7 @@ def _parse(opened: OpenFile) -> Iterator[Record]:
     held.sort(key=lambda name: not marked.get(name, True))  # a pipeline leaves tags and O beside the labels
     chosen = opened.named_by("label_field", [*held, *groups])[:1]
     annotators = [] if chosen else [name for name in groups if name not in _OWN_GROUPS]
+    held = [name for name in held if not (annotators and name in ("tag", "pos"))]
     layer = next(iter(chosen or held), None)
     if layer:
         opened.findings.note(f"The documents' `{layer}` were read as the labels")
@@ -58,11 +61,13 @@ def _parse(opened: OpenFile) -> Iterator[Record]:
     for number, document in enumerate(documents, 1):
         where, about = f"{opened.file.path} (document {number})", document.user_data
         tokens = [token for token in document if not token.text.isspace()]
-        record = Record(text=document.text, origin=where)
+        record = Document(document.text, origin=where)
         if layer == "cats" or "annotations" in about or "features" in about:
-            label = one_class(dict(document.cats), where, opened)
-            record.tags, record.features = None if label is None else [label], about.get("features")
-            record.annotations = {name: list(tags) for name, tags in about.get("annotations", {}).items()}
+            record.task, record.features = Task.CLASS, about.get("features")
+            if document.cats:
+                record.reference = Annotation(classes=classes(dict(document.cats), where))
+            for name, given in about.get("annotations", {}).items():
+                record.annotations[name] = Annotation(classes=classes(list(given), where))
         elif not tokens:
             opened.findings.warn("empty text", where, "the text is empty, and was left out.")
             continue
@@ -71,33 +76,40 @@ def _parse(opened: OpenFile) -> Iterator[Record]:
         else:
             record.tokens = [token.text for token in tokens]
             record.offsets = [(token.idx, token.idx + len(token)) for token in tokens]
-            record.tags = _tags(document, tokens, layer, where, opened) if layer else None
-            rows = {name: _tags(document, tokens, name, where, opened) for name in annotators}
-            record.annotations = {name: tags for name, tags in rows.items() if tags}
+            as_spans = layer in groups or bool(annotators)
+            record.task = Task.SPANS if as_spans else Task.TAGS
+            for name, own in [(None, layer), *zip(annotators, annotators, strict=True)]:
+                labels = own and (_spans(document, own, where) if as_spans else _tags(document, tokens, own))
+                if labels:
+                    record.set_labels(name, labels)
         record.id, record.domain = (str(about[key]) if key in about else None for key in ("id", "domain"))
         yield record
 
 
-def _tags(document: Any, tokens: Sequence[Any], layer: str, where: str, opened: OpenFile) -> Optional[Tags]:
-    from spacy.util import filter_spans
-
-    if layer in ("tag", "pos"):
-        tags: Tags = [getattr(token, f"{layer}_") or None for token in tokens]
-        return tags if any(tags) else None
-    if layer != "ents" and layer not in document.spans:
+def _spans(document: Any, layer: str, where: str) -> Optional[Annotation]:
+    """A group of spans, or the entities, as character spans."""
+    if not (document.has_annotation("ENT_IOB") if layer == "ents" else layer in document.spans):
         return None
     given = document.ents if layer == "ents" else document.spans[layer]
-    spans = filter_spans(given)
-    for span in (span for span in given if span not in spans):
-        message = f"{shown(span.text)} ({span.label_}) overlaps another span. The longest was kept."
-        opened.findings.warn("overlapping span", where, message)
-    by_token = {
-        token.i: f"{'I' if place else 'B'}-{span.label_}"
-        for span in spans
-        for place, token in enumerate(token for token in span if not token.text.isspace())
-    }
-    tags = [by_token.get(token.i, OUTSIDE if layer != "ents" or token.ent_iob else None) for token in tokens]
-    return tags if any(tags) else None
+    unknown = [token for token in document if layer == "ents" and not token.ent_iob]
+    return Annotation(
+        spans=tuple(Span(span.start_char, span.end_char, span.label_, origin=where) for span in given),
+        unseen=tuple(range(token.idx, token.idx + len(token)) for token in unknown),
+    )
+
+
+def _tags(document: Any, tokens: Sequence[Any], layer: str) -> Optional[Annotation]:
+    """The entities or the parts of speech, as a row of tags."""
+    if layer in ("tag", "pos"):
+        tags: Tags = [getattr(token, f"{layer}_") or None for token in tokens]
+    else:
+        by_token = {
+            token.i: f"{'I' if place else 'B'}-{span.label_}"
+            for span in document.ents
+            for place, token in enumerate(token for token in span if not token.text.isspace())
+        }
+        tags = [by_token.get(token.i, OUTSIDE if token.ent_iob else None) for token in tokens]
+    return Annotation(tags=tags) if any(tags) else None
 
 
 FORMAT = Format("docbin", _recognises, _parse, binary=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from allennlp_multisource.corpus.formats import word_pos
-from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
-from allennlp_multisource.corpus.formats.blocks import Block, count_cells, to_records
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
+from allennlp_multisource.corpus.formats.blocks import Block, count_cells, to_documents
 from allennlp_multisource.corpus.formats.columns import (
     UNKNOWN,
     Layout,
@@ -24,10 +24,10 @@ from allennlp_multisource.corpus.formats.sheet import (
     is_named_as_table,
     read_table,
 )
-from allennlp_multisource.corpus.labels.normalizing import labellings
 from allennlp_multisource.corpus.labels.spellings import entity_tag
 from allennlp_multisource.documents.findings import Unusable, listed, shown
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Annotation, Document
+from allennlp_multisource.documents.task import Task
 
 
 def _recognises(opened: OpenFile) -> bool:
@@ -49,7 +49,7 @@ def _recognises(opened: OpenFile) -> bool:
     )
 
 
-def _parse(opened: OpenFile) -> Iterable[Item]:
+def _parse(opened: OpenFile) -> Iterable[Document]:
     dialect = opened.once(find_dialect)
     if dialect is None:
         raise Unusable("unclear columns", opened.at(1), NO_HEADER)
@@ -71,7 +71,9 @@ def _parse(opened: OpenFile) -> Iterable[Item]:
     return _as_sentences(items, opened) if whole_sentences else items
 
 
-def _items(rows: list[Row], layout: Layout, names: list[str], opened: OpenFile, line: int) -> Iterable[Item]:
+def _items(
+    rows: list[Row], layout: Layout, names: list[str], opened: OpenFile, line: int
+) -> Iterable[Document]:
     roles = layout.roles
     if "token" in roles:
         rows = [_token_row(row, layout, opened) for row in rows]
@@ -94,7 +96,7 @@ def _items(rows: list[Row], layout: Layout, names: list[str], opened: OpenFile, 
     blocks = list(_sentences(rows, layout))
     if layout.annotators and not layout.declared:
         settle_labels(layout, count_cells(blocks, range(len(names))), opened, line)
-    return to_records(blocks, layout, opened)
+    return to_documents(blocks, layout, opened)
 
 
 def _label_cells(layout: Layout, rows: list[Row]) -> list[str]:
@@ -139,19 +141,23 @@ def _split_tags(cell: str) -> list[str]:
     return cell.replace(",", " ").split()
 
 
-def _as_sentences(items: Iterable[Item], opened: OpenFile) -> Iterator[Item]:
+def _as_sentences(items: Iterable[Document], opened: OpenFile) -> Iterator[Document]:
     """Documents whose "class" is a tag for each word, with spaces between them."""
     opened.findings.note("Each row was read as a sentence, with a tag for each word")
     for item in items:
-        if isinstance(item, Record):
-            item.tokens = (item.text or "").split()
-            for _, _, tags in labellings([item]):
-                tags[:] = [None if tag == UNKNOWN else tag for tag in _split_tags(tags[0] or "")]
-            if wrong := [len(tags) for _, _, tags in labellings([item]) if len(tags) != item.length]:
-                message = f"there are {wrong[0]} tags for {item.length} tokens. Give each token one, or ?."
+        item.task, item.tokens = Task.TAGS, (item.text or "").split()
+        for _, annotation in item.labellings():
+            tags = _split_tags(min(annotation.classes))
+            annotation.tags = [None if tag == UNKNOWN else tag for tag in tags]
+            annotation.classes = frozenset()
+            if len(tags) != len(item.tokens):
+                message = (
+                    f"there are {len(tags)} tags for {len(item.tokens)} tokens. Give each token one, or ?."
+                )
                 opened.findings.bad_record("wrong number of tags", item.origin, message)
-                continue
-        yield item
+                break
+        else:
+            yield item
 
 
 def _sentences(rows: list[Row], layout: Layout) -> Iterator[Block]:
@@ -160,7 +166,7 @@ def _sentences(rows: list[Row], layout: Layout) -> Iterator[Block]:
         yield Block(lines, cells, name)
 
 
-def _documents(rows: list[Row], layout: Layout, opened: OpenFile, line: int) -> Iterator[Record]:
+def _documents(rows: list[Row], layout: Layout, opened: OpenFile, line: int) -> Iterator[Document]:
     roles = layout.roles
     if layout.annotators and not layout.declared:
         counts = count_cells(
@@ -177,9 +183,14 @@ def _documents(rows: list[Row], layout: Layout, opened: OpenFile, line: int) -> 
                 "empty text", opened.at(row.line), "the text is empty, so the row was left out."
             )
             continue
-        yield Record(
-            tags=None if label is None else [label],
-            annotations={name: [cells[index]] for name, index in layout.annotators.items() if cells[index]},
+        yield Document(
+            task=Task.CLASS if label or any(cells[index] for index in layout.annotators.values()) else None,
+            reference=None if label is None else Annotation(classes=frozenset([label])),
+            annotations={
+                name: Annotation(classes=frozenset([cell]))
+                for name, index in layout.annotators.items()
+                if (cell := cells[index])
+            },
             domain=domain,
             id=id,
             text=row.cells[roles["text"]],

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.alignment import Mark, MarkedText
-from allennlp_multisource.corpus.formats.base import Format, Item, OpenFile
+from allennlp_multisource.corpus.formats.answers import answer
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import the_one, warn_of_unread
+from allennlp_multisource.corpus.formats.offsets import ListedSpan
 from allennlp_multisource.corpus.labels.spellings import UNTYPED
 from allennlp_multisource.documents.findings import Unusable, shown
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Annotation, Document, Span
+from allennlp_multisource.documents.task import Task
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t[^\t]*(?:\t(.*))?")
 _STACKED = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
@@ -39,7 +41,7 @@ def _unescaped(text: str) -> str:
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), text)
 
 
-def _parse(opened: OpenFile) -> Iterator[Item]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     features = []  # Layer.feature, for each column of a layer of spans
     for line in opened.head:
         if line.startswith("#T_SP="):
@@ -58,11 +60,12 @@ def _parse(opened: OpenFile) -> Iterator[Item]:
         if feature and feature.startswith("POS."):
             cells = [row.cells[features.index(feature)] for row in tokens]
             tags = [None if cell in (_NOTHING, _NO_VALUE) else _unescaped(cell) for cell in cells]
-            words = [text[start:end] for start, end in offsets]
-            yield Record(words, tags, id=id, text=text, offsets=offsets, origin=rows[0].where)
+            document = Document(text, Task.TAGS, reference=Annotation(tags=tags), id=id, origin=rows[0].where)
         else:
-            marks = _marks(rows, features.index(feature), opened) if feature else []
-            yield MarkedText(text, marks, id=id, offsets=offsets, origin=rows[0].where)
+            spans = _marks(rows, features.index(feature), opened) if feature else []
+            document = answer(text, None, spans, id, rows[0].where)
+        document.tokens, document.offsets = [text[start:end] for start, end in offsets], offsets
+        yield document
 
 
 def _sentence(lines: list[tuple[int, str]], width: int, opened: OpenFile) -> Optional[_Sentence]:
@@ -109,9 +112,9 @@ def _feature(features: list[str], rows: list[_Row], opened: OpenFile) -> Optiona
     return chosen
 
 
-def _marks(rows: list[_Row], column: int, opened: OpenFile) -> list[Mark]:
+def _marks(rows: list[_Row], column: int, opened: OpenFile) -> list[Span]:
     """A span of several rows has the same number in brackets in each."""
-    marks: dict[object, Mark] = {}
+    marks: dict[object, ListedSpan] = {}
     for row in rows:
         for place, (value, number) in enumerate(_STACKED.findall(row.cells[column])):
             if value != _NOTHING:
@@ -121,9 +124,9 @@ def _marks(rows: list[_Row], column: int, opened: OpenFile) -> list[Mark]:
                     if key not in marks:
                         message = f"this span has no value, and was given the type {UNTYPED}."
                         opened.findings.warn("span without a type", row.where, message)
-                first = marks.setdefault(key, Mark(row.start, row.end, label, row.where))
+                first = marks.setdefault(key, ListedSpan(row.start, row.end, label, row.where))
                 marks[key] = first._replace(start=min(first.start, row.start), end=max(first.end, row.end))
-    return list(marks.values())
+    return [mark.span() for mark in marks.values()]
 
 
 FORMAT = Format("webanno", lambda opened: opened.head[0].startswith("#FORMAT=WebAnno TSV 3"), _parse)

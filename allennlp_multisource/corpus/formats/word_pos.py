@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from allennlp_multisource.corpus.formats.answers import tagged
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.segmented import segmentation
 from allennlp_multisource.corpus.labels.spellings import entity_tag, is_structured
 from allennlp_multisource.documents.findings import shown
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 _TAG = "[!-.0-^`-{}~]+"
@@ -31,7 +32,7 @@ def _pattern(opened: OpenFile) -> tuple[re.Pattern[str], float]:
     return best, fits[best] / max(len(items), 1)
 
 
-def _parse(opened: OpenFile) -> Iterator[Record]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     pattern, _ = _pattern(opened)
     sample = [match for item in " ".join(opened.head).split() if (match := pattern.fullmatch(item))]
     unspaced = is_unspaced("".join(match[1] for match in sample))
@@ -57,7 +58,7 @@ def _parse(opened: OpenFile) -> Iterator[Record]:
         if words and as_characters:
             yield segmentation(words, where)
         elif words:
-            yield Record(words, [match[2] for match in matches], origin=where)
+            yield tagged(words, [match[2] for match in matches], where)
 
 
 FORMAT = Format("word_pos", lambda opened: _pattern(opened)[1] > 0.7, _parse)

@@ -12,7 +12,9 @@ from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
 from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.documents.findings import Findings, Unusable, listed
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import Annotation, Document
+from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 _ABOUT = ("meta.json", "label.json")
@@ -34,39 +36,48 @@ def _about(name: str, opened: OpenFile) -> Object:
     return {}
 
 
-def _parse(opened: OpenFile) -> Iterator[Record]:
+def _parse(opened: OpenFile) -> Iterator[Document]:
     meta, classes = (_about(name, opened) for name in _ABOUT)
     names = [str(name) for name in meta.get("lf") or ()]
     opened.findings.note("`weak_labels` were read as the sources, and `label` as gold, only to score against")
     if unused := [name for name in names if name not in (meta.get("lf_rec") or names)]:
         opened.findings.note(f"All sources were read, also those that `lf_rec` leaves out: {listed(unused)}")
 
-    def read(item: Object, where: str) -> Record:
+    def read(item: Object, where: str) -> Document:
         text = values.expect(item.get("data"), dict, "`data`", where).get("text")
         weak = values.expect(item.get("weak_labels"), list, "`weak_labels`", where)
-        record = Record(id=values.name(item.get("id"), "`id`", where), origin=where)
+        record = Document(id=values.name(item.get("id"), "`id`", where), origin=where)
         if isinstance(text, list):
-            record.tokens = [values.expect(token, str, "each token", where) for token in text]
+            record.task, record.tokens = (
+                Task.TAGS,
+                [values.expect(token, str, "each token", where) for token in text],
+            )
             rows = [values.expect(row, list, "each of `weak_labels`", where) for row in weak]
             # A row holds either one token's tag from every function, or one function's spans.
             if rows and rows[0] and not isinstance(rows[0][0], list) and len(set(map(len, rows))) == 1:
                 rows = [list(column) for column in zip(*rows, strict=True)]
-            labels = [_tags(row, len(text), where) for row in [item.get("label"), *rows]]
+            tags = [_tags(row, len(text), where) for row in [item.get("label"), *rows]]
+            labels = [None if row is None else Annotation(tags=row) for row in tags]
         else:
-            record.text = values.expect(text, str, "`data.text`", where)
+            record.task, record.text = Task.CLASS, values.expect(text, str, "`data.text`", where)
             numbers = [values.name(label, "a label", where) for label in [item.get("label"), *weak]]
-            labels = [None if n in (None, _ABSTAINED) else [str(classes.get(n or "", n))] for n in numbers]
-        record.tags, *sources = labels
+            labels = [
+                None
+                if n in (None, _ABSTAINED)
+                else Annotation(classes=frozenset([str(classes.get(n or "", n))]))
+                for n in numbers
+            ]
+        record.reference, *sources = labels
         if names and len(names) != len(sources):
             message = f"there are {len(sources)} sources here and {len(names)} in meta.json. Mend one."
             raise Unusable("wrong number of tags", where, message)
         pairs = zip(names or map(str, range(1, len(sources) + 1)), sources, strict=True)
         record.annotations = {name: tags for name, tags in pairs if tags is not None}
-        if record.tags and not record.annotations and opened.file.name.startswith("train"):
+        if record.reference and not record.annotations and opened.file.name.startswith("train"):
             opened.findings.count(
                 "Gold labels left out, since with no source's beside them they would be learned"
             )
-            record.tags = None
+            record.reference = None
         return record
 
     return convert_objects(opened, read)

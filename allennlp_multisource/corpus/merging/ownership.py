@@ -4,11 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from allennlp_multisource.corpus.files.inputs import InputFile
+from allennlp_multisource.corpus.formats.answers import content
 from allennlp_multisource.corpus.formats.base import ParsedFile
-from allennlp_multisource.corpus.merging.merging import content
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, listed
 
@@ -39,7 +38,9 @@ def settle_owners(parsed: list[ParsedFile], options: ReadOptions, findings: Find
     if options.files_are == "domains":
         return parsed
     unnamed = [
-        part for part in parsed if not (part.format.select or any(item.annotations for item in part.items))
+        part
+        for part in parsed
+        if not (part.format.select or any(item.annotations for item in part.documents))
     ]
     in_documents = [part for part in unnamed if re.fullmatch(_DOCUMENT, part.file.folder, re.I)]
     if paths := {part.file.path for part in (unnamed if _has_folder_per_document(unnamed) else in_documents)}:
@@ -50,7 +51,7 @@ def settle_owners(parsed: list[ParsedFile], options: ReadOptions, findings: Find
 
 def _credited(part: ParsedFile, name: str) -> ParsedFile:
     file = replace(part.file, owner=name, owner_is_file=False)
-    return ParsedFile(file, replace(part.format, file_per_annotator=True), part.items)
+    return ParsedFile(file, replace(part.format, file_per_annotator=True), part.documents)
 
 
 def _has_folder_per_document(parsed: Sequence[ParsedFile]) -> bool:
@@ -58,7 +59,9 @@ def _has_folder_per_document(parsed: Sequence[ParsedFile]) -> bool:
     folders = {part.file.folder for part in parsed}
 
     def shared(by: Callable[[InputFile], str]) -> float:
-        holders = Counter((by(part.file), key) for part in parsed for key in set(map(content, part.items)))
+        holders = Counter(
+            (by(part.file), key) for part in parsed for key in set(map(content, part.documents))
+        )
         return sum(count for count in holders.values() if count > 1) / max(holders.total(), 1)
 
     if len(folders) < 2 or len({part.file.stem for part in parsed}) in (1, len(parsed)):
@@ -80,7 +83,7 @@ def _own_installs(parsed: list[ParsedFile], options: ReadOptions, findings: Find
                 users[file.owner].add(user)
                 holders[user, content(item)].add(file.owner)
     ambiguous = {user for (user, _), owners in holders.items() if len(owners) > 1}
-    others = (item for part in parsed if part.format.name != "label_studio" for item in part.items)
+    others = (item for part in parsed if part.format.name != "label_studio" for item in part.documents)
     ambiguous.update(name for item in others for name in item.annotations)
     renamed = [
         owner
@@ -92,7 +95,6 @@ def _own_installs(parsed: list[ParsedFile], options: ReadOptions, findings: Find
     if renamed:
         findings.note(f"Label Studio exports with one user were credited to their files: {listed(renamed)}")
     for part in exports:
-        for item in part.items if part.file.owner in renamed else ():
-            labelled: Any = item
-            labelled.annotations = {part.file.owner: labels for labels in item.annotations.values()}  # noqa: B035
+        for item in part.documents if part.file.owner in renamed else ():
+            item.annotations = {part.file.owner: labels for labels in item.annotations.values()}  # noqa: B035
     return [_credited(part, part.file.owner) if part.file.owner in renamed else part for part in parsed]
