@@ -4,19 +4,17 @@ A source is an annotator, or a domain for records with tags of their own.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
-from itertools import chain
 from math import comb, log
-from typing import NamedTuple, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.labels.class_rules import look_like_class_rules
 from allennlp_multisource.corpus.labels.rules import look_like_rules
+from allennlp_multisource.corpus.labels.source_labels import SourceLabels
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, listed, shown
-from allennlp_multisource.documents.record import Record, Tags
-from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
@@ -25,14 +23,7 @@ EXPECTED_SPANS = 20
 _MOST_NOTES = 8
 _OVERRULE = "--knows 'NAME=*' overrules this"
 
-
-class _Labelling(NamedTuple):
-    record: Record
-    annotator: Optional[str]
-    tags: Tags
-
-
-_Sources = dict[str, list[_Labelling]]
+_Sources = dict[str, SourceLabels]
 
 
 def named(patterns: Iterable[str], names: Iterable[str], option: str) -> list[str]:
@@ -48,44 +39,59 @@ def named(patterns: Iterable[str], names: Iterable[str], option: str) -> list[st
 
 
 def apply_scopes(corpus: Corpus, options: ReadOptions, findings: Findings) -> None:
-    """Apply `exclude`, `abstains`, `knows` and the coarse part of `label_map`, and notice the rest."""
+    """Set the scope of each source on the corpus's records, which may hold tags or sets of spans.
+
+    The options `exclude`, `abstains` and `knows` are applied, with the entries of `label_map` that are for
+    one source or give several names. The scopes of the other sources are then inferred from their labels.
+    """
     if options.exclude:
         _exclude(corpus, options.exclude, findings)
-    sources = _by_source(corpus.records)
-    if (options.abstains or options.knows) and corpus.scheme is not Scheme.BIO:
+    sources, task = _by_source(corpus), corpus.task
+    has_silence = corpus.scheme is Scheme.BIO or task.classifies
+    if (options.abstains or options.knows) and not has_silence:
         raise InputError(
-            "--abstains and --knows say what the tag O means, and this input has no entity tags. "
-            "To read a class as no opinion, use --label-map 'CLASS=?'."
+            "--abstains and --knows are for entities and for classes of documents, and this input has "
+            "neither. To read a tag as no opinion, use --label-map 'TAG=?'."
         )
-    _map_labels(sources, corpus.scheme, options, findings)
+    _map_labels(sources, options, findings)
     for name in named(options.abstains or (), sources, "--abstains"):
-        _change(sources[name], knows=frozenset())
-    for pattern, types in (options.knows or {}).items():
+        sources[name].change(knows=frozenset())
+    for pattern, labels in (options.knows or {}).items():
         for name in named([pattern], sources, "--knows"):
-            _declare_types(name, types, sources)
-    if corpus.scheme is Scheme.BIO and len(sources) > 1:
-        declared = {
-            name
-            for name, rows in sources.items()
-            if rows[0].record.scope(rows[0].annotator).knows is not None
-            or any(name == pattern or fnmatchcase(name, pattern) for pattern in options.trusted or ())
-        }
-        if rules := look_like_rules(corpus.records, declared):
-            findings.note(
-                f"Taken for rules, whose O is no opinion, as with --abstains: {listed(rules, 5)}; {_OVERRULE}"
-            )
-        for name in rules:
-            _change(sources[name], knows=frozenset(), noticed=True)
-        _notice_types(sources, declared.union(rules), findings)
+            _declare_knowledge(name, labels, sources, task)
+    if not has_silence or len(sources) < 2:
+        return
+
+    patterns = [*(options.trusted or ()), *(options.knows or ())]
+    declared = {
+        name
+        for name, source in sources.items()
+        if source.scope.knows is not None or any(_matches(name, pattern) for pattern in patterns)
+    }
+    rules = (look_like_class_rules if task.classifies else look_like_rules)(corpus.records, declared)
+    if rules:
+        silence = "silence" if task.classifies else "O"
+        findings.note(
+            f"Taken for rules, whose {silence} is no opinion, as with --abstains: {listed(rules, 5)}; "
+            f"{_OVERRULE}"
+        )
+    for name in rules:
+        sources[name].change(knows=frozenset(), noticed=True)
+    if task is not Task.CLASS:
+        _infer_knowledge(sources, declared.union(rules), "classes" if task.classifies else "types", findings)
 
 
-def _by_source(records: Sequence[Record]) -> _Sources:
-    sources: _Sources = defaultdict(list)
-    for record in records:
-        for name, tags in record.annotations.items():
-            sources[name].append(_Labelling(record, name, tags))
-        if record.tags is not None and not record.annotations:
-            sources[record.domain or ""].append(_Labelling(record, None, record.tags))
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def _by_source(corpus: Corpus) -> _Sources:
+    sources: _Sources = defaultdict(lambda: SourceLabels(corpus.scheme))
+    for record in corpus.records:
+        for name in record.annotations or record.span_annotations:
+            sources[name].add(record, name)
+        if record.has_own_labels and not record.sources:
+            sources[record.domain or ""].add(record, None)
     return dict(sources)
 
 
@@ -97,97 +103,81 @@ def _exclude(corpus: Corpus, patterns: Sequence[str], findings: Findings) -> Non
     for record in corpus.records:
         for name in record.annotations.keys() & gone:
             del record.annotations[name]
+        for name in record.span_annotations.keys() & gone:
+            del record.span_annotations[name]
     if not any(record.is_labelled for record in corpus.records):
         raise InputError(f"--exclude: without {listed(gone)} no labels are left. Exclude fewer sources.")
 
 
-def _change(rows: Sequence[_Labelling], **fields: object) -> None:
-    changed: dict[Scope, Scope] = {}
-    for record, annotator, _ in rows:
-        scope = record.scope(annotator)
-        if scope not in changed:
-            changed[scope] = replace(scope, **fields)  # type: ignore[arg-type]
-        record.scopes = {**record.scopes, annotator: changed[scope]}
-
-
-def _tags_used(rows: Sequence[_Labelling]) -> set[str]:
-    return {tag for row in rows for tag in set(row.tags) if tag is not None}
-
-
-def _map_labels(sources: _Sources, scheme: Scheme, options: ReadOptions, findings: Findings) -> None:
-    """The entries of the label map that name one source (`news:PER=person`) or several labels (`a|b`)."""
-    prefix = 2 if scheme is Scheme.BIO else 0
+def _map_labels(sources: _Sources, options: ReadOptions, findings: Findings) -> None:
+    """Apply the entries of the label map for one source (`news:PER=person`) or several labels (`a|b`)."""
     for key, value in (options.label_map or {}).items():
         pattern, _, old = key.rpartition(":")
-        owners = [name for name in sources if pattern and (name == pattern or fnmatchcase(name, pattern))]
+        owners = [name for name in sources if pattern and _matches(name, pattern)]
         if not owners:
             old, owners = key, list(sources) if "|" in value else []
         for name in owners:
-            rows = sources[name]
-            if not any(tag[prefix:] == old for tag in _tags_used(rows)):
+            source = sources[name]
+            if old not in source.labels_used():
                 continue
             findings.note(f"{old}{f' of {name}' if name else ''} was read as {value.replace('|', ' or ')}")
             if "|" in value:
-                coarse = dict(rows[0].record.scope(rows[0].annotator).coarse)
-                coarse[old] = tuple(fine.strip() for fine in value.split("|"))
-                _change(rows, coarse=tuple(sorted(coarse.items())))
-                continue
-            for _, _, tags in rows:
-                for index, tag in enumerate(tags):
-                    if tag is not None and tag[prefix:] == old:
-                        tags[index] = {OUTSIDE: OUTSIDE, "?": None}.get(value, tag[:prefix] + value)
+                source.make_coarse(old, [fine.strip() for fine in value.split("|")])
+            else:
+                source.rename(old, value)
 
 
-def _declare_types(name: str, types: Sequence[str], sources: _Sources) -> None:
-    present = {kind for rows in sources.values() for kind, _ in _spans_by_type(rows)}
-    present |= {tag[2:] for tag in _tags_used(sources[name])} - {""}
-    types = sorted(present) if list(types) == ["*"] else types
-    if strange := [kind for kind in types if kind not in present]:
+def _declare_knowledge(name: str, known: Sequence[str], sources: _Sources, task: Task) -> None:
+    """Apply `--knows`: the source was asked about only these types or classes."""
+    source = sources[name]
+    present = source.labels_used().union(*(each.count_labels() for each in sources.values()))
+    known = sorted(present) if list(known) == ["*"] else known
+    if strange := [label for label in known if label not in present]:
+        what = "gives the class" if task.classifies else "marks the type"
         raise InputError(
-            f"--knows {name}: no source marks the type {shown(strange[0])}. "
+            f"--knows {name}: no source {what} {shown(strange[0])}. "
             f"Choose from: {listed(sorted(present), 20)}."
         )
-    _change(sources[name], knows=frozenset(types))
+    if task is not Task.CLASS:
+        source.change(knows=frozenset(known))
+        return
+    if len(known) == 1 and source.labels_used() == set(known):
+        source.change(knows=frozenset())  # it answers only where it finds its class, as a rule does
+        return
+    # With one class a document, any other answer means "one of the classes that I do not know".
+    others = {label for other, each in sources.items() if other != name for label in each.count_labels()}
+    if unknown := sorted(others.difference(known)):
+        for answer in source.labels_used().difference(known, dict(source.scope.coarse)):
+            source.make_coarse(answer, unknown)
+    if OUTSIDE not in source.labels_used():  # `knows` would give a class of that name the meaning of the tag
+        source.change(knows=frozenset(known))
 
 
-def _spans_by_type(rows: Sequence[_Labelling]) -> Iterator[tuple[str, int]]:
-    """A coarse span counts for each type that it stands for."""
-    counts = Counter(chain.from_iterable(tags for _, _, tags in rows if tags.count(OUTSIDE) < len(tags)))
-    scope = rows[0].record.scope(rows[0].annotator)
-    for tag, count in counts.items():
-        if tag is not None and tag.startswith("B-"):
-            yield from ((fine[2:], count) for fine in scope.fine(tag))
-
-
-def _notice_types(sources: _Sources, settled: Collection[str], findings: Findings) -> None:
-    marked: dict[str, Counter[str]] = {name: Counter() for name in sources}
-    tokens = {
-        name: sum(len(tags) if all(tags) else sum(map(bool, tags)) for _, _, tags in rows)
-        for name, rows in sources.items()
-    }
+def _infer_knowledge(sources: _Sources, settled: Collection[str], what: str, findings: Findings) -> None:
+    """Take a source not to know the types or classes that it never gives, where others give many."""
+    marked = {name: source.count_labels() for name, source in sources.items()}
+    seen = {name: source.count_positions() for name, source in sources.items()}
     spans: Counter[str] = Counter()
-    read: Counter[str] = Counter()  # by the sources that use the type
-    for name, rows in sources.items():
-        for kind, count in _spans_by_type(rows):
-            marked[name][kind] += count
-        spans.update({kind: count - 1 for kind, count in marked[name].items()})  # one made it a user
-        read.update(dict.fromkeys(marked[name], tokens[name]))
+    read: Counter[str] = Counter()  # by the sources that use the label
+    for name in sources:
+        spans.update({label: count - 1 for label, count in marked[name].items()})  # one made it a user
+        read.update(dict.fromkeys(marked[name], seen[name]))
     lacking: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-    for name, rows in sources.items():
+    for name, source in sources.items():
         unused = sorted(spans.keys() - marked[name].keys())
-        expected = sum(tokens[name] * spans[kind] / read[kind] for kind in unused)
+        expected = sum(seen[name] * spans[label] / read[label] for label in unused)
         # Among many types some are missing by chance, so there must be more proof the more sets there are.
         if expected >= max(EXPECTED_SPANS, 3 * log(comb(len(spans), len(unused)))) and name not in settled:
-            _change(rows, knows=frozenset(marked[name]), noticed=True)
+            source.change(knows=frozenset(marked[name]), noticed=True)
             lacking[tuple(unused)].append(name or "the records without a domain")
     if len(lacking) > _MOST_NOTES:
         names = [name for group in lacking.values() for name in group]
         findings.note(
-            f"Taken not to know types that others mark and they never do: {listed(names, 5)}; {_OVERRULE}"
+            f"Taken not to know {what} that others mark and they never do: {listed(names, 5)}; {_OVERRULE}"
         )
         return
-    for types, names in lacking.items():
+    for labels, names in lacking.items():
         findings.note(
-            f"Taken not to know {listed(types, 5)}, which others mark and they never do: {listed(names, 5)}; "
-            f"{_OVERRULE}"
+            f"Taken not to know {listed(labels, 5)}, which others mark and they never do: "
+            f"{listed(names, 5)}; {_OVERRULE}"
         )
