@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Optional
 
 from allennlp_multisource.documents.record import Tags
@@ -57,6 +58,15 @@ class Annotation:
             spans=tuple(span for span in given if span.label != UNSEEN),
             unseen=tuple(range(span.start, span.end) for span in given if span.label == UNSEEN),
         )
+
+    def listed_spans(self) -> list[Span]:
+        """The spans as a file lists them, in order, with one labelled `?` for each unseen stretch."""
+        return sorted([*self.spans, *(Span(each.start, each.stop, UNSEEN) for each in self.unseen)])
+
+    @property
+    def has_overlaps(self) -> bool:
+        """Whether two different spans share a character."""
+        return any(before.end > after.start for before, after in pairwise(sorted(set(self.spans))))
 
 
 @dataclass(slots=True)

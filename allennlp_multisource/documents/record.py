@@ -82,6 +82,11 @@ class Record:
         return list(self.annotations or self.span_annotations)
 
     @property
+    def labellers(self) -> list[Optional[str]]:
+        """The sources, after `None` if the record has labels of its own."""
+        return [None, *self.sources] if self.has_own_labels else [*self.sources]
+
+    @property
     def has_own_labels(self) -> bool:
         return self.tags is not None or self.spans is not None
 
@@ -104,6 +109,20 @@ class Record:
             return self.spans if source is None else self.span_annotations.get(source)
         tags = self.tags if source is None else self.annotations.get(source)
         return None if tags is None else SpanSet.of_tags(tags, scheme)
+
+    def set_tags(self, source: Optional[str], tags: Tags) -> None:
+        """Store a source's row of tags, or with `None` the record's own."""
+        if source is None:
+            self.tags = tags
+        else:
+            self.annotations[source] = tags
+
+    def set_spans(self, source: Optional[str], span_set: SpanSet) -> None:
+        """Store a source's set of spans or classes, or with `None` the record's own."""
+        if source is None:
+            self.spans = span_set
+        else:
+            self.span_annotations[source] = span_set
 
     def with_span_sets(self, scheme: Scheme) -> "Record":
         """This record with its labels in `spans` and `span_annotations`."""

@@ -1,0 +1,117 @@
+"""Put character spans on tokens."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple, Optional
+
+from allennlp_multisource.documents.findings import Findings, shown
+from allennlp_multisource.documents.model import Annotation, Span
+from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.span_sets import SpanSet, without_overlaps
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme, TokenSpan
+from allennlp_multisource.runtime.tokenizing import Offsets
+
+
+class Aligned(NamedTuple):
+    """One source's spans on tokens."""
+
+    span_set: SpanSet
+    originals: dict[TokenSpan, Span]
+    """The character span that each came from, which has its confidence and sources."""
+
+
+@dataclass(frozen=True)
+class TokenisedText:
+    """A text and its tokens' places. `origin` is its `file:line`, for messages."""
+
+    text: str
+    offsets: Offsets
+    origin: str = ""
+
+    def touched(self, span: Span) -> TokenSpan:
+        """The tokens that share a character with a span."""
+        first = bisect_right(self.offsets, span.start, key=lambda token: token[1])
+        last = bisect_left(self.offsets, span.end, key=lambda token: token[0])
+        return TokenSpan(first, last, span.label)
+
+    def within(self, stretch: range) -> range:
+        """The tokens that lie wholly in a stretch of the text."""
+        first = bisect_left(self.offsets, stretch.start, key=lambda token: token[0])
+        return range(first, bisect_right(self.offsets, stretch.stop, key=lambda token: token[1]))
+
+    def fits(self, span: Span) -> bool:
+        """Whether a span is made of whole tokens."""
+        first, last, _ = self.touched(span)
+        if first >= last:
+            return False
+        before = self.text[self.offsets[first][0] : span.start]
+        after = self.text[span.end : self.offsets[last - 1][1]]
+        return not (before + after).strip()
+
+    def split_at(self, spans: Iterable[Span], findings: Findings) -> "TokenisedText":
+        """Return the text with each token cut wherever a span begins or ends inside it."""
+        edges = sorted({edge for span in spans if not self.fits(span) for edge in (span.start, span.end)})
+        if not edges:
+            return self
+        pieces: Offsets = []
+        for start, end in self.offsets:
+            inner = edges[bisect_right(edges, start) : bisect_left(edges, end)]
+            findings.count("Tokens split, so that a span keeps its edges", bool(inner))
+            cut = pairwise([start, *inner, end])
+            pieces += [piece for piece in cut if not inner or self.text[slice(*piece)].strip()]
+        return TokenisedText(self.text, pieces, self.origin)
+
+    def align(
+        self, annotation: Annotation, overlaps: str, inside_token: str, findings: Findings
+    ) -> Aligned:
+        """Put a source's spans on the tokens. The two policies are those of `ViewOptions`."""
+        unknown = {token for stretch in annotation.unseen for token in self.within(stretch)}
+        sign = 1 if overlaps == "shortest" else -1
+        originals: dict[TokenSpan, Span] = {}
+        for span in sorted(annotation.spans, key=lambda span: (sign * (span.end - span.start), span.start)):
+            tokens = self.touched(span)
+            if tokens.start >= tokens.end:
+                self._warn("empty span", span, "holds no token, and was left out.", findings)
+            elif self.fits(span):
+                originals.setdefault(tokens, span)
+            elif inside_token == "unknown":
+                self._warn("span edge inside a token", span, "was made unknown.", findings)
+                unknown.update(range(tokens.start, tokens.end))
+            else:
+                self._warn("span edge inside a token", span, "was widened to whole tokens.", findings)
+                originals.setdefault(tokens, span)
+        kept = set(originals if overlaps == "keep" else without_overlaps(originals))
+        for span in (span for tokens, span in originals.items() if tokens not in kept):
+            self._report_overlap(span, overlaps, findings)
+        if unknown:
+            unknown.difference_update(*(range(start, end) for start, end, _ in kept))
+        return Aligned(SpanSet.of(kept, unknown), originals)
+
+    def _report_overlap(self, span: Span, overlaps: str, findings: Findings) -> None:
+        cause = f"({span.label}) overlaps another span of the same annotator."
+        if overlaps == "error":
+            message = f"{shown(self.text[span.start : span.end])} {cause} Remove one, or change `overlaps`."
+            findings.bad_record("overlapping span", span.origin or self.origin, message, self.origin)
+        else:
+            self._warn("overlapping span", span, f"{cause} The {overlaps} was kept.", findings)
+
+    def _warn(self, kind: str, span: Span, outcome: str, findings: Findings) -> None:
+        findings.warn(kind, span.origin or self.origin, f"{shown(self.text[span.start : span.end])} {outcome}")
+
+    def as_row(self, annotation: Annotation, scheme: Scheme) -> Optional[Tags]:
+        """Return a source's spans as a row of tags, or `None` if a row cannot hold them as they are."""
+        if annotation.has_overlaps or not all(map(self.fits, annotation.spans)):
+            return None
+        unknown = (token for stretch in annotation.unseen for token in self.within(stretch))
+        return row_of(SpanSet.of(map(self.touched, annotation.spans), unknown), scheme, len(self.offsets))
+
+
+def row_of(span_set: SpanSet, scheme: Scheme, length: int) -> Tags:
+    """Return spans that do not overlap as tags. A token without a plain tag is unknown, and not `O`."""
+    tags = span_set.tags(scheme, length)
+    if scheme is Scheme.PLAIN:
+        tagged = {token for start, end, _ in span_set.spans for token in range(start, end)}
+        return [None if tag == OUTSIDE and token not in tagged else tag for token, tag in enumerate(tags)]
+    return tags

@@ -1,0 +1,201 @@
+"""From documents to records: tokens, sentences and rows of tags are made here, last and in one place."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Optional
+
+from allennlp_multisource.documents.aligning import Aligned, TokenisedText, row_of
+from allennlp_multisource.documents.findings import Findings, Unusable
+from allennlp_multisource.documents.model import WORD, Document, Span
+from allennlp_multisource.documents.record import Record, WholeText
+from allennlp_multisource.documents.scopes import FACE_VALUE
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
+from allennlp_multisource.runtime.tokenizing import characters, sentence_starts, tokenize
+
+_LONGEST_PIECE = 500
+"""Text with no sentence end is cut after this many tokens, where no span is cut."""
+
+
+@dataclass(frozen=True)
+class ViewOptions:
+    """How a text with character spans becomes tokens and sentences. The defaults change no label."""
+
+    language: str = "en"
+    """The blank spaCy pipeline that tokenises raw text."""
+    inside_token: str = "split"
+    """For a span that starts or ends inside a token: `split` the token, `expand` the span or make it
+    `unknown`."""
+    overlaps: str = "keep"
+    """For one source's overlapping spans: `keep` them all, keep the `longest` or `shortest`, or `error`."""
+    split_above: int = 64
+    """A text with character spans is split into sentences if it has more tokens than this."""
+
+
+def is_flat(documents: Iterable[Document], options: ViewOptions) -> bool:
+    """Whether a row of tags, or one class, holds all that any source says about any of the documents."""
+    for document in documents if options.overlaps == "keep" else ():
+        if document.task is Task.CLASSES:
+            return False
+        if document.task is Task.SPANS and any(each.has_overlaps for _, each in document.labellings()):
+            return False
+    return True
+
+
+@dataclass(frozen=True)
+class View:
+    """Makes the records of one corpus, which all have one scheme and one form.
+
+    They hold rows of tags if the corpus is `flat`, and sets of spans if it is not.
+
+    >>> from allennlp_multisource.documents.model import Annotation
+    >>> spans = Annotation(spans=(Span(3, 11, "LOC"),))
+    >>> document = Document("In New York", Task.SPANS, {"kim": spans})
+    >>> [record] = View(Scheme.BIO, True, ViewOptions(), Findings(strict=True)).records(document)
+    >>> record.tokens, record.annotations
+    (['In', 'New', 'York'], {'kim': ['O', 'B-LOC', 'I-LOC']})
+    """
+
+    scheme: Scheme
+    flat: bool
+    options: ViewOptions
+    findings: Findings
+
+    def records(self, document: Document, number: int = 1) -> list[Record]:
+        """Return a document as one record, or as one a sentence. `number` stands in for a missing id."""
+        if document.task is Task.SPANS:
+            return list(self._sentences(document, number))
+        record = _without_labels(document)
+        for source, annotation in document.labellings():
+            if annotation.tags is None:
+                self._store(record, source, SpanSet.of_classes(annotation.classes), document)
+            else:
+                record.set_tags(source, annotation.tags)
+                _store_scope(record, source, document)
+        if (own := document.reference) is not None:
+            record.confidences, record.given_by = own.confidences, own.given_by
+            record.probabilities = own.probabilities
+        return [record if self.flat else record.with_span_sets(self.scheme)]
+
+    def _store(self, record: Record, source: Optional[str], span_set: SpanSet, document: Document) -> None:
+        if self.flat:
+            record.set_tags(source, row_of(span_set, self.scheme, record.length))
+        else:
+            record.set_spans(source, span_set)
+        _store_scope(record, source, document)
+
+    def _sentences(self, document: Document, number: int) -> Iterator[Record]:
+        tokenised = self._tokenise(document)
+        text, offsets = tokenised.text, tokenised.offsets
+        if not offsets:
+            self.findings.warn("empty text", document.origin, "the text is empty, and was left out.")
+            return
+        # Widening can make two spans of a flat corpus share a token.
+        overlaps = "longest" if self.flat and self.options.overlaps == "keep" else self.options.overlaps
+        aligned = {
+            source: tokenised.align(annotation, overlaps, self.options.inside_token, self.findings)
+            for source, annotation in document.labellings()
+        }
+        span_sets = [each.span_set for each in aligned.values()]
+        self._check_scheme(span_sets, tokenised)
+        cuts = [] if document.offsets else self._sentence_breaks(tokenised, span_sets)
+        whole = WholeText(document.id, text) if cuts else None
+        for first, last in pairwise([0, *cuts, len(offsets)]):
+            start, end = (offsets[first][0], offsets[last - 1][1]) if whole else (0, len(text))
+            record = Record(
+                tokens=[text[left:right] for left, right in offsets[first:last]],
+                domain=document.domain,
+                id=f"{document.id or number}@{start}" if whole else document.id,
+                text=text[start:end],
+                offsets=[(left - start, right - start) for left, right in offsets[first:last]],
+                origin=document.origin,
+                whole=whole,
+            )
+            for source, each in aligned.items():
+                span_set, originals = _part(each, first, last)
+                if len(span_set.unknown) == record.length:  # the source did not see this sentence
+                    continue
+                self._store(record, source, span_set, document)
+                if source is None:
+                    _store_evidence(record, originals)
+            yield record
+
+    def _tokenise(self, document: Document) -> TokenisedText:
+        text, offsets = document.text or "", document.offsets
+        if not offsets and self.scheme is Scheme.BIES:
+            offsets = characters(text)
+        elif not offsets:
+            self.findings.note(f"Text was tokenised by spaCy's blank pipeline for {self.options.language!r}")
+            offsets = tokenize(text, self.options.language)
+        tokenised = TokenisedText(text, offsets, document.origin)
+        if self.options.inside_token != "split":
+            return tokenised
+        spans = (span for _, annotation in document.labellings() for span in annotation.spans)
+        return tokenised.split_at(spans, self.findings)
+
+    def _check_scheme(self, span_sets: list[SpanSet], tokenised: TokenisedText) -> None:
+        """Entities cannot stand among words or plain tags, which leave no token out."""
+        for span_set in span_sets if self.scheme is not Scheme.BIO else ():
+            if self.scheme is Scheme.BIES:
+                has_entities = any(span.label != WORD for span in span_set.spans)
+            else:
+                tagged = sum(end - start for start, end, _ in span_set.spans)
+                has_entities = tagged + len(span_set.unknown) < len(tokenised.offsets)
+            if has_entities:
+                message = f"this text has entities, and the input's tags are {self.scheme.value}."
+                raise Unusable("spans among other tags", tokenised.origin, f"{message} Read the two apart.")
+
+    def _sentence_breaks(self, tokenised: TokenisedText, span_sets: list[SpanSet]) -> list[int]:
+        """The tokens of a long text that begin a sentence, other than those inside anyone's span."""
+        if len(tokenised.offsets) <= self.options.split_above:
+            return []
+        starts = sentence_starts(tokenised.text, tokenised.offsets, self.options.language)
+        inside = {token for each in span_sets for span in each.spans for token in range(span.start + 1, span.end)}
+        cuts = [0]
+        for token in range(1, len(tokenised.offsets)):
+            if token not in inside and (token in starts or token - cuts[-1] >= _LONGEST_PIECE):
+                cuts.append(token)
+        self.findings.count("Long texts split into sentences, with ids of the form id@offset", len(cuts) > 1)
+        return cuts[1:]
+
+
+def _without_labels(document: Document) -> Record:
+    return Record(
+        tokens=document.tokens,
+        domain=document.domain,
+        id=document.id,
+        text=document.text,
+        offsets=document.offsets,
+        features=document.features,
+        origin=document.origin,
+    )
+
+
+def _store_scope(record: Record, source: Optional[str], document: Document) -> None:
+    annotation = document.labels_of(source)
+    if annotation is not None and annotation.scope is not FACE_VALUE and annotation.scope != FACE_VALUE:
+        record.scopes[source] = annotation.scope
+
+
+def _part(aligned: Aligned, first: int, last: int) -> tuple[SpanSet, list[Span]]:
+    """The labels of tokens `first` to `last`, counted from `first`, and the spans that they came from."""
+    spans, unknown = aligned.span_set.spans, aligned.span_set.unknown
+    inside = spans[bisect_left(spans, (first,)) : bisect_left(spans, (last,))]
+    span_set = SpanSet(
+        tuple(TokenSpan(start - first, end - first, label) for start, end, label in inside),
+        frozenset(token - first for token in unknown.intersection(range(first, last))) if unknown else unknown,
+    )
+    return span_set, [aligned.originals[span] for span in inside]
+
+
+def _store_evidence(record: Record, spans: list[Span]) -> None:
+    """Keep the confidences and the sources of a consensus's spans, if all of them have those."""
+    confidences = [span.confidence for span in spans if span.confidence is not None]
+    given_by = [list(span.sources) for span in spans if span.sources is not None]
+    if spans and len(confidences) == len(spans):
+        record.confidences = confidences
+    if spans and len(given_by) == len(spans):
+        record.given_by = given_by
