@@ -1,5 +1,6 @@
 """Output destroys nothing, appears whole or not at all, and keeps users' text from the terminal."""
 
+import json
 import os
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import pytest
 
 from allennlp_multisource.cli.main import main
 from allennlp_multisource.errors import InputError, printable
-from allennlp_multisource.files import atomic_write, check_outputs
+from allennlp_multisource.files import OutputFolder, atomic_write, check_outputs
 
 PREAMBLE = "import os, sys\nfrom allennlp_multisource.files import atomic_write, show\n"
 
@@ -44,6 +45,94 @@ def test_an_output_that_the_next_run_would_read_is_refused(output):
     Path("crowd/far").symlink_to("../far")
     with pytest.raises(InputError, match="inside the input folder crowd"):
         check_outputs([output], ["crowd"])
+
+
+@pytest.mark.parametrize(
+    ("given", "output"),
+    [
+        ("~/c.conll", "c.conll"),
+        ("corpus:kim/a.conll", "crowd/kim/a.conll"),
+        ("c.conll/member.conll", "c.conll"),  # a member of an archive
+        ("doc.ann", "doc.txt"),
+        ("train.json", "label.json"),
+    ],
+)
+def test_an_input_is_known_by_any_address_and_with_the_files_read_beside_it(given, output, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("MULTISOURCE_DATA", "crowd")
+    Path(output).touch()
+    with pytest.raises(InputError, match="destroy the input"):
+        check_outputs([output], [given])
+
+
+def test_links_within_linked_folders_are_followed_but_not_in_circles():
+    Path("far").mkdir()
+    Path("crowd/far").symlink_to("../far")
+    Path("far/back").symlink_to("../crowd")
+    Path("far/lee.conll").symlink_to("../c.conll")
+    check_outputs(["out"], ["crowd"])
+    with pytest.raises(InputError, match="inside the input folder crowd"):
+        check_outputs(["c.conll"], ["crowd"])
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_text() for path in Path(folder).rglob("[!.]*.*")}
+
+
+def test_in_a_folder_only_the_commands_own_unchanged_files_are_replaced_or_removed():
+    OutputFolder("out", "export").write(dict.fromkeys(["a.txt", "old/b.txt", "edited.txt"], b"first"))
+    OutputFolder("out", "distil").write({"other.txt": b"distil's"})
+    for name in ("edited.txt", "added.txt"):
+        Path("out", name).write_text("mine")
+    OutputFolder("out", "export").write({"a.txt": Path("c.conll"), "added.txt": b"mine"}, remove_earlier=True)
+    expected = {"a.txt": "Oslo B-LOC\n", "edited.txt": "mine", "added.txt": "mine", "other.txt": "distil's"}
+    assert contents("out") == expected and not Path("out/old").exists()
+    for name, cause in [
+        ("edited.txt", "has changed"),
+        ("added.txt", "no record"),
+        ("other.txt", "no record"),
+        ("added.txt/inner.txt", "not a folder"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            OutputFolder("out", "export").write({"a.txt": b"third", name: b"third"})
+    for files in ({"a.txt": b"third"}, {}):
+        with pytest.raises(InputError, match="destroy the input"):
+            OutputFolder("out", "export", ["out/a.txt"]).write(files, remove_earlier=True)
+    assert contents("out") == expected
+
+
+def test_a_folders_record_vouches_for_nothing_outside_it():
+    OutputFolder("out", "export").write({"a.txt": Path("c.conll")})
+    record = Path("out/.written-by-export.json")
+    (digest,) = json.loads(record.read_text()).values()
+    record.write_text(
+        json.dumps(dict.fromkeys(["a.txt", "../c.conll", str(Path("c.conll").resolve())], digest))
+    )
+    Path("out/a.txt").unlink()
+    Path("out/a.txt").symlink_to("../c.conll")
+    OutputFolder("out", "export").write({"b.txt": b""}, remove_earlier=True)
+    with pytest.raises(InputError, match="has changed"):
+        OutputFolder("out", "export").write({"a.txt": b"new"})
+    assert Path("out/a.txt").read_text() == "Oslo B-LOC\n"
+
+
+def test_a_file_for_people_to_edit_is_replaced_only_by_force(capsys):
+    Path("two.conll").write_text("Oslo B-LOC O\n\nAnn B-PER B-PER\n")
+    report = ["report", "two.conll", "--method", "mvt", "--relabel", "expert.csv"]
+    assert main(report) == main(report) == 0  # the same content again loses nothing
+    Path("expert.csv").write_text("corrected")
+    assert main([*report, "-o", "page.html"]) == 1
+    assert main(["select", "c.conll", "--model", "any", "-n1", "-o", "expert.csv"]) == 1
+    assert capsys.readouterr().err.count("add --force") == 2
+    assert Path("expert.csv").read_text() == "corrected" and not Path("page.html").exists()
+    assert main([*report, "--force"]) == 0 and "Oslo" in Path("expert.csv").read_text()
+
+
+def test_an_experiment_leaves_its_table_alone(capsys):
+    table = json.dumps({"rows": [{"name": "one", "config": "connet_amtc"}]})
+    Path("crowd/table.json").write_text(table)
+    assert main(["experiment", "crowd/table.json", "-o", "crowd", "--no-train"]) == 1
+    assert "destroy the input" in capsys.readouterr().err and Path("crowd/table.json").read_text() == table
 
 
 def test_outputs_must_differ_unless_they_are_devices():

@@ -3,9 +3,9 @@
 import argparse
 import json
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
 
+from allennlp_multisource.cli.loading import model_files
 from allennlp_multisource.cli.options import add_inputs, add_read_options, read_options
 from allennlp_multisource.cli.output import add_output_options, write_output
 from allennlp_multisource.corpus.corpus import Corpus
@@ -135,10 +135,8 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.model and 0 <= arguments.crowd_weight < float("inf")
     ):
         raise InputError("--crowd-weight needs --model, and a number of at least 0.")
-    archive = arguments.model
-    if archive and Path(archive).is_dir():
-        archive = Path(archive, "model.tar.gz")
-    check_outputs([arguments.output], [*arguments.input, arguments.gold, arguments.tune, archive])
+    archive = model_files(arguments.model) if arguments.model else []
+    check_outputs([arguments.output], [*arguments.input, arguments.gold, arguments.tune, *archive])
     method = chosen_method(arguments)
     aggregator = None if arguments.model else make_aggregator(method, **method_options(arguments))
     corpus, gold = read_sources(arguments)

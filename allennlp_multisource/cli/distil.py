@@ -32,7 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     layout.add_argument("--tokenized", action="store_true", help="tokens are already separated by spaces")
     layout.add_argument("--format", metavar="NAME", help="of TEXT, if it is not detected; `text` is raw text")
     add("--encoding", metavar="NAME", help="of TEXT, if it is not UTF-8 or UTF-16")
-    add("--force", action="store_true", help="write into a folder that is not empty")
+    add(
+        "--force",
+        action="store_true",
+        help="write into a folder that is not empty, replacing only distil's own files",
+    )
     add_model_options(parser)
 
 
@@ -50,14 +54,14 @@ def _text(arguments: argparse.Namespace, language: str, scheme: Scheme) -> list[
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from allennlp_multisource.models.archives import load_archive
+    from allennlp_multisource.project.distilling import OUTPUTS, Teacher, distil
+
     folder, dev = arguments.output, arguments.dev and locate(arguments.dev)
     inputs = [*model_files(arguments.archive), *arguments.input, dev]
-    check_outputs([folder, folder / "model.tar.gz"], inputs)
+    check_outputs([folder, *(folder / name for name in OUTPUTS)], inputs)
     if folder.exists() and not (folder.is_dir() and (arguments.force or not any(folder.iterdir()))):
         raise InputError(f"{folder} exists and is not an empty folder. Choose another, or add --force.")
-    from allennlp_multisource.models.archives import load_archive
-    from allennlp_multisource.project.distilling import Teacher, distil
-
     teacher = Teacher(load_archive(arguments.archive, arguments.cuda_device, arguments.include_package))
     for option in ("vectors", "tokenized"):
         if getattr(arguments, option) and teacher.scheme is Scheme.BIES:

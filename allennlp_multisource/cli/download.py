@@ -3,8 +3,9 @@
 import argparse
 
 from allennlp_multisource.datasets.download import COMPANIONS, HOST, TERMS, download
-from allennlp_multisource.datasets.locate import LICENSED, data_folder, how_to_get
+from allennlp_multisource.datasets.locate import LICENSED, how_to_get
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.files.places import data_folder
 
 ALIASES = {"amtc": ["amt"], "all": list(TERMS)}
 

@@ -7,8 +7,8 @@ import os
 from pathlib import Path
 
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.experiments.plan import Plan, shipped_tables
-from allennlp_multisource.files import atomic_write
+from allennlp_multisource.experiments.plan import Plan, find_config, shipped_tables
+from allennlp_multisource.files import OutputFolder, check_outputs
 
 logger = logging.getLogger(__name__)
 SUITE = "suite"
@@ -50,9 +50,8 @@ def _suite(arguments: argparse.Namespace) -> int:
 
         rows, name = arguments.taggers or arguments.rows or (), f"{SUITE}_taggers"
         markdown = tagger_table(arguments.output, rows, arguments.seeds, train=not arguments.no_train)
-    with atomic_write(arguments.output / f"{name}.md") as stream:
-        stream.write(markdown)
     print(markdown, end="")
+    OutputFolder(arguments.output, "experiment").write({f"{name}.md": markdown.encode()})
     return 0
 
 
@@ -74,21 +73,23 @@ def run(arguments: argparse.Namespace) -> int:
         return _suite(arguments)
     if arguments.taggers is not None:
         raise InputError(f"--taggers goes with `experiment {SUITE}` alone.")
-    from allennlp_multisource.experiments.plots import write_plots
+    from allennlp_multisource.experiments.plots import draw_plots
     from allennlp_multisource.experiments.runner import read_result, run_all
     from allennlp_multisource.experiments.table import summarise, to_markdown
 
     plan, output, split = _plan(arguments), arguments.output, "dev" if arguments.dev else "test"
     runs = plan.runs(split)
+    inputs = [*arguments.inputs, *(find_config(row.config) for row in plan.rows)]
+    inputs += [path for each in runs for path in each.data_paths]
+    check_outputs([output / f"{plan.name}.{suffix}" for suffix in ("md", "json")], inputs)
     failures = [] if arguments.no_train else run_all(runs, output, arguments.jobs, arguments.cuda_device)
     table = summarise(plan, [(each, result) for each in runs if (result := read_result(each, output))], split)
     markdown = to_markdown(table)
-    for suffix, content in (("md", markdown), ("json", json.dumps(table, indent=1) + "\n")):
-        with atomic_write(output / f"{plan.name}.{suffix}") as stream:
-            stream.write(content)
     print(markdown, end="")
-    written = [output / f"{plan.name}.md", output / f"{plan.name}.json", *write_plots(table, output)]
-    logger.info("Wrote %s", ", ".join(map(str, written)))
+    texts = {f"{plan.name}.md": markdown, f"{plan.name}.json": json.dumps(table, indent=1) + "\n"}
+    files = {name: text.encode() for name, text in texts.items()} | draw_plots(table)
+    OutputFolder(output, "experiment", inputs).write(files)
+    logger.info("Wrote %s", ", ".join(str(output / name) for name in files))
     for failure in failures:
         logger.error("failed: %s", failure)
     return 1 if failures else 0

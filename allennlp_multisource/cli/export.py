@@ -5,9 +5,9 @@ import re
 import shlex
 from pathlib import Path
 
-from allennlp_multisource.cli.loading import add_package_option
+from allennlp_multisource.cli.loading import add_package_option, model_files
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.export.package import check_name
+from allennlp_multisource.export.package import check_name, open_folder
 from allennlp_multisource.files import show
 from allennlp_multisource.runtime.network import find_export
 
@@ -15,36 +15,31 @@ from allennlp_multisource.runtime.network import find_export
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("archive", metavar="ARCHIVE", type=Path, help="model.tar.gz, or the folder of a run")
-    add("-o", "--output", metavar="DIR", type=Path, required=True, help="a new folder, or an earlier export")
+    add(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        required=True,
+        help="the folder; in one that exists, only an unchanged earlier export is replaced",
+    )
     add("--name", help="of the package (default: DIR's)")
     add("--int8", action="store_true", help="weights of eight bits: faster and smaller, and not quite exact")
     add("--dev", metavar="FILE", help="labelled text on which to score the archive and the export")
     add_package_option(parser)
 
 
-def _check_output(folder: Path) -> None:
-    """Nothing is replaced but an export, and what pip leaves in one."""
-    if not folder.exists():
-        return
-    model = find_export(folder)
-    ours = {"pyproject.toml", "README.md", "build", model.parent.name} if model else set()
-    others = [each for each in folder.iterdir() if each.name not in ours and each.suffix != ".egg-info"]
-    if others or folder == Path.cwd():
-        cause = f"it holds {min(others).name}, which is no part of an export" if others else "you are in it"
-        raise InputError(f"{folder}: this folder cannot be replaced, since {cause}. Name a new one.")
-
-
 def run(arguments: argparse.Namespace) -> int:
     archive, output = arguments.archive, arguments.output.resolve()
     name = re.sub(r"[-. ]", "_", output.name) if arguments.name is None else arguments.name
     check_name(name)
-    _check_output(output)
     if not archive.exists() or find_export(archive):
         raise InputError(f"{archive}: no archive is there. Give the model.tar.gz that training wrote.")
+    folder = open_folder(output, name, [*model_files(archive), arguments.dev])
     from allennlp_multisource import plugin  # noqa: F401
     from allennlp_multisource.export.exporting import export
 
-    checks = export(archive, output, name, arguments.int8, arguments.dev, arguments.include_package)
+    checks = export(archive, folder, name, arguments.int8, arguments.dev, arguments.include_package)
     show(
         [
             *checks,

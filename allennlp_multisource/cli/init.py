@@ -117,7 +117,7 @@ def run(arguments: argparse.Namespace) -> int:
         show([config.partition("\n")[0].removeprefix("// ")])
     else:
         _refuse_options_without_input(arguments)
-    write_project(folder, config, arguments.force, choices.files)
+    write_project(folder, config, arguments.force, [*choices.files, choices.vectors])
     chosen = folder / ("config.jsonnet" if config else "connet_amtc.jsonnet")
     runs = (folder / f"run{number if number > 1 else ''}" for number in itertools.count(1))
     words = ["train", str(chosen), "-s", str(next(path for path in runs if not path.exists()))]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from allennlp_multisource.api import load
+from allennlp_multisource.files import PathLike
 from allennlp_multisource.runtime.network import find_export
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def load_model(archive: str, arguments: argparse.Namespace) -> "Model":
     return load(archive, arguments.cuda_device, arguments.include_package)
 
 
-def model_files(model: str) -> list[Path]:
+def model_files(model: PathLike) -> list[Path]:
     """The files that no output may replace. Other files may be written into a model's folder."""
     path = Path(model)
     if not path.is_dir():

@@ -11,7 +11,7 @@ from allennlp_multisource.cli.options import add_read_options
 from allennlp_multisource.corpus.writers.tools import TOOLS, choose_tool
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write, check_outputs, is_standard_output, show
+from allennlp_multisource.files import atomic_write, check_editable, check_outputs, is_standard_output, show
 from allennlp_multisource.reports.relabel import relabel_file
 from allennlp_multisource.reports.terminal import describe_report
 
@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", metavar="FILE", help="also write the report as JSON")
     add("--relabel", metavar="FILE", help="also write the records most worth labelling again")
     add("--relabel-for", choices=list(TOOLS), help="default: by FILE's suffix and the input's format")
+    add("--force", action="store_true", help="replace the file of --relabel, with any corrections in it")
     add("--limit", type=int, default=50, metavar="N", help="records to label again (default: %(default)s)")
     add("--title", metavar="TEXT", help="default: the input's name")
     add_read_options(parser)
@@ -68,6 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
         outputs[arguments.json] = render_json(report)
     if arguments.relabel:
         outputs[arguments.relabel] = relabel_file(report, target)
+        check_editable(arguments.relabel, arguments.force, outputs[arguments.relabel])
     for path, content in outputs.items():
         with atomic_write(path, binary=True) as stream:
             stream.write(content)

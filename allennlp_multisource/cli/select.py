@@ -14,7 +14,7 @@ from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writers.tools import TOOLS
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import check_outputs
+from allennlp_multisource.files import check_editable, check_outputs
 from allennlp_multisource.labelling.selecting import was_labelled
 
 
@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="do not leave out the text that the model was trained on, as when an LLM labelled it",
     )
     add_output_options(parser)
+    parser.add_argument("--force", action="store_true", help="replace OUT, with any labels added to it")
     parser.epilog = (
         "Without --to, OUT.json is for Label Studio, and OUT.jsonl for the pool's tool if it has one."
     )
@@ -53,6 +54,7 @@ def _tool(pool: Corpus, output: Optional[str]) -> Optional[str]:
 def run(arguments: argparse.Namespace) -> int:
     inputs = [*arguments.input, *arguments.labelled, *model_files(arguments.model)]
     check_outputs([arguments.output], inputs)
+    check_editable(arguments.output, arguments.force)
     if arguments.count < 1:
         raise InputError(f"-n is the number of records to choose, and cannot be {arguments.count}.")
     from allennlp.predictors import Predictor

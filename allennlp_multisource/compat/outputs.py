@@ -3,8 +3,7 @@
 import argparse
 import inspect
 import json
-import os
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +13,29 @@ from allennlp.training import util
 
 from allennlp_multisource.compat.wrapping import Function, around
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, check_outputs
+from allennlp_multisource.files import PathLike, check_outputs, paths_in
+
+_RUN_FILES = (
+    *("config.json", "meta.json", "fingerprint.json", "metrics.json", "metrics_epoch_*.json"),
+    *("model.tar.gz", "best.th", "best_w[0-9]*.th", "model_state_*.th", "training_state_*.th"),
+    *("out.log", "out_worker*.log", "log/*/events.out.tfevents*", ".*.partial"),
+    *("vocabulary/*.txt", "vocabulary/.lock"),
+)
+_PHASE_FILES = ("result.th", "checkpoint.th", *_RUN_FILES)
 
 
-def _paths_in(value: Any) -> Iterator[str]:
-    """Every string of a config that is the name of a file or a folder to read."""
-    if isinstance(value, dict):
-        value = [each for key, each in value.items() if key != "shared_phases"]
-    if isinstance(value, list):
-        for each in value:
-            yield from _paths_in(each)
-    elif isinstance(value, str) and os.path.exists(path := os.path.expanduser(value)):  # noqa: PTH110, PTH111
-        yield path
+def remove_run(folder: Path) -> None:
+    """Delete the files that training writes to a run's folder. What the user has put there stays."""
+    for pattern in (*_RUN_FILES, *(f"phase_*/{each}" for each in _PHASE_FILES)):
+        for file in list(folder.glob(pattern)):
+            file.unlink()
+            with suppress(OSError):  # up to the first folder that still holds something
+                for parent in list(file.relative_to(folder).parents)[:-1]:
+                    (folder / parent).rmdir()
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and (folder / "meta.json").is_file()
 
 
 def _refuse_to_delete(folder: PathLike, paths: list[str]) -> None:
@@ -35,7 +45,7 @@ def _refuse_to_delete(folder: PathLike, paths: list[str]) -> None:
             for each in (Path(path).resolve(), Path(path).absolute())
         ):
             raise InputError(
-                f"{folder}: --force would delete this folder, and {path} with it, which training reads. "
+                f"{folder}: --force would delete the run in this folder, which holds {path} for training. "
                 "Give the run a new folder with -s."
             )
 
@@ -44,9 +54,8 @@ def _refuse_to_delete(folder: PathLike, paths: list[str]) -> None:
 def _train_model_from_file(original: Function, *arguments: Any, **options: Any) -> Any:
     given = inspect.signature(original).bind(*arguments, **options).arguments
     config, folder = Path(given["parameter_filename"]), given["serialization_dir"]
-    if (
-        given.get("force") and config.resolve() != Path(folder, "config.json").resolve()
-    ):  # that is written again
+    is_the_runs_own = config.resolve() == Path(folder, "config.json").resolve() and _is_run(Path(folder))
+    if given.get("force") and not is_the_runs_own:
         _refuse_to_delete(folder, [str(config)])
     return original(*arguments, **options)
 
@@ -57,15 +66,18 @@ def _create_folder(
 ) -> None:
     folder, config = Path(serialization_dir), params.as_dict(quiet=True)
     if force and folder.is_dir():
-        _refuse_to_delete(folder, list(_paths_in(config)))
-        held = {path.name for path in folder.iterdir()}
-        if held - {"config.json"} and not held >= {"config.json", "meta.json"}:
+        _refuse_to_delete(folder, list(paths_in(config)))
+        held = {path.name for path in folder.glob("[!.]*")}
+        if held - {"config.json"} and not _is_run(folder):
             raise InputError(
-                f"{folder}: --force would delete this folder, which is not a run and holds {min(held)}. "
+                f"{folder}: --force would delete files here, but this is not a run: it holds {min(held)}. "
                 "Give the run a new folder with -s."
             )
-    check_outputs([folder], _paths_in([each for key, each in config.items() if key.endswith("_data_path")]))
-    original(params, serialization_dir, recover, force)
+    check_outputs([folder], paths_in([each for key, each in config.items() if key.endswith("_data_path")]))
+    if force and not recover and folder.is_dir():
+        remove_run(folder)
+    else:
+        original(params, serialization_dir, recover, force)
 
 
 def _model_files(archive: PathLike) -> list[PathLike]:
@@ -82,7 +94,7 @@ def _evaluate_from_archive(original: Function, *arguments: Any, **options: Any) 
     except json.JSONDecodeError:
         data = str(given["input_file"]).split(",")
     outputs = ",".join(given.get(name) or "" for name in ("metrics_output_file", "predictions_output_file"))
-    inputs = [*_model_files(given["archive_file"]), given.get("weights_file"), *_paths_in(data)]
+    inputs = [*_model_files(given["archive_file"]), given.get("weights_file"), *paths_in(data)]
     check_outputs(outputs.split(","), inputs)
     return original(*arguments, **options)
 

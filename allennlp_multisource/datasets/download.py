@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import atomic_write
+from allennlp_multisource.files.places import cache_folder
 
 HOST = "https://raw.githubusercontent.com"
 CATALOG = Path(__file__).with_name("catalog.tsv")
@@ -90,11 +91,18 @@ def download(corpus: str, folder: Path, host: str = HOST) -> int:
     """Fetch what is missing or damaged, and return how many files that was.
 
     A new corpus gets its name only when it is whole, so an interrupted download is never trained on.
+    A file that differs is fetched again only in the cache: in the user's own folder it may hold their work.
     """
     final, staging = folder / corpus, folder / f".{corpus}.partial"
     place = final if final.exists() else staging
     targets = {entry: place / Path(entry.file).relative_to(corpus) for entry in entries(corpus)}
     wanted = [entry for entry, target in targets.items() if not _is_whole(target, entry)]
+    changed = [targets[entry] for entry in wanted if targets[entry].exists()]
+    if changed and not folder.is_relative_to(cache_folder()):
+        raise InputError(
+            f"{changed[0]}: this is not replaced, since it differs from the published file. "
+            "Move it away, and run again."
+        )
     for entry in tqdm(wanted, corpus, unit="file", disable=None, leave=False):
         _fetch(entry, host, targets[entry])
     if place == staging:

@@ -5,17 +5,11 @@ from pathlib import Path
 from typing import Optional
 
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, cache_folder
+from allennlp_multisource.files import PathLike
+from allennlp_multisource.files.places import PREFIX, VARIABLE, data_folder
 
-PREFIX = "corpus:"
-VARIABLE = "MULTISOURCE_DATA"
 SAMPLES = Path(__file__).resolve().with_name("samples")
 LICENSED = {"ontonotes": "OntoNotes 5.0 needs a licence from the LDC"}
-
-
-def data_folder() -> Path:
-    """The folder that `download` fills and in which corpora are looked up."""
-    return Path(os.environ.get(VARIABLE) or cache_folder() / "data")
 
 
 def how_to_get(corpus: str) -> str:

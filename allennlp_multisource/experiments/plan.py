@@ -11,9 +11,11 @@ from typing import Any, Optional
 
 import _jsonnet
 
-from allennlp_multisource.datasets.locate import PREFIX, uses_sample
+from allennlp_multisource.datasets.locate import uses_sample
 from allennlp_multisource.datasets.shipped import config_folder
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.files import paths_in
+from allennlp_multisource.files.places import PREFIX
 
 TABLES = Path(__file__).parent / "tables"
 
@@ -54,6 +56,15 @@ class Run:
     config: dict[str, Any]
     overrides: dict[str, Any]
     split: str
+
+    @property
+    def data_paths(self) -> list[str]:
+        """The files, folders and `corpus:` addresses that the run's settings name."""
+        settings = [*self.config.items(), *self.overrides.items()]
+        data = paths_in([self.row.crowd, *(value for key, value in settings if "_data_path" in key)])
+        # Any other string may be a folder's name by chance.
+        others = (path for path in paths_in([self.config, self.overrides]) if not Path(path).is_dir())
+        return sorted({*data, *others})
 
     @property
     def key(self) -> str:

@@ -1,14 +1,12 @@
 """The papers' figures, drawn from an experiment's table."""
 
 from collections import defaultdict
-from pathlib import Path
+from io import BytesIO
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-
-from allennlp_multisource.files import atomic_write
 
 
 def _curves(rows: list[dict[str, Any]]) -> Figure:
@@ -51,18 +49,20 @@ def _heatmap(attention: dict[str, dict[str, float]], title: str) -> Figure:
     return figure
 
 
+def _png(figure: Figure) -> bytes:
+    stream = BytesIO()
+    figure.savefig(stream, format="png", dpi=100)
+    return stream.getvalue()
+
+
 @rc_context({"text.parse_math": False})  # a `$` in a name is a dollar
-def write_plots(table: dict[str, Any], folder: Path) -> list[Path]:
+def draw_plots(table: dict[str, Any]) -> dict[str, bytes]:
+    """The PNG files of the figures that the table's rows ask for, by name."""
     name, figures = table["name"], {}
     if any(row["points"] for row in table["rows"]):
-        figures[folder / f"{name}.png"] = _curves(table["rows"])
+        figures[f"{name}.png"] = _curves(table["rows"])
     attending = [row for row in table["rows"] if any(row["attention"].values())]
     for number, row in enumerate(attending, 1):
         suffix = f"_{number}" if number > 1 else ""
-        figures[folder / f"{name}_attention{suffix}.png"] = _heatmap(
-            row["attention"], f"{row['name']} ({name})"
-        )
-    for path, figure in figures.items():
-        with atomic_write(path, binary=True) as stream:
-            figure.savefig(stream, format="png", dpi=100)
-    return list(figures)
+        figures[f"{name}_attention{suffix}.png"] = _heatmap(row["attention"], f"{row['name']} ({name})")
+    return {file: _png(figure) for file, figure in figures.items()}

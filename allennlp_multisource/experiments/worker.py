@@ -1,7 +1,6 @@
 """One run: train, score, and write `result.json`."""
 
 import json
-import shutil
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from allennlp.common import Params
 from allennlp.common.params import with_overrides
 from allennlp.data import DataLoader, DatasetReader
 
+from allennlp_multisource.compat.outputs import remove_run
 from allennlp_multisource.data.fields import example_of
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.experiments.plan import Run
@@ -73,7 +73,8 @@ def execute(run: Run, folder: Path, extra: dict[str, Any], threads: int) -> None
     except (FileNotFoundError, ValueError):
         resume = False
     if not resume:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_run(folder)
+        (folder / "result.json").unlink(missing_ok=True)
     model: Any = train_config(training, folder, recover=resume)
     seconds = time.perf_counter() - started
     loader = _loader(config, model.eval(), run.split)

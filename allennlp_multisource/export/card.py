@@ -9,7 +9,7 @@ from typing import Any
 
 from allennlp_multisource.corpus.vector_files import is_installed
 from allennlp_multisource.datasets.download import TERMS
-from allennlp_multisource.datasets.locate import PREFIX
+from allennlp_multisource.files.places import PREFIX
 from allennlp_multisource.modules.embedders.static_vectors import StaticVectors
 from allennlp_multisource.modules.embedders.word_lists import WordListEmbedder
 from allennlp_multisource.modules.embedders.word_statistics import WordStatisticsEmbedder

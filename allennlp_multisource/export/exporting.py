@@ -19,6 +19,7 @@ from allennlp_multisource.export.graphs import refusal, task_of, write_graphs
 from allennlp_multisource.export.int8 import quantise
 from allennlp_multisource.export.package import MODEL, write_package
 from allennlp_multisource.export.weights import share_weights
+from allennlp_multisource.files import OutputFolder
 from allennlp_multisource.models.archives import load_archive
 from allennlp_multisource.runtime import exported
 from allennlp_multisource.runtime.network import FORMAT_VERSION, MANIFEST
@@ -31,19 +32,18 @@ _NOTABLE_COST = 0.3
 
 def export(
     path: Path,
-    output: Path,
+    output: OutputFolder,
     name: str,
     int8: bool = False,
     dev: Optional[str] = None,
     include_package: Sequence[str] = (),
 ) -> list[str]:
-    """Put the package in the place of `output` once it has passed its checks, and return what they found."""
+    """Write the package to `output` once it has passed its checks, and return what they found."""
     archive = load_archive(path, include_package=include_package)
     task = task_of(archive.model)
     predictor = Predictor.from_archive(archive)
     examples = _dev_set(archive, predictor, dev) if dev else []
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".export.", dir=output.parent) as scratch:
+    with TemporaryDirectory(prefix="export.") as scratch:
         graphs, package = Path(scratch, "graphs"), Path(scratch, "package")
         graphs.mkdir()
         manifest = {
@@ -62,9 +62,8 @@ def export(
         checks = _checked(predictor, _Draft(graphs, package / name / MODEL, manifest), int8, examples)
         write_package(package, manifest, any(graphs.glob("transformer*.onnx")))
         (package / "README.md").write_text(model_card(manifest, archive, _metrics(path), checks), "utf-8")
-        if output.exists():
-            output.rename(Path(scratch, "earlier"))
-        package.rename(output)
+        files = {file.relative_to(package).as_posix(): file for file in package.rglob("*") if file.is_file()}
+        output.write(files, remove_earlier=True)
     return checks
 
 

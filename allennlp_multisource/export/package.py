@@ -5,12 +5,15 @@ import keyword
 import re
 import shutil
 import sys
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 from allennlp_multisource import errors, runtime
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.files import OutputFolder, PathLike
+from allennlp_multisource.runtime.network import find_export
 
 MODEL = "model"
 """The package's folder for the model's own files."""
@@ -84,6 +87,18 @@ def check_name(name: str) -> None:
         raise InputError(f"{name!r} cannot name a Python package. Choose one such as my_tagger with --name.")
     if name.lower() in _TAKEN:
         raise InputError(f"{name!r} is taken by Python, spaCy or a library. Choose another with --name.")
+
+
+def open_folder(path: Path, name: str, inputs: Sequence[Optional[PathLike]]) -> OutputFolder:
+    """The folder for the package `name`. One that cannot take it is refused now, before the slow work."""
+    folder = OutputFolder(path, "export", inputs)
+    if not folder.has_record and find_export(path):
+        raise InputError(
+            f"{path}: this holds an exported model, but no record of which files `export` wrote and which are "
+            "yours. Earlier releases kept none. Export to a new folder, or delete this one yourself."
+        )
+    folder.check(["pyproject.toml", "README.md", f"{name}/__init__.py"])
+    return folder
 
 
 def _at_least(library: str) -> str:

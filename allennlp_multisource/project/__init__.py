@@ -5,30 +5,41 @@ from pathlib import Path
 from typing import Optional
 
 from allennlp_multisource.datasets.shipped import config_folder
-from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, atomic_write, check_outputs
+from allennlp_multisource.files import PathLike, atomic_write, check_editable, check_outputs
 from allennlp_multisource.project.choices import Choices
 from allennlp_multisource.project.configs import FEWEST_TO_SPLIT, config_for
 from allennlp_multisource.project.encoders import MULTILINGUAL, TRANSFORMERS
 
-__all__ = ["FEWEST_TO_SPLIT", "MULTILINGUAL", "TRANSFORMERS", "Choices", "config_for", "write_project"]
+__all__ = [
+    "FEWEST_TO_SPLIT",
+    "MULTILINGUAL",
+    "TRANSFORMERS",
+    "Choices",
+    "config_for",
+    "shipped_configs",
+    "write_project",
+]
+
+
+def shipped_configs() -> dict[str, bytes]:
+    """The content of each shipped config and library, by its path in a project."""
+    shipped = config_folder()
+    return {path.relative_to(shipped).as_posix(): path.read_bytes() for path in shipped.rglob("*sonnet")}
 
 
 def write_project(
-    folder: Path, config: Optional[str], force: bool = False, inputs: Sequence[PathLike] = ()
+    folder: Path, config: Optional[str], force: bool = False, inputs: Sequence[Optional[PathLike]] = ()
 ) -> None:
     """Nothing is written if that would replace a file with other content, unless by `force`.
 
     Even by force, nothing is written over or into any of the `inputs`.
     """
-    shipped = config_folder()
-    files = {folder / path.relative_to(shipped): path.read_text("utf-8") for path in shipped.rglob("*sonnet")}
+    files = {folder / name: content for name, content in shipped_configs().items()}
     if config is not None:
-        files[folder / "config.jsonnet"] = config
+        files[folder / "config.jsonnet"] = config.encode()
     check_outputs([folder, *files], inputs)
     for path, content in files.items():
-        if not force and path.exists() and path.read_bytes() != content.encode():
-            raise InputError(f"{path} exists and would be changed. Choose another folder, or add --force.")
+        check_editable(path, force, content)
     for path, content in files.items():
-        with atomic_write(path) as stream:
+        with atomic_write(path, binary=True) as stream:
             stream.write(content)

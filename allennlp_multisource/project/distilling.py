@@ -24,11 +24,11 @@ from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write, check_outputs
+from allennlp_multisource.files import OutputFolder
 from allennlp_multisource.labelling.sources import RECORDS_A_CHUNK, types_of
 from allennlp_multisource.labelling.texts import ready_to_label
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.project import write_project
+from allennlp_multisource.project import shipped_configs
 from allennlp_multisource.project.choices import Choices
 from allennlp_multisource.project.configs import config_for
 from allennlp_multisource.project.paths import literal
@@ -38,7 +38,9 @@ from allennlp_multisource.training.running import train_config
 logger = logging.getLogger(__name__)
 
 TAUGHT, DEV, FORCED = "taught.jsonl", "taught_dev.jsonl", "taught_forced_words.txt"
+CONFIG = "config.jsonnet"
 RESULTS = ("metrics.json", "out.log", "model.tar.gz")
+OUTPUTS = (CONFIG, TAUGHT, DEV, FORCED, *RESULTS)
 TOKENS_TO_READ = 3_000_000
 """Training ends after about so many, or after three epochs if that is later."""
 
@@ -149,16 +151,15 @@ def _lessons(
     return lessons
 
 
-def _additions(teacher: Teacher, lessons: Sequence[Record], folder: Path) -> str:
+def _additions(teacher: Teacher, lessons: Sequence[Record], output: OutputFolder) -> str:
     """What the student's config has beyond the one that `init` would write."""
     epochs = max(math.ceil(TOKENS_TO_READ / sum(record.length for record in lessons)), 3)
     lines = [f"trainer+: {{ num_epochs: {epochs} }},"]
     if teacher.scheme is Scheme.BIES:
         rules, lists = teacher.archive.model.rules, teacher.word_lists()
-        forced = [folder / FORCED] if rules.words.value else []
-        for path in forced:
-            with atomic_write(path) as stream:
-                stream.writelines(f"{word}\n" for word in rules.words.value)
+        forced = [output.path / FORCED] if rules.words.value else []
+        if forced:
+            output.write({FORCED: "".join(f"{word}\n" for word in rules.words.value).encode()})
         lines += [
             f"dataset_reader+: {{ token_indexers+: {literal(dict.fromkeys(lists, 'code_points'))} }},",
             f"model+: {{ text_field_embedder+: {{ token_embedders+: {literal(lists)} }},",
@@ -184,23 +185,25 @@ def distil(
             f"{dev}: there are no gold labels of the teacher's kind here. `check` shows its reading."
         )
     read = _files([*text, *(each.record for each in own + given)])
-    check_outputs([folder / name for name in (TAUGHT, DEV, FORCED, *RESULTS)], read)
+    output = OutputFolder(folder, "distil", [*read, vectors])
+    output.check(OUTPUTS)
     if own:
         logger.info(
             "Learning from the teacher's own data too: %s", listed(_files(each.record for each in own))
         )
     lessons = _lessons(teacher, text, own, gold)
-    write_corpus(lessons, folder / TAUGHT)
-    if gold:
-        write_corpus(gold, folder / DEV)
+    with tempfile.TemporaryDirectory() as scratch:
+        data = {TAUGHT: lessons, DEV: gold} if gold else {TAUGHT: lessons}
+        for name, records in data.items():
+            write_corpus(records, Path(scratch, name))
+        output.write({**shipped_configs(), **{name: Path(scratch, name) for name in data}})
     options = ReadOptions(language=teacher.predictor.language, scheme=teacher.scheme.value)
     choices = Choices(folder / TAUGHT, options, dev=folder / DEV if gold else None, vectors=vectors)
-    config = config_for(Corpus(lessons, teacher.scheme), choices) + _additions(teacher, lessons, folder)
-    write_project(folder, config, force=True)
+    config = config_for(Corpus(lessons, teacher.scheme), choices) + _additions(teacher, lessons, output)
+    output.write({CONFIG: config.encode()})
     with tempfile.TemporaryDirectory(dir=folder) as run:
-        train_config(folder / "config.jsonnet", run, {"trainer.cuda_device": teacher.predictor.cuda_device})
-        for name in RESULTS:
-            Path(run, name).replace(folder / name)
+        train_config(folder / CONFIG, run, {"trainer.cuda_device": teacher.predictor.cuda_device})
+        output.write({name: Path(run, name) for name in RESULTS})
     scorer = Scorer(teacher.scheme)
     for answer, record in zip(teacher.tag(gold), gold, strict=True):
         scorer.add(answer.tags, record.tags)  # type: ignore[arg-type]

@@ -119,3 +119,13 @@ def test_neither_the_teacher_nor_the_text_is_written_over(distil):
     assert "would destroy" in distil(teacher, "out/taught.jsonl --force", status=1)
     assert "--force" in distil(ARCHIVES / "connet.tar.gz", "out/taught.jsonl", status=1)
     assert "would destroy" in distil(ARCHIVES / "connet.tar.gz", "out/taught.jsonl --force", status=1)
+
+
+def test_not_even_force_replaces_a_project_that_distil_did_not_write(distil):
+    Path("out").mkdir()
+    Path("out/config.jsonnet").write_text("the teacher's")
+    Path("text.txt").write_text("Ann sang\n")
+    assert "no record that `distil` wrote it" in distil(
+        ARCHIVES / "connet.tar.gz", "text.txt --force", status=1
+    )
+    assert [file.read_text() for file in Path("out").iterdir()] == ["the teacher's"]

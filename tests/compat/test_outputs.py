@@ -21,6 +21,24 @@ def test_force_replaces_a_run_even_from_its_own_config(train_project):
     assert Path("half_done/config.json").exists() and not Path("half_done/phase_1").exists()
 
 
+def test_force_leaves_what_the_user_put_in_a_run(train_project):
+    mine = [
+        Path("half_done", name) for name in ("notes.txt", "best_so_far.tar.gz", ".git/HEAD", "phase_1/why")
+    ]
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("mine")
+    assert train_project("-s", "half_done", "--force", "--dry-run") == 0
+    assert [path.read_text() for path in mine] == ["mine"] * 4 and not list(Path("half_done").rglob("*.th"))
+
+
+def test_force_does_not_replace_a_config_that_no_run_wrote(train_project, capsys):
+    Path("new").mkdir()
+    shutil.copy("half_done/config.json", "new")
+    assert main(["train", "new/config.json", "-s", "new", "--force"]) == 1
+    assert "--force would delete" in capsys.readouterr().err
+
+
 def test_a_run_is_not_written_among_its_data(train_project, capsys):
     assert train_project("-s", "lib/run", changes={"train_data_path": "lib"}) == 1
     assert "inside the input folder" in capsys.readouterr().err and not Path("lib/run").exists()

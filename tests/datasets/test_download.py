@@ -76,3 +76,14 @@ def test_the_catalog_matches_the_real_files(real_data):
     assert len(entries) > 30
     for entry in entries:
         assert hashlib.sha256((real_data / entry.file).read_bytes()).hexdigest() == entry.sha256
+
+
+def test_a_changed_file_in_the_users_own_folder_is_not_replaced(fetch, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("MULTISOURCE_DATA", str(tmp_path / "mine"))
+    fetch()
+    locate("corpus:btc/a.conll").write_bytes(b"corrected")
+    assert fetch() == 1
+    assert (
+        "Move it away" in capsys.readouterr().err
+        and locate("corpus:btc/a.conll").read_bytes() == b"corrected"
+    )

@@ -112,7 +112,6 @@ def test_the_card_names_the_word_lists_and_no_folder(exported):
 
 def refusal(capsys, archive, folder, *words):
     assert main(["export", str(archive), "-o", str(folder), *words]) == 1
-    assert not list(folder.parent.glob(".export*"))
     return capsys.readouterr().err
 
 
@@ -142,17 +141,36 @@ def test_the_check_notices_a_graph_that_is_wrong(tmp_path, monkeypatch, capsys):
     assert "'bilstm'" in refusal(capsys, FIXTURES / "archives/format_2/connet.tar.gz", tmp_path / "out")
 
 
-def test_only_an_export_is_replaced(exported, tmp_path, capsys):
+def test_a_second_export_replaces_only_its_own_unchanged_files(exported, tmp_path, capsys):
     archive, earlier = exported("classifier")
     folder = shutil.copytree(earlier, tmp_path / "my-model")
-    assert "--name" in refusal(capsys, archive, folder, "--name=../x") + refusal(
-        capsys, archive, folder, "--name=json"
-    )
-    (folder / "notes.txt").touch()
-    assert "notes.txt" in refusal(capsys, archive, folder)
-    (folder / "notes.txt").unlink()
-    assert main(["export", str(archive), "-o", str(folder)]) == 0
-    assert sorted(each.name for each in folder.iterdir()) == ["README.md", "my_model", "pyproject.toml"]
+    for name in ("../x", "json"):
+        assert "--name" in refusal(capsys, archive, folder, f"--name={name}")
+    (folder / ".git").mkdir()
+    mine = [
+        folder / ".git/HEAD",
+        folder / earlier.name / "helpers.py",
+        folder / earlier.name / "model.tar.gz",
+    ]
+    for path in mine:
+        shutil.copy(archive, path)
+    assert main(["export", str(mine[-1]), "-o", str(folder)]) == 0
+    assert all(path.read_bytes() == archive.read_bytes() for path in mine)
+    assert {*(folder / earlier.name).iterdir()} == {*mine[1:]} and find_export(
+        folder
+    ).parent.name == "my_model"
+    (folder / "README.md").write_text("My own card")
+    assert "README.md: this is not replaced, since it has changed" in refusal(capsys, archive, folder)
+
+
+def test_a_users_project_and_an_export_without_a_record_are_left_alone(exported, tmp_path, capsys):
+    archive, earlier = exported("classifier")
+    (tmp_path / "app/app").mkdir(parents=True)
+    (tmp_path / "app/app/__init__.py").write_text("mine")
+    assert "__init__.py: this is not replaced" in refusal(capsys, archive, tmp_path / "app")
+    assert [file.read_text() for file in (tmp_path / "app").rglob("*.*")] == ["mine"]
+    released = shutil.copytree(earlier, tmp_path / "released", ignore=shutil.ignore_patterns(".*"))
+    assert "Earlier releases kept none" in refusal(capsys, archive, released)
 
 
 @pytest.mark.parametrize("folder", sorted(FIXTURES.glob("exports/format_*/*")), ids=lambda path: path.name)

@@ -1,4 +1,4 @@
-"""Output that destroys nothing and appears whole or not at all, and the folder for caches."""
+"""Output that appears whole or not at all, in a file or on the terminal."""
 
 import io
 import os
@@ -6,57 +6,14 @@ import shutil
 import signal
 import sys
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any, Optional, Union
 
-from allennlp_multisource.errors import InputError, printable
+from allennlp_multisource.errors import printable
 
 PathLike = Union[str, os.PathLike[str]]
-
-
-def check_outputs(outputs: Iterable[Optional[PathLike]], inputs: Iterable[Optional[PathLike]]) -> None:
-    """Refuse an output that is an input or another output under any name, or lies in an input folder.
-
-    `None`, `-` and devices are passed over.
-    """
-    read = [Path("/dev/stdin" if str(path) == "-" else path).expanduser() for path in inputs if path]
-    written: dict[Hashable, PathLike] = {}
-    for output in outputs:
-        if not output or str(output) == "-" or _is_device(Path(output)):
-            continue
-        path = Path(output)
-        same = _identity(path)
-        if same in written:
-            raise InputError(f"{output}: this is also the output {written[same]}. Give each its own name.")
-        written[same] = output
-        around = {_identity(folder) for folder in Path(os.path.realpath(path)).parents}
-        around.add(_identity(path.parent))
-        for given in read:
-            if _identity(given) == same:
-                raise InputError(
-                    f"{output}: writing this would destroy the input {given}. Give the output another name."
-                )
-            if given.is_dir() and not {same, *around}.isdisjoint(map(_identity, [given, *given.rglob("*")])):
-                raise InputError(
-                    f"{output}: this is inside the input folder {given}, so the next run would read it as "
-                    "input. Write it outside that folder."
-                )
-
-
-def _identity(path: Path) -> Hashable:
-    """What all names of one file share, whether or not it exists yet."""
-    real = os.path.realpath(path)
-    try:
-        status = Path(real).stat()
-    except OSError:
-        return real
-    return status.st_dev, status.st_ino
-
-
-def _is_device(path: Path) -> bool:
-    return path.exists() and not (path.is_file() or path.is_dir())
 
 
 def _descriptor(path: PathLike) -> Optional[int]:
@@ -120,7 +77,7 @@ def _standard_output() -> Iterator[IO[bytes]]:
 def _replacing(target: Path) -> Iterator[IO[bytes]]:
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name[:50]}.{os.getpid()}.partial")
-    with _unwinding_when_stopped():
+    with unwinding_when_stopped():
         try:
             with partial.open("wb") as stream:
                 if target.exists():
@@ -136,7 +93,7 @@ def _replacing(target: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _unwinding_when_stopped() -> Iterator[None]:
+def unwinding_when_stopped() -> Iterator[None]:
     """Let SIGTERM and SIGHUP run `finally` blocks, unless the program handles them itself."""
     stops = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
     on_main_thread = threading.current_thread() is threading.main_thread()
@@ -168,10 +125,3 @@ def discard(stream: IO[str]) -> None:
     """Send the rest of a stream that nobody reads any more nowhere."""
     with Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), stream.fileno())
-
-
-def cache_folder() -> Path:
-    """Where downloads and encoded text are kept: `MULTISOURCE_CACHE`, else the user's cache folder."""
-    if chosen := os.environ.get("MULTISOURCE_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "allennlp_multisource"
