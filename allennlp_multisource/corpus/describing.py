@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.labels.normalizing import labellings
-from allennlp_multisource.documents.counting import count_tags
+from allennlp_multisource.documents.counting import count_labels, count_unknown
 from allennlp_multisource.documents.findings import SKIPPED, listed
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.errors import Problem
@@ -85,29 +84,29 @@ def headed(rows: Sequence[tuple[str, str]]) -> list[str]:
 def _contents(corpus: Corpus) -> list[tuple[str, str]]:
     records = corpus.records
     documents = records[0].is_document
-    tags = count_tags(records)
-    rows = [("Scheme", corpus.scheme.value)] if tags else []
+    labels = count_labels(records, corpus.scheme)
+    rows = [("Scheme", corpus.scheme.value)] if any(record.references for record in records) else []
+    if not corpus.task.is_flat:
+        rows.append(("Labels", "any number of classes a document" if documents else "spans that may overlap"))
     rows.append(("Documents" if documents else "Sentences", f"{len(records):,}"))
     if not documents:
         rows.append(("Tokens", f"{sum(record.length for record in records):,}"))
     if unlabelled := sum(not record.is_labelled for record in records):
         rows.append(("Unlabelled", f"{unlabelled:,}"))
-    if unknown := sum(labels.count(None) for _, _, labels in labellings(records)):
+    if unknown := count_unknown(records):
         rows.append(("Unknown", f"{unknown:,} tags"))
-    annotators = Counter(name for record in records for name in record.annotations)
+    annotators = Counter(name for record in records for name in record.sources)
     rows.append(("Annotators", _tally(annotators) if annotators else "none named"))
     if annotators:
         rows.append(("Annotations", f"{annotators.total():,}"))
     if domains := Counter(record.domain for record in records if record.domain is not None):
         rows.append(("Domains", _tally(domains)))
-    if corpus.scheme is Scheme.BIO and tags:
-        rows.append(
-            ("Types", _tally(Counter({tag[2:]: count for tag, count in tags.items() if tag[0] == "B"})))
-        )
-    elif corpus.scheme is Scheme.BIES and tags:
-        rows.append(("Words", f"{tags['B'] + tags['S']:,}"))
-    elif tags:
-        rows.append(("Classes" if documents else "Tags", _tally(tags)))
+    if corpus.scheme is Scheme.BIO and (labels or annotators):
+        rows.append(("Types", _tally(labels)))
+    elif corpus.scheme is Scheme.BIES and labels:
+        rows.append(("Words", f"{labels.total():,}"))
+    elif labels:
+        rows.append(("Classes" if documents else "Tags", _tally(labels)))
     return rows
 
 
@@ -116,7 +115,7 @@ def _scopes(corpus: Corpus) -> list[tuple[str, str]]:
     sources: dict[Scope, dict[str, None]] = {}
     for record in corpus.records:
         for annotator, scope in record.scopes.items():
-            if annotator is None or annotator in record.annotations:
+            if annotator is None or annotator in record.sources:
                 sources.setdefault(scope, {})[annotator or record.domain or "the tags"] = None
     rows = []
     for scope, names in sources.items():

@@ -4,21 +4,24 @@ import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.alignment import MarkedText, check_language
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import log_reading
-from allennlp_multisource.corpus.formats.base import Item
+from allennlp_multisource.corpus.labels.tasks import settle_classes
 from allennlp_multisource.corpus.merging.merging import place
 from allennlp_multisource.corpus.merging.overlaying import Overlay
-from allennlp_multisource.corpus.merging.passages import Overlap, Passage, content
+from allennlp_multisource.corpus.merging.passages import Overlap, Passage
 from allennlp_multisource.corpus.merging.places import Places
+from allennlp_multisource.corpus.merging.repeats import content
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.reading import as_records, read_items
-from allennlp_multisource.documents.counting import scheme_of
+from allennlp_multisource.corpus.reading import read_documents
+from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.findings import Findings
-from allennlp_multisource.documents.record import TUNING_GOLD, Record, Tags
+from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.record import TUNING_GOLD, Record
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.documents.view import View, is_flat
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 from allennlp_multisource.runtime.collector import collector_paused
@@ -27,22 +30,19 @@ from allennlp_multisource.runtime.schemes import Scheme
 logger = logging.getLogger(__name__)
 
 
-class _Matched(NamedTuple):
-    tags: list[Optional[Tags]]
-    """For each record. A tag is unknown where gold covers only a part of the record."""
-    left: list[Item]
-    """The gold that is in no record."""
-
-
-def read_gold(path: PathLike, corpus: Corpus, options: ReadOptions) -> list[Optional[Tags]]:
-    """The true tags of each of the corpus's records, or `None` where the file has none."""
-    return _read(path, corpus, options, keep_unmatched=False)[0]
+class _Gold(NamedTuple):
+    matched: list[Optional[Record]]
+    """For each of the corpus's records. Its tokens are unknown where gold covers only a part of it."""
+    new: list[Record]
+    """The gold on other texts, if that was asked for."""
 
 
 def read_gold_records(path: PathLike, corpus: Corpus, options: ReadOptions) -> list[Optional[Record]]:
-    """Each of the corpus's records with the file's labels as its own, or `None` where the file has none."""
-    pairs = zip(corpus.records, read_gold(path, corpus, options), strict=True)
-    return [(tags and replace(record.without_labels(), tags=tags)) or None for record, tags in pairs]
+    """Each of the corpus's records with the file's labels as its own, or `None` where the file has none.
+
+    They hold sets of spans if the corpus does, or if the file has overlaps or several classes.
+    """
+    return _read(path, corpus, options, keep_unmatched=False).matched
 
 
 def add_tuning_gold(
@@ -52,83 +52,103 @@ def add_tuning_gold(
 
     With `keep_unmatched`, gold on other texts becomes new records, which a tagger can learn from.
     """
-    gold, new = _read(path, corpus, options, keep_unmatched)
+    matched, new = _read(path, corpus, options, keep_unmatched)
+    gold = [*matched, *new]
     corpus.records += [record.without_labels() for record in new]
-    gold += [record.tags for record in new]
-    for record, tags in zip(corpus.records, gold, strict=True):
-        if tags is not None:
-            record.annotations[TUNING_GOLD] = tags
-    return [tags is not None for tags in gold]
-
-
-def match_gold(records: Sequence[Record], gold: Sequence[Record]) -> list[Optional[Tags]]:
-    """The tags that `gold` gives to each record. They are paired by id and offset, and then by text."""
-    return _match(records, _labelled(gold), scheme_of(gold), ReadOptions(), Findings(strict=True)).tags
+    if any(record.has_span_sets for record in gold if record):
+        corpus.records = [record.with_span_sets(corpus.scheme) for record in corpus.records]
+    for record, truth in zip(corpus.records, gold, strict=True):
+        if truth and truth.spans is not None:
+            record.span_annotations[TUNING_GOLD] = truth.spans
+        elif truth and truth.tags is not None:
+            record.annotations[TUNING_GOLD] = truth.tags
+        if truth and None in truth.scopes:
+            record.scopes = {**record.scopes, TUNING_GOLD: truth.scopes[None]}
+    return [truth is not None for truth in gold]
 
 
 @collector_paused()
-def _read(
-    path: PathLike, corpus: Corpus, options: ReadOptions, keep_unmatched: bool
-) -> tuple[list[Optional[Tags]], list[Record]]:
+def _read(path: PathLike, corpus: Corpus, options: ReadOptions, keep_unmatched: bool) -> _Gold:
     # The layout of the gold file is its own; how text is decoded and tokenised is the input's.
     given = options.scheme if options.wants_characters or options.scheme == "plain" else None
     options = replace(options.for_other_file(), scheme=given)
     findings = Findings(True, options.skip_bad_records)
-    items, scheme = read_items(path, options, findings)
-    kinds = [_kind(each) for each in (items, corpus.records) if each]
-    if len(set(kinds)) > 1:
-        raise InputError(f"{path}: it holds {kinds[0]}, and the input holds {kinds[1]}. Check the file.")
-    # A few plain tags can look like another scheme, which matters only if they make records of their own.
-    if scheme and scheme is not corpus.scheme and (keep_unmatched or corpus.scheme is not Scheme.PLAIN):
-        raise InputError(f"{path}: its tags are {scheme.value}, and the input's are {corpus.scheme.value}.")
-    if all(item.tags is None for item in items) and any(len(item.annotations) > 1 for item in items):
-        sources = {name for item in items for name in item.annotations}
-        raise InputError(f"{path}: gold needs one label a token, and this has {len(sources)} annotators.")
-    gold = _labelled(items)
-    tags, left = _match(corpus.records, gold, corpus.scheme, options, findings)
+    spellings = count_labels(corpus.records, corpus.scheme)
+    documents, scheme, _ = read_documents(path, options, findings, spellings)
+    settle_classes(documents, options, findings, several=corpus.task is Task.CLASSES)
+    _check_fit(path, documents, scheme, corpus, keep_unmatched)
+    gold = _with_one_labelling(documents)
+    matched, left = _match(corpus, gold, options, findings)
     found = len(gold) - len(left)
-    if keep_unmatched and corpus.scheme is not Scheme.BIES:
-        check_language((item for item in left if isinstance(item, MarkedText)), options, findings)
-    new = [
-        record
-        for number, item in enumerate(left if keep_unmatched else (), len(corpus.records) + 1)
-        for record in as_records(item, number, corpus.scheme, options, findings)
-    ]
+
+    view = View(corpus.scheme, corpus.task.is_flat and is_flat(gold, options), options, findings)
+    view.check_language(left if keep_unmatched else ())
+    numbered = enumerate(left if keep_unmatched else (), len(corpus.records) + 1)
+    new = [record for number, document in numbered for record in view.records(document, number)]
+    if options.inside_token == "split":  # the corpus's tokens are settled
+        view = replace(view, options=replace(options, inside_token="expand"))
+    records = [_as_truth(record, each, view) for record, each in zip(corpus.records, matched, strict=True)]
+
     log_reading(Corpus([], corpus.scheme, notes=findings.notes, problems=findings.problems))
     if not found and not new:
         raise InputError(
             f"{path}: none of its labelled records is in the input, by id or by text. "
             "Give the input that they were taken from."
         )
-    scored = sum(each is not None for each in tags)
-    logger.info(
-        "%s", f"{path}: {found:,} of {len(items):,} records matched, and label {scored:,} of the input's"
-    )
-    if lost := len(items) - (len(gold) if keep_unmatched else found):
+    scored = sum(record is not None for record in records)
+    matches = f"{found:,} of {len(documents):,} records matched, and label {scored:,} of the input's"
+    logger.info("%s: %s", path, matches)
+    if lost := len(documents) - (len(gold) if keep_unmatched else found):
         logger.warning("warning: gold records without labels or not in the input: %s", f"{lost:,}")
-    return tags, new
+    return _Gold(records, [record for record in new if record.is_labelled])
 
 
-def _kind(items: Sequence[Item]) -> str:
-    return (
-        "documents to classify" if isinstance(items[0], Record) and items[0].is_document else "texts to tag"
-    )
+def _check_fit(
+    path: PathLike, documents: Sequence[Document], scheme: Scheme, corpus: Corpus, makes_records: bool
+) -> None:
+    """Refuse a file whose labels are of another kind than the corpus's, or are several people's."""
+    kinds = {True: "documents to classify", False: "texts to tag"}
+    if documents and corpus.records and documents[0].classifies != corpus.task.classifies:
+        own, other = kinds[documents[0].classifies], kinds[corpus.task.classifies]
+        raise InputError(f"{path}: it holds {own}, and the input holds {other}. Check the file.")
+    has_rows = any(each.task is Task.TAGS and each.is_labelled for each in documents)
+    # A few plain tags can look like another scheme, which matters only if they make records of their own.
+    if has_rows and scheme is not corpus.scheme and (makes_records or corpus.scheme is not Scheme.PLAIN):
+        raise InputError(f"{path}: its tags are {scheme.value}, and the input's are {corpus.scheme.value}.")
+    if all(each.reference is None for each in documents) and any(len(each.annotations) > 1 for each in documents):
+        sources = {name for each in documents for name in each.annotations}
+        raise InputError(f"{path}: gold needs one label a token, and this has {len(sources)} annotators.")
 
 
-def _labelled(items: Sequence[Any]) -> list[Item]:
-    """The items that have one labelling, with that as their own."""
+def _with_one_labelling(documents: Sequence[Document]) -> list[Document]:
+    """The documents that have a reference or one annotator, with those labels as the reference."""
     gold = []
-    for item in items:
-        labels: list[Any] = list(item.annotations.values()) if item.tags is None else [item.tags]
+    for document in documents:
+        labels = [document.reference] if document.reference else list(document.annotations.values())
         if len(labels) == 1:
-            gold.append(replace(item, tags=labels[0], annotations={}))
+            gold.append(replace(document, reference=labels[0], annotations={}))
     return gold
 
 
 def _match(
-    records: Sequence[Record], gold: Sequence[Item], scheme: Scheme, options: ReadOptions, findings: Findings
-) -> _Matched:
-    passages = [Passage(record.without_labels()) for record in records]
+    corpus: Corpus, gold: Sequence[Document], options: ReadOptions, findings: Findings
+) -> tuple[list[Document], list[Document]]:
+    """Return each record as a document with the labels that gold gives it, and the gold that is in none."""
+    task = Task.CLASS if corpus.task.classifies else Task.TAGS
+    passages = [
+        Passage(
+            Document(
+                record.text,
+                task,
+                tokens=record.tokens,
+                offsets=record.offsets,
+                features=record.features,
+                id=record.id,
+                origin=record.origin,
+            )
+        )
+        for record in corpus.records
+    ]
     places = Places()
     places.add(passages)
     places.number(passages)
@@ -136,12 +156,20 @@ def _match(
     laid_over: dict[Passage, list[Overlap]] = defaultdict(list)
     for overlap in (overlap for _, overlaps in placed for overlap in overlaps):
         laid_over[overlap.known].append(overlap)
-    overlay = Overlay(scheme, options, findings)
+    overlay = Overlay(corpus.scheme, findings)
     for known, overlaps in laid_over.items():
-        item: Any = overlaps[0].new.item
-        if not known.is_divisible or (overlaps[0].holds_known and content(item) == content(known.item)):
-            known.item.tags = item.tags
+        truth = overlaps[0].new.document
+        if not known.is_divisible or (overlaps[0].holds_known and content(truth) == content(known.document)):
+            known.document.reference = truth.reference
         else:
             overlay.copy(known, overlaps)
-    tags: list[Any] = [passage.item.tags for passage in passages]
-    return _Matched(tags, [passage.item for passage, overlaps in placed if not overlaps])
+    left = [passage.document for passage, overlaps in placed if not overlaps]
+    return [passage.document for passage in passages], left
+
+
+def _as_truth(record: Record, document: Document, view: View) -> Optional[Record]:
+    """`record` with the labels of the document that was made from it, or `None` if that got none."""
+    for labelled in view.records(document) if document.is_labelled else ():
+        if labelled.is_labelled:
+            return replace(record.without_labels(), tags=labelled.tags, spans=labelled.spans, scopes=labelled.scopes)
+    return None

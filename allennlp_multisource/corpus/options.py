@@ -5,13 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Optional
 
+from allennlp_multisource.documents.view import ViewOptions
 from allennlp_multisource.errors import InputError
 
 CHOICES = {
     "scheme": ("BIO", "IOB1", "BIOES", "BIOUL", "IO", "BIES", "BMES", "plain"),
     "files_are": ("annotators", "domains"),
-    "inside_token": ("expand", "split", "unknown"),
-    "overlaps": ("longest", "shortest", "error"),
+    "inside_token": ("split", "expand", "unknown"),
+    "overlaps": ("keep", "longest", "shortest", "error"),
     "empty_labels": ("unseen", "no-entities"),
 }
 FIELD_OPTIONS = ("text_field", "label_field", "annotator_field")
@@ -19,7 +20,7 @@ FIELD_OPTIONS = ("text_field", "label_field", "annotator_field")
 
 
 @dataclass(frozen=True)
-class ReadOptions:
+class ReadOptions(ViewOptions):
     """`None` leaves a choice to detection. `docs/formats.md` explains the fields."""
 
     format: Optional[str] = None
@@ -28,8 +29,6 @@ class ReadOptions:
     """A name for each column of a table: a role such as `token` or `tag`, an annotator, or `_` to skip it."""
     scheme: Optional[str] = None
     """The input's tag scheme. `BIES` also asks for characters in place of words."""
-    language: str = "en"
-    """The blank spaCy pipeline that tokenises raw text."""
     domain_pattern: Optional[str] = None
     """A regular expression searched in each record's id. Its first group is the domain."""
     domain: Optional[str] = None
@@ -41,14 +40,8 @@ class ReadOptions:
 
     `{"news:PER": "person|researcher"}` holds for the source `news` alone, and permits either type.
     """
-    inside_token: str = "expand"
-    """For a span that starts or ends inside a token."""
-    overlaps: str = "longest"
-    """Which of one annotator's overlapping spans is kept."""
     empty_labels: Optional[str] = None
     """What an empty list of labels means in a doccano export."""
-    split_above: int = 64
-    """A text with character spans is split into sentences if it has more tokens than this."""
     max_line_length: int = 1_000_000
     max_sentence_length: int = 10_000
     max_tags: int = 1_000

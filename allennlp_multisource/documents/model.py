@@ -120,6 +120,13 @@ class Document:
         else:
             self.annotations[source] = annotation
 
+    def remove_labels(self, source: Optional[str]) -> None:
+        """Forget a source's annotation, or with `None` the reference."""
+        if source is None:
+            self.reference = None
+        else:
+            del self.annotations[source]
+
     def credit(self, source: str) -> None:
         """Give the labels that name no source to this one."""
         if self.reference is not None and source not in self.annotations:

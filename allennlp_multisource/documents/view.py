@@ -14,13 +14,13 @@ from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
-from allennlp_multisource.runtime.tokenizing import characters, sentence_starts, tokenize
+from allennlp_multisource.runtime.tokenizing import characters, is_unspaced, sentence_starts, tokenize
 
 _LONGEST_PIECE = 500
 """Text with no sentence end is cut after this many tokens, where no span is cut."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ViewOptions:
     """How a text with character spans becomes tokens and sentences. The defaults change no label."""
 
@@ -63,6 +63,20 @@ class View:
     flat: bool
     options: ViewOptions
     findings: Findings
+
+    def check_language(self, documents: Iterable[Document]) -> None:
+        """English rules take a whole Chinese clause for a token, which no model could learn from."""
+        if self.options.language != "en" or self.scheme is Scheme.BIES:
+            return
+        raw = [each for each in documents if each.task is Task.SPANS and not each.offsets]
+        marked = [each for each in raw if any(labels.spans for _, labels in each.labellings())]
+        unspaced = [each for each in marked if is_unspaced((each.text or "")[:200])]
+        if 5 * len(unspaced) > len(marked):
+            message = (
+                "this script has no spaces between words, so it cannot be tokenised as English. Set "
+                "`language`: --language zh makes each character a token, and serves any such script."
+            )
+            self.findings.error("text in another script", unspaced[0].origin, message)
 
     def records(self, document: Document, number: int = 1) -> list[Record]:
         """Return a document as one record, or as one a sentence. `number` stands in for a missing id."""
@@ -128,6 +142,9 @@ class View:
         if not offsets and self.scheme is Scheme.BIES:
             offsets = characters(text)
         elif not offsets:
+            if self.options.language == "en" and is_unspaced(text[:200]):
+                message = "this script has no spaces between words. Set `language` (--language zh)."
+                self.findings.warn("text in another script tokenised as English", document.origin, message)
             self.findings.note(f"Text was tokenised by spaCy's blank pipeline for {self.options.language!r}")
             offsets = tokenize(text, self.options.language)
         tokenised = TokenisedText(text, offsets, document.origin)

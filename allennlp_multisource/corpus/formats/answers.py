@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import Optional, Union
 
+from allennlp_multisource.corpus.merging.repeats import add_labels
 from allennlp_multisource.documents.findings import Findings
 from allennlp_multisource.documents.model import Annotation, Document, Span
 from allennlp_multisource.documents.record import Tags
@@ -49,20 +50,5 @@ def gather(answers: Iterable[Document], findings: Findings, by_id: bool = False)
             message = f"this text has spans and a class (see {earlier.origin}). Export each task apart."
             findings.error("documents among sentences", document.origin, message)
         elif earlier is not document:
-            _add_labels(earlier, document, findings)
+            add_labels(earlier, document, findings)
     return list(documents.values())
-
-
-def _add_labels(document: Document, later: Document, findings: Findings) -> None:
-    """Copy the labels of a later answer about the same text. It replaces an earlier one by that person."""
-    given = dict(document.labellings())
-    for name, annotation in later.labellings():
-        if name is None and given.get(name) == annotation:
-            findings.count("Repeated texts with the same labels, read once")
-        elif name in given:
-            who = "this is also labelled" if name is None else f"{name} also labelled this"
-            findings.warn("repeated answer", later.origin, f"{who} at {document.origin}. The later was kept.")
-        document.set_labels(name, annotation)
-    if later.task is Task.CLASSES:
-        document.task = Task.CLASSES
-    document.id, document.domain = document.id or later.id, document.domain or later.domain

@@ -4,17 +4,14 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Optional, TypeVar, Union
+from typing import Any, NamedTuple, Optional, TypeVar
 
-from allennlp_multisource.corpus.alignment import MarkedText
 from allennlp_multisource.corpus.files.decoding import text_of_bytes, unify_line_ends
 from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, Unusable
 from allennlp_multisource.documents.model import Document
-from allennlp_multisource.documents.record import Record
 
-Item = Union[Record, MarkedText]
 Result = TypeVar("Result")
 _HEAD = 1 << 17
 _JOINED_MARK = re.compile("(?<=\n)\ufeff(?=\\S)")

@@ -1,10 +1,11 @@
-"""Bring every record's tags to one scheme and one spelling, counting each repair."""
+"""Bring every document's labels to one scheme and one spelling, counting each repair."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Optional
 
+from allennlp_multisource.corpus.labels.renaming import count_names, named_labels, rename
 from allennlp_multisource.corpus.labels.spellings import (
     SEGMENTATION_TAGS,
     UNTYPED,
@@ -20,71 +21,101 @@ from allennlp_multisource.corpus.labels.spellings import (
 )
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, Unusable, listed, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import UNSEEN, Document
+from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
-Labelling = tuple[Record, Optional[str], Tags]
+Row = tuple[Document, Optional[str], Tags]
+"""A row of tags, with its document and its source."""
 _IGNORED = "-100"
 """Hugging Face's label for a token that the loss passes over."""
 _SCHEMES = {"BIES": Scheme.BIES, "BMES": Scheme.BIES, "plain": Scheme.PLAIN}
 
 
-def labellings(records: Iterable[Record]) -> Iterator[Labelling]:
-    """Each list of tags with its record and annotator."""
-    for record in records:
-        if record.tags is not None:
-            yield record, None, record.tags
-        for name, tags in record.annotations.items():
-            yield record, name, tags
+def settle_labels(
+    files: Sequence[Sequence[Document]], options: ReadOptions, findings: Findings, spellings: Collection[str]
+) -> Scheme:
+    """Rewrite labels in place, and return the scheme. Each file may spell that scheme in its own way.
 
-
-def count_tags(rows: Iterable[Labelling]) -> Counter[str]:
-    counts = Counter(chain.from_iterable(tags for _, _, tags in rows))
-    return Counter({tag: count for tag, count in counts.items() if tag is not None})
-
-
-def normalize_tags(files: Sequence[Sequence[Record]], options: ReadOptions, findings: Findings) -> Scheme:
-    """Rewrite tags in place. All files share a scheme, but each may spell it in its own way."""
-    by_file = [list(labellings(records)) for records in files]
+    Of two ways to type a label the commoner wins, unless the other is in `spellings`.
+    """
+    documents = list(chain.from_iterable(files))
+    by_file = [list(_rows(file)) for file in files]
     rows = list(chain.from_iterable(by_file))
-    documents = any(record.is_document for records in files for record in records[:1])
     # An entry with several new names, or for one source, is `scoping`'s.
     label_map = {old: new for old, new in (options.label_map or {}).items() if "|" not in new}
     label_map = {without_point_zero(old): new for old, new in label_map.items()}
-    counts = _rename_all(rows, label_map, documents or options.scheme == "plain", findings)
-    _check_tag_count(rows, counts, options)
-    if documents:
-        _spell_alike(rows, {tag: tag for tag in counts}, counts, findings)
-        return Scheme.PLAIN
-    scheme = _SCHEMES.get(options.scheme, Scheme.BIO) if options.scheme else detect_scheme(counts)
+    names = _map_names(documents, label_map, findings)
+    counts = _map_tags(rows, label_map, options.scheme == "plain", findings)
+    _check_label_count(documents, rows, counts + names, options)
     if options.scheme != "plain":
-        _refuse_doubtful_tags(rows, counts, findings)
-    if scheme is Scheme.PLAIN:
-        if not options.scheme and 2 * counts[OUTSIDE] > counts.total():
-            findings.note("Most tags are O but none has a prefix: if they mark entities, set `scheme` to IO")
-        elif not options.scheme and all(map(str.isdigit, counts)):
-            message = (
-                "the tags are numbers, so no entities were read. Name them (--label-map 0=O,1=B-PER), "
-                "or say that they are plain tags (--scheme plain)."
-            )
-            findings.warn("tags read as plain", rows[0][0].origin, message)
-        return scheme
-    types = {tag: name for tag in counts if (name := (entity_tag(tag) or "")[2:]) and name not in label_map}
-    _spell_alike(rows, types, counts, findings)
-    for file_rows in filter(None, by_file):
+        _refuse_doubtful_labels(documents, rows, counts, names, findings)
+    scheme = _scheme(documents, rows, counts, options, findings)
+    entity_tags = counts if scheme is Scheme.BIO else Counter[str]()
+    types = {tag: name for tag in entity_tags if (name := (entity_tag(tag) or "")[2:]) and name not in label_map}
+    for tag, name in types.items():
+        names[name] += counts[tag]
+    names.update(dict.fromkeys(spellings, names.total()))
+    _spell_alike(documents, rows, types, usual_spellings(names), findings)
+    for file_rows in filter(None, by_file) if scheme is not Scheme.PLAIN else ():
         _repair(file_rows, scheme, options, findings)
     if scheme is Scheme.BIO and label_map:
         _rename_types(rows, label_map, findings)
     return scheme
 
 
-def _rename_all(
-    rows: list[Labelling], label_map: Mapping[str, str], plain: bool, findings: Findings
-) -> Counter[str]:
-    """Apply the label map to whole tags, undo the habits of other programs, and count the tags."""
-    counts = count_tags(rows)
+def _rows(documents: Iterable[Document]) -> Iterator[Row]:
+    for document in documents:
+        for source, annotation in document.labellings():
+            if annotation.tags is not None:
+                yield document, source, annotation.tags
 
-    def rename(new_names: Mapping[str, str], note: str) -> None:
+
+def _count_tags(rows: Iterable[Row]) -> Counter[str]:
+    counts = Counter(chain.from_iterable(tags for _, _, tags in rows))
+    return Counter({tag: count for tag, count in counts.items() if tag is not None})
+
+
+def _scheme(
+    documents: list[Document], rows: list[Row], counts: Counter[str], options: ReadOptions, findings: Findings
+) -> Scheme:
+    if documents and documents[0].classifies:
+        return Scheme.PLAIN
+    if options.scheme:
+        return _SCHEMES.get(options.scheme, Scheme.BIO)
+    scheme = detect_scheme(counts)
+    if scheme is Scheme.PLAIN and 2 * counts[OUTSIDE] > counts.total():
+        findings.note("Most tags are O but none has a prefix: if they mark entities, set `scheme` to IO")
+    elif scheme is Scheme.PLAIN and all(map(str.isdigit, counts)):
+        message = (
+            "the tags are numbers, so no entities were read. Name them (--label-map 0=O,1=B-PER), "
+            "or say that they are plain tags (--scheme plain)."
+        )
+        findings.warn("tags read as plain", rows[0][0].origin, message)
+    return scheme
+
+
+def _map_names(documents: list[Document], label_map: Mapping[str, str], findings: Findings) -> Counter[str]:
+    """Apply the label map to spans and classes, undo the habits of other programs, and count the names."""
+    counts = count_names(documents)
+    floats = {name: whole for name in counts if (whole := without_point_zero(name)) != name}
+    for names, note in (
+        (floats, "Labels such as 1.0 read as whole numbers"),
+        (label_map, "Labels renamed or removed by the label map"),
+        ({_IGNORED: UNSEEN}, f"Labels of {_IGNORED} read as unknown"),
+    ):
+        if UNSEEN in names or not counts.keys().isdisjoint(names):
+            findings.count(note, sum(counts[name] for name in names))
+            rename(documents, names)
+            counts = count_names(documents)
+    return counts
+
+
+def _map_tags(rows: list[Row], label_map: Mapping[str, str], plain: bool, findings: Findings) -> Counter[str]:
+    """Apply the label map to whole tags, undo the habits of other programs, and count the tags."""
+    counts = _count_tags(rows)
+
+    def apply(new_names: Mapping[str, str], note: str) -> None:
         """On either side, `?` is the unknown tag."""
         nonlocal counts
         names = {
@@ -94,65 +125,75 @@ def _rename_all(
             for _, _, tags in rows:
                 findings.count(note, sum(tag in names for tag in tags))
                 tags[:] = [names.get(tag, tag) for tag in tags]
-            counts = count_tags(rows)
+            counts = _count_tags(rows)
 
     floats = {tag: whole for tag in counts if (whole := without_point_zero(tag)) != tag}
-    rename(floats, "Labels such as 1.0 read as whole numbers")
-    rename(label_map, "Tags renamed by the label map")
-    rename({_IGNORED: "?"}, f"Labels of {_IGNORED} read as unknown")
-    rename({} if plain else with_prefix_first(counts), "Tags such as PER-B read as B-PER")
-    for record, annotator, tags in rows:
+    apply(floats, "Labels such as 1.0 read as whole numbers")
+    apply(label_map, "Tags renamed by the label map")
+    apply({_IGNORED: "?"}, f"Labels of {_IGNORED} read as unknown")
+    apply({} if plain else with_prefix_first(counts), "Tags such as PER-B read as B-PER")
+    for document, annotator, tags in rows:
         if annotator is not None and not any(tags):  # they did not see the record
-            del record.annotations[annotator]
+            del document.annotations[annotator]
     return counts
 
 
-def _rename(rows: Iterable[Labelling], names: Mapping[str, Optional[str]]) -> None:
+def _rename(rows: Iterable[Row], names: Mapping[str, Optional[str]]) -> None:
     if names:
         for _, _, tags in rows:
             tags[:] = [names.get(tag, tag) if tag is not None else None for tag in tags]
 
 
 def _places(
-    rows: Iterable[Labelling], wanted: Iterable[str], findings: Findings
-) -> Iterator[tuple[Record, str, str]]:
-    """The record, `file:line` and the tag, wherever one of the wanted tags occurs."""
+    rows: Iterable[Row], wanted: Iterable[str], findings: Findings
+) -> Iterator[tuple[Document, str, str]]:
+    """The document, `file:line` and the tag, wherever one of the wanted tags occurs."""
     if chosen := set(wanted):
-        for record, _, tags in rows:
+        for document, _, tags in rows:
             for index, tag in enumerate(tags):
                 if tag is not None and tag in chosen:
-                    yield record, findings.place(record.origin, index), tag
+                    yield document, findings.place(document.origin, index), tag
 
 
-def _refuse(record: Record, kind: str, where: str, message: str, findings: Findings) -> None:
-    findings.bad_record(kind, where, message, record.origin)
+def _refuse(document: Document, kind: str, where: str, message: str, findings: Findings) -> None:
+    findings.bad_record(kind, where, message, document.origin)
     if findings.skip_bad_records:  # so that they are not merged into another file's record
-        record.tags, record.annotations = None, {}
+        document.reference, document.annotations = None, {}
 
 
-def _refuse_doubtful_tags(rows: list[Labelling], counts: Counter[str], findings: Findings) -> None:
-    for record, where, tag in _places(rows, filter(holds_several_tags, counts), findings):
+def _refuse_doubtful_labels(
+    documents: list[Document], rows: list[Row], counts: Counter[str], names: Counter[str], findings: Findings
+) -> None:
+    for document, where, tag in _places(rows, filter(holds_several_tags, counts), findings):
         message = (
             f"{shown(tag)} is several tags in one cell. Give each annotator or layer a column, "
             "or keep one of the tags (--label-map)."
         )
-        _refuse(record, "several tags in one cell", where, message, findings)
+        _refuse(document, "several tags in one cell", where, message, findings)
     types = {tag: name for tag in counts if (name := (entity_tag(tag) or "")[2:])}
-    if any(len(name) > 1 for name in types.values()):  # else O may be the outcome of P, I and O
-        for record, where, tag in _places(rows, [tag for tag in types if types[tag] == OUTSIDE], findings):
-            message = (
-                f"does {shown(tag)} mean O, or an entity of the type O? "
-                f"Say which with `label_map` (--label-map {tag}=O, or {tag}={tag}UTCOME)."
-            )
-            _refuse(record, "entity of the type O", where, message, findings)
+    if all(len(name) == 1 for name in (*types.values(), *names)):  # O may be the outcome of P, I and O
+        return
+    places = list(_places(rows, [tag for tag in types if types[tag] == OUTSIDE], findings))
+    if OUTSIDE in names:
+        places += [each for each in named_labels(documents) if each[2] == OUTSIDE and not each[0].classifies]
+    for document, where, tag in places:
+        message = (
+            f"does {shown(tag)} mean O, or an entity of the type O? "
+            f"Say which with `label_map` (--label-map {tag}=O, or {tag}={tag}UTCOME)."
+        )
+        _refuse(document, "entity of the type O", where, message, findings)
 
 
-def _check_tag_count(rows: list[Labelling], counts: Counter[str], options: ReadOptions) -> None:
+def _check_label_count(
+    documents: list[Document], rows: list[Row], counts: Counter[str], options: ReadOptions
+) -> None:
     if len(counts) > options.max_tags:
         first_over = list(counts)[options.max_tags]
+        in_rows = (document for document, _, tags in rows if first_over in tags)
+        by_name = (document for document, _, name in named_labels(documents) if name == first_over)
         raise Unusable(
             "too many tags",
-            next(record.origin for record, _, tags in rows if first_over in tags),
+            next(chain(in_rows, by_name)).origin,
             f"there are {len(counts):,} different tags ({listed([shown(tag) for tag in counts], 4)}), and "
             f"the limit is {options.max_tags:,}. Is this raw text where tags were expected, or is the tag in "
             "another column (--columns)? If the tags are right, raise `max_tags` (--max-tags).",
@@ -167,17 +208,17 @@ def _respell(tag: str, scheme: Scheme, untyped: bool, options: ReadOptions) -> O
     return entity_tag(tag) or (f"I-{tag}" if options.scheme == "IO" else None)
 
 
-def _repair(rows: list[Labelling], scheme: Scheme, options: ReadOptions, findings: Findings) -> None:
-    distinct = count_tags(rows)
+def _repair(rows: list[Row], scheme: Scheme, options: ReadOptions, findings: Findings) -> None:
+    distinct = _count_tags(rows)
     untyped = all(len(tag) == 1 for tag in distinct)
     spellings = {tag: _respell(tag, scheme, untyped, options) for tag in distinct}
-    for record, where, tag in _places(rows, [tag for tag in distinct if spellings[tag] is None], findings):
+    for document, where, tag in _places(rows, [tag for tag in distinct if spellings[tag] is None], findings):
         expected = "O, B-PER or I-PER" if scheme is Scheme.BIO else "B, I, M, E or S"
         message = (
             f"{shown(tag)} is not a tag like {expected}. Correct it, rename it (--label-map), "
             "or set `scheme` (--scheme plain) if the tags have no structure."
         )
-        _refuse(record, "tag outside the scheme", where, message, findings)
+        _refuse(document, "tag outside the scheme", where, message, findings)
     _rename(rows, {tag: new for tag, new in spellings.items() if new != tag})
     known = [tag for tag in distinct if spellings[tag]]
     prefixes = {tag[0].upper() for tag in known}
@@ -197,7 +238,7 @@ def _repair(rows: list[Labelling], scheme: Scheme, options: ReadOptions, finding
     if dialect != scheme.value:
         findings.note(f"Tags were read as {dialect} and rewritten as {scheme.value}")
     repaired: dict[tuple[Optional[str], ...], tuple[Tags, Optional[int]]] = {}
-    for record, name, tags in rows:
+    for document, name, tags in rows:
         key = tuple(tags)
         if key not in repaired:
             repaired[key] = to_bies(key) if scheme is Scheme.BIES else to_bio(key, dialect)
@@ -206,15 +247,15 @@ def _repair(rows: list[Labelling], scheme: Scheme, options: ReadOptions, finding
             before = key[fault - 1] if fault else "the sentence's start"
             findings.warn(
                 "ill-formed tag sequence",
-                findings.place(record.origin, fault),
+                findings.place(document.origin, fault),
                 f"{key[fault]} after {before}{f' (annotator {name})' if name else ''} is not well-formed "
                 f"{dialect} here. It was read as conlleval reads it.",
             )
 
 
-def _rename_types(rows: list[Labelling], label_map: Mapping[str, str], findings: Findings) -> None:
+def _rename_types(rows: list[Row], label_map: Mapping[str, str], findings: Findings) -> None:
     """This follows the repair, so that neighbouring spans stay apart when their types become one."""
-    counts = count_tags(rows)
+    counts = _count_tags(rows)
     renamed = {
         tag: OUTSIDE if label_map[tag[2:]] == OUTSIDE else tag[:2] + label_map[tag[2:]]
         for tag in counts
@@ -227,14 +268,17 @@ def _rename_types(rows: list[Labelling], label_map: Mapping[str, str], findings:
 
 
 def _spell_alike(
-    rows: list[Labelling], names: Mapping[str, str], counts: Counter[str], findings: Findings
+    documents: list[Document],
+    rows: list[Row],
+    types: Mapping[str, str],
+    usual: Mapping[str, str],
+    findings: Findings,
 ) -> None:
-    """Respell a type or class that is a rarer way of typing another. `names` has the one in each tag."""
-    name_counts: Counter[str] = Counter()
-    for tag, name in names.items():
-        name_counts[name] += counts[tag]
-    usual = usual_spellings(name_counts)
-    renamed = {tag: tag.removesuffix(name) + usual[name] for tag, name in names.items() if name in usual}
-    for _, where, tag in _places(rows, renamed, findings):
-        findings.warn("label typed in another way", where, f"{shown(tag)} was read as {shown(renamed[tag])}.")
-    _rename(rows, renamed)
+    """Give each type or class its `usual` spelling. `types` has the one in each tag."""
+    tags = {tag: tag.removesuffix(name) + usual[name] for tag, name in types.items() if name in usual}
+    names = (each for each in named_labels(documents if usual else ()) if each[2] in usual)
+    for _, where, old in chain(_places(rows, tags, findings), names):
+        new = tags.get(old) or usual[old]
+        findings.warn("label typed in another way", where, f"{shown(old)} was read as {shown(new)}.")
+    _rename(rows, tags)
+    rename(documents, usual)

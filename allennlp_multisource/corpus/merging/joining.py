@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from allennlp_multisource.corpus.files.inputs import Input, as_list
-from allennlp_multisource.corpus.formats.base import Item
-from allennlp_multisource.corpus.merging.merging import Merge, credit
+from allennlp_multisource.documents.model import Document
+from allennlp_multisource.corpus.merging.merging import Merge
 from allennlp_multisource.corpus.merging.owners import Owner, annotators_or_domains, find_owners
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.parsing import ParsedFile
+from allennlp_multisource.corpus.formats.base import ParsedFile
 from allennlp_multisource.documents.findings import Findings, Unusable, listed
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -21,7 +21,7 @@ def name_of(given: Input) -> str:
 
 def join_files(
     parsed: Sequence[ParsedFile], given: Input, scheme: Scheme, options: ReadOptions, findings: Findings
-) -> list[Item]:
+) -> list[Document]:
     owners = find_owners(parsed, given, scheme, options, findings)
     trusted = [owner for owner in owners if _claim_trusted(owner, owners, options.trusted or (), findings)]
     others = [owner for owner in owners if owner not in trusted]
@@ -29,7 +29,7 @@ def join_files(
     merge, matched = Merge(options, findings), {}
     files_are = options.files_are or ("annotators" if any(owner.from_tool for owner in others) else None)
     if files_are != "domains" and len(others) > 1:
-        matched = {owner.name: merge.add(owner.items) for owner in others}
+        matched = {owner.name: merge.add(owner.documents) for owner in others}
         try:
             files_are = files_are or annotators_or_domains(
                 [owner.name for owner in others], merge, name_of(given)
@@ -40,7 +40,7 @@ def join_files(
     elif trusted:
         files_are = files_are or "annotators"
 
-    everything = [item for owner in others for item in owner.items]
+    everything = [document for owner in others for document in owner.documents]
     named = isinstance(given, Mapping)
     if files_are == "annotators":
         for owner in others:
@@ -59,7 +59,7 @@ def join_files(
     _count_matches(others[1:] if matched else [], matched, findings)
     for owner in trusted:
         _add_trusted(owner, merge, options, findings)
-    return merge.items(scheme)
+    return merge.documents(scheme)
 
 
 def _claim_trusted(
@@ -79,24 +79,23 @@ def _claim_trusted(
         findings.note(
             f"The labels in {owner.path}, by {listed(sorted(sources))}, were read as {owner.name}'s"
         )
-    for item in owner.items:
-        if answers := list(item.annotations):
-            if any(item.annotations[name] != item.annotations[answers[-1]] for name in answers):
+    for document in owner.documents:
+        if answers := list(document.annotations):
+            if any(document.annotations[name] != document.annotations[answers[-1]] for name in answers):
                 message = f"{listed(answers)} disagree here. Keep one answer, or trust one of them by name."
-                findings.bad_record("trusted labels disagree", item.origin, message)
-            item.annotations = {owner.name: item.annotations[answers[-1]]}  # type: ignore[assignment]
-            item.scopes = {owner.name: item.scopes[answers[-1]]} if answers[-1] in item.scopes else {}
-        credit(item, owner.name)
+                findings.bad_record("trusted labels disagree", document.origin, message)
+            document.annotations = {owner.name: document.annotations[answers[-1]]}
+        document.credit(owner.name)
     return True
 
 
 def _add_trusted(owner: Owner, merge: Merge, options: ReadOptions, findings: Findings) -> None:
     is_first = not merge.files
-    matched = merge.add(owner.items, corrects=True)
+    matched = merge.add(owner.documents, corrects=True)
     if is_first:
         return
-    findings.note(f"{owner.path}: {matched:,} of {len(owner.items):,} records matched")
-    if not owner.items:
+    findings.note(f"{owner.path}: {matched:,} of {len(owner.documents):,} records matched")
+    if not owner.documents:
         findings.error(
             "empty input", owner.path, "there are no records here. Check that it is the right file."
         )
@@ -104,14 +103,14 @@ def _add_trusted(owner: Owner, merge: Merge, options: ReadOptions, findings: Fin
         findings.error(
             "nothing matched",
             owner.path,
-            f"none of the {len(owner.items):,} trusted records is in the other files, by id or by text. Give "
+            f"none of the {len(owner.documents):,} trusted records is in the other files, by id or by text. Give "
             "the input that they were taken from or, if they are new texts, add --new-texts.",
         )
     elif not options.new_texts:
         for passage, overlaps in merge.files[-1]:
             if not overlaps:
                 message = "no other file has this text, so it was added as a new record."
-                findings.warn("trusted record that matched none", passage.item.origin, message)
+                findings.warn("trusted record that matched none", passage.document.origin, message)
 
 
 def _note_annotators(owners: Sequence[Owner], findings: Findings) -> None:
@@ -122,7 +121,7 @@ def _note_annotators(owners: Sequence[Owner], findings: Findings) -> None:
 
 
 def _count_matches(owners: Sequence[Owner], matched: Mapping[str, int], findings: Findings) -> None:
-    counts = [(owner.name, matched[owner.name], len(owner.items)) for owner in owners]
+    counts = [(owner.name, matched[owner.name], len(owner.documents)) for owner in owners]
     if len(counts) > _MOST_LISTED:
         counts = [
             ("The files after the first", sum(each[1] for each in counts), sum(each[2] for each in counts))
@@ -132,9 +131,9 @@ def _count_matches(owners: Sequence[Owner], matched: Mapping[str, int], findings
 
 
 def _give_domains(owners: Sequence[Owner], named: bool, findings: Findings) -> None:
-    if named or not all(item.domain for owner in owners for item in owner.items):
+    if named or not all(document.domain for owner in owners for document in owner.documents):
         names = listed([owner.name for owner in owners])
         findings.note(f"Files were read as domains ({names}); `files_are` overrules this")
     for owner in owners:
-        for item in owner.items:
-            item.domain = owner.name if named else item.domain or owner.name
+        for document in owner.documents:
+            document.domain = owner.name if named else document.domain or owner.name

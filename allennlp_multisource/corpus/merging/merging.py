@@ -2,68 +2,20 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from allennlp_multisource.corpus.formats.base import Item
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.corpus.merging.overlaying import Overlay
-from allennlp_multisource.corpus.merging.passages import Overlap, Passage, content
+from allennlp_multisource.corpus.merging.passages import Overlap, Passage
+from allennlp_multisource.corpus.merging.repeats import add_labels, content
 from allennlp_multisource.corpus.merging.places import Places
 from allennlp_multisource.corpus.merging.retyped import restore_tokens
 from allennlp_multisource.corpus.merging.searching import find, is_covered
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings
-from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.schemes import Scheme
-
-
-def credit(item: Item, annotator: str) -> None:
-    """Give labels that name no annotator to this one."""
-    labelled: Any = item
-    if item.tags is not None and annotator not in item.annotations:
-        labelled.annotations[annotator], item.tags = item.tags, None
-        if isinstance(item, Record):
-            item.confidences = None
-        item.scopes = {annotator if name is None else name: scope for name, scope in item.scopes.items()}
-
-
-def add_labels(item: Item, other: Item, findings: Findings) -> None:
-    """Copy the labels of an item with the same content. Of one person's two answers the later is kept."""
-    labelled: Any = item
-    for name, labels in other.annotations.items():
-        if name in item.annotations:
-            findings.warn(
-                "repeated answer",
-                other.origin,
-                f"{name} also labelled this at {item.origin}. The later was kept.",
-            )
-        labelled.annotations[name] = labels
-    if other.tags is not None:
-        if item.tags is not None and item.tags != other.tags:
-            findings.warn(
-                "repeated answer",
-                other.origin,
-                f"this is also labelled at {item.origin}. The later was kept.",
-            )
-        findings.count("Repeated texts with the same labels, read once", item.tags == other.tags)
-        labelled.tags = other.tags
-        if isinstance(item, Record):
-            item.confidences = getattr(other, "confidences", None)
-    item.scopes = {**item.scopes, **other.scopes}
-    item.id, item.domain = item.id or other.id, item.domain or other.domain
-
-
-def without_repeats(items: Sequence[Item], findings: Findings) -> list[Item]:
-    """The lines of one file, where those with one id and one text are one record."""
-    uses = Counter(item.id for item in items)
-    kept: dict[Hashable, Item] = {}
-    for number, item in enumerate(items):
-        key = (item.id, item.domain, content(item)) if item.id and uses[item.id] > 1 else number
-        if (first := kept.setdefault(key, item)) is not item:
-            add_labels(first, item, findings)
-    findings.count("Lines joined to an earlier one with the same id and text", len(items) - len(kept))
-    return list(kept.values())
 
 
 class Placed(NamedTuple):
@@ -72,10 +24,10 @@ class Placed(NamedTuple):
 
 
 def place(
-    items: Sequence[Item], places: Places, belongs: bool, options: ReadOptions, findings: Findings
+    documents: Sequence[Document], places: Places, belongs: bool, options: ReadOptions, findings: Findings
 ) -> list[Placed]:
-    """Find one file's items among `places`. `belongs` says that the file is known to be about them."""
-    passages = [Passage(item) for item in items]
+    """Find one file's documents among `places`. `belongs` says that the file is known to be about them."""
+    passages = [Passage(document) for document in documents]
     found = find(passages, places, belongs)
     restored = False
     for index, passage in enumerate(passages):
@@ -83,19 +35,19 @@ def place(
         if is_sure and any(
             restore_tokens(named, options.language, findings) for named in places.named(passage)
         ):
-            passages[index], restored = Passage(passage.item), True
+            passages[index], restored = Passage(passage.document), True
     placed = list(map(Placed, passages, find(passages, places, belongs) if restored else found))
     for passage, overlaps in placed if belongs else ():
         if overlaps and passage.is_guessed:
             message = (
                 "the input has this text several times, and no id says which. They were paired in order."
             )
-            findings.warn("text in several places", passage.item.origin, message)
+            findings.warn("text in several places", passage.document.origin, message)
     return placed
 
 
 class Merge:
-    """Files are placed one by one, and no label moves until `items` is called."""
+    """Files are placed one by one, and no label moves until `documents` is called."""
 
     def __init__(self, options: ReadOptions, findings: Findings) -> None:
         self.options, self.findings = options, findings
@@ -103,11 +55,11 @@ class Merge:
         self._places = Places()
         self._corrections: set[int] = set()
 
-    def add(self, items: Sequence[Item], corrects: bool = False) -> int:
-        """Return how many of a file's items matched. One that `corrects` has no say in ids and order."""
+    def add(self, documents: Sequence[Document], corrects: bool = False) -> int:
+        """Return how many of a file's documents matched. One that `corrects` has no say in ids and order."""
         if corrects or len(self.files) == 1:
             self._places.number(self._in_order())
-        placed = place(items, self._places, corrects, self.options, self.findings)
+        placed = place(documents, self._places, corrects, self.options, self.findings)
         new = []
         for passage, overlaps in placed:
             if not is_covered(passage, overlaps):
@@ -136,33 +88,33 @@ class Merge:
             )
         return common / max(texts, 1), by_file
 
-    def items(self, scheme: Scheme) -> list[Item]:
-        """One item for each text, in the order that the files agree on."""
-        overlay = Overlay(scheme, self.options, self.findings)
+    def documents(self, scheme: Scheme) -> list[Document]:
+        """One document for each text, in the order that the files agree on."""
+        overlay = Overlay(scheme, self.findings)
         for number, file in enumerate(self.files):
             laid_over: dict[Passage, list[Overlap]] = defaultdict(list)
             for passage, overlaps in file:
-                item = passage.item
+                document = passage.document
                 if not is_covered(passage, overlaps):
                     overlay.copy(passage, [overlap.reversed() for overlap in overlaps], over=False)
-                    item.domain = item.domain or next((each.known.item.domain for each in overlaps), None)
+                    document.domain = document.domain or next((each.known.document.domain for each in overlaps), None)
                     continue
                 known = overlaps[0].known
                 if overlaps[0].holds_known and len(overlaps) == 1:
-                    item.id = None if number in self._corrections else item.id
-                    alike = content(known.item) == content(item)
-                    respaced = not alike and type(known.item) is type(item)
+                    document.id = None if number in self._corrections else document.id
+                    alike = content(known.document) == content(document)
+                    respaced = not alike and known.document.task is document.task
                     self.findings.count("Texts matched in spite of other tokens or white space", respaced)
                     if alike or not known.is_divisible:
-                        add_labels(known.item, item, self.findings)
+                        add_labels(known.document, document, self.findings)
                         continue
-                    known.item.id = known.item.id or item.id
+                    known.document.id = known.document.id or document.id
                 for overlap in overlaps:
                     laid_over[overlap.known].append(overlap)
-                    overlap.known.item.domain = overlap.known.item.domain or item.domain
+                    overlap.known.document.domain = overlap.known.document.domain or document.domain
             for known, overlaps in laid_over.items():
                 overlay.copy(known, overlaps)
-        return [passage.item for passage in self._in_order()]
+        return [passage.document for passage in self._in_order()]
 
     def _in_order(self) -> list[Passage]:
         passages = [passage for passage in self._places.passages if not passage.within]

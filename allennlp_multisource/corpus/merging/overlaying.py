@@ -3,39 +3,29 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
-from typing import Any, Optional
+from typing import Optional
 
-from allennlp_multisource.corpus.alignment import (
-    UNKNOWN_STRETCH,
-    Mark,
-    MarkedText,
-    in_scheme,
-    tag_tokens,
-    trimmed,
-)
-from allennlp_multisource.corpus.documents import marks_of
-from allennlp_multisource.corpus.formats.base import Item
 from allennlp_multisource.corpus.merging.passages import Overlap, Passage
-from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.documents.aligning import TokenisedText
 from allennlp_multisource.documents.findings import Findings, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import UNSEEN, Annotation, Span
+from allennlp_multisource.documents.restoring import character_spans
+from allennlp_multisource.documents.scopes import FACE_VALUE
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.schemes import Scheme
 
 _FREE = re.compile(b"\0+")
 
 
-def labels_by_source(item: Item) -> dict[Optional[str], Any]:
-    """Tags or marks by annotator, and under `None` the item's own."""
-    return dict([*([] if item.tags is None else [(None, item.tags)]), *item.annotations.items()])
-
-
 class Overlay:
-    """Copies labels, in the tag scheme that all records have."""
+    """Copies labels. Rows of tags, wherever they are, have the one `scheme`."""
 
-    def __init__(self, scheme: Scheme, options: ReadOptions, findings: Findings) -> None:
-        self.scheme, self.options, self.findings = scheme, options, findings
-        self._marks: dict[Passage, dict[Optional[str], tuple[list[Mark], list[int]]]] = {}
+    def __init__(self, scheme: Scheme, findings: Findings) -> None:
+        self.scheme, self.findings = scheme, findings
+        self._in_letters: dict[Passage, dict[Optional[str], tuple[list[Span], list[int]]]] = {}
 
     def copy(self, target: Passage, overlaps: Sequence[Overlap], over: bool = True) -> None:
         """Give `target`, the `known` of each overlap, the labels of each `new`.
@@ -43,85 +33,85 @@ class Overlay:
         A source is unknown wherever none of them has its labels. Where `target` has that source's labels
         already, they are replaced if `over`.
         """
-        item: Any = target.item
         layers: dict[Optional[str], list[Overlap]] = {}
+        scopes = {source: annotation.scope for source, annotation in target.document.labellings()}
         for overlap in overlaps:
-            item.scopes = {**item.scopes, **overlap.new.item.scopes}
-            for name in labels_by_source(overlap.new.item):
-                layers.setdefault(name, []).append(overlap)
-        own = labels_by_source(item)
-        for name, stack in layers.items():
-            if name in own:
+            for source, annotation in overlap.new.document.labellings():
+                layers.setdefault(source, []).append(overlap)
+                if annotation.scope != FACE_VALUE:
+                    scopes[source] = annotation.scope
+        for source, stack in layers.items():
+            if target.document.labels_of(source) is not None:
                 stack.insert(0 if over else len(stack), Overlap(target, target, 0))
-            labels: Any = [
-                mark._replace(start=target.positions[mark.start], end=target.positions[mark.end - 1] + 1)
-                for mark in self._flattened(stack, name)
-            ]
-            if isinstance(item, Record):
-                labels = self._tags(target, labels)
-                if not any(labels):
-                    continue
-            if name is None:
-                item.tags = labels
-            else:
-                item.annotations[name] = labels
-        self._marks.pop(target, None)
+            annotation = Annotation.of_spans(
+                replace(span, start=target.positions[span.start], end=target.positions[span.end - 1] + 1)
+                for span in self._topmost(stack, source)
+            )
+            annotation.scope = scopes.get(source, FACE_VALUE)
+            self._store(target, source, annotation)
+        self._in_letters.pop(target, None)
 
-    def _flattened(self, stack: Sequence[Overlap], name: Optional[str]) -> Iterator[Mark]:
-        """The marks, in the target's letters, of the last layer that says anything about each letter."""
+    def _store(self, target: Passage, source: Optional[str], annotation: Annotation) -> None:
+        """A document with rows of tags keeps that form, unless a row cannot hold the new spans."""
+        document = target.document
+        if document.task is Task.TAGS:
+            row = TokenisedText(*target.spelled).as_row(annotation, self.scheme)
+            if row is not None:
+                if any(row):
+                    document.set_labels(source, Annotation(tags=row, scope=annotation.scope))
+                return
+            for other, labels in list(document.labellings()):
+                spans = Annotation.of_spans(self._character_spans(target, labels))
+                document.set_labels(other, replace(spans, scope=labels.scope))
+            document.task = Task.SPANS
+            document.text, document.offsets = target.spelled
+        document.set_labels(source, annotation)
+
+    def _character_spans(self, passage: Passage, annotation: Annotation) -> list[Span]:
+        if annotation.tags is None:
+            return annotation.listed_spans()
+        span_set = SpanSet.of_tags(annotation.tags, self.scheme)
+        return character_spans(span_set, passage.spelled[1], annotation.confidences, annotation.given_by)
+
+    def _topmost(self, stack: Sequence[Overlap], source: Optional[str]) -> Iterator[Span]:
+        """The spans, in the target's letters, of the last layer that says anything about each letter."""
         said = bytearray(len(stack[0].known.letters))
         for layer in reversed(stack):
-            start, end, origin = layer.start, layer.end, layer.new.item.origin
-            marks = list(self._marks_in(layer, name))
-            if not self.findings.kept([layer.new.item]):
+            start, end, origin = layer.start, layer.end, layer.new.document.origin
+            if not self.findings.kept([layer.new.document]):
                 continue
+            spans = list(self._spans_in(layer, source))
             closed = said[start:end]
             silent = bytearray(end - start)
-            for mark in marks:
-                if mark.label == UNKNOWN_STRETCH:
-                    first, last = max(mark.start, 0), min(mark.end, end - start)
+            for span in spans:
+                if span.label == UNSEEN:
+                    first, last = max(span.start, 0), min(span.end, end - start)
                     closed[first:last] = silent[first:last] = b"\1" * (last - first)
             if closed != silent:
-                message = f"{name or 'the file'} labelled some of this again. The later labels were kept."
+                message = f"{source or 'the file'} labelled some of this again. The later labels were kept."
                 self.findings.warn("repeated answer", origin, message)
-            for mark in marks:
-                for part in _FREE.finditer(closed, max(mark.start, 0), mark.end):
-                    if part.span() != mark[:2] and part.start() == mark.start:
-                        message = (
-                            f"the {shown(mark.label)} span runs past the end of a record, and was cut there."
-                        )
-                        self.findings.warn("span cut in two", mark.where, message)
-                    yield mark._replace(start=start + part.start(), end=start + part.end())
+            for span in spans:
+                for part in _FREE.finditer(closed, max(span.start, 0), span.end):
+                    if part.start() == span.start and part.end() != span.end:
+                        message = f"the {shown(span.label)} span runs past a record's end, and was cut there."
+                        self.findings.warn("span cut in two", span.origin or origin, message)
+                    yield replace(span, start=start + part.start(), end=start + part.end())
             for run in _FREE.finditer(closed):
                 said[start + run.start() : start + run.end()] = b"\1" * len(run[0])
         for run in _FREE.finditer(said):
-            yield Mark(*run.span(), UNKNOWN_STRETCH, stack[0].known.item.origin)
+            yield Span(*run.span(), UNSEEN)
 
-    def _marks_in(self, layer: Overlap, name: Optional[str]) -> Iterator[Mark]:
-        """The marks that touch an overlap, in letters from its start."""
-        passage, item = layer.new, layer.new.item
-        ready = self._marks.setdefault(passage, {})
-        if name not in ready:
-            labels, (text, offsets) = labels_by_source(item)[name], passage.spelled
-            if isinstance(item, MarkedText):
-                spans = list(trimmed(text, labels, item.origin, self.findings))
-            else:
-                spans = marks_of(labels, offsets, self.scheme, item.origin)
+    def _spans_in(self, layer: Overlap, source: Optional[str]) -> Iterator[Span]:
+        """The spans that touch an overlap, in letters from its start."""
+        passage = layer.new
+        ready = self._in_letters.setdefault(passage, {})
+        if source not in ready:
+            given = self._character_spans(passage, passage.document.labels_of(source) or Annotation())
             before = passage.letters_before
-            spans = sorted(
-                (Mark(before(start), before(end), label, where) for start, end, label, where, _ in spans),
-                key=lambda mark: mark.start,
-            )
-            ready[name] = spans, list(accumulate((mark.end for mark in spans), max))
-        marks, reach = ready[name]
+            spans = sorted(replace(span, start=before(span.start), end=before(span.end)) for span in given)
+            ready[source] = spans, list(accumulate((span.end for span in spans), max))
+        spans, reach = ready[source]
         start, end = layer.start - layer.shift, layer.end - layer.shift
-        for mark in marks[bisect_right(reach, start) : bisect_left(marks, end, key=lambda mark: mark.start)]:
-            if mark.end > start:
-                yield mark._replace(start=mark.start - start, end=mark.end - start)
-
-    def _tags(self, target: Passage, marks: list[Mark]) -> Tags:
-        text, offsets = target.spelled
-        tags = tag_tokens(
-            MarkedText(text, origin=target.item.origin), offsets, marks, self.options, self.findings
-        )
-        return in_scheme(tags, self.scheme)
+        for span in spans[bisect_right(reach, start) : bisect_left(spans, end, key=lambda span: span.start)]:
+            if span.end > start:
+                yield replace(span, start=span.start - start, end=span.end - start)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from allennlp_multisource.corpus.files.inputs import Input, InputFile, as_list
-from allennlp_multisource.corpus.formats.base import Item, ParsedFile
-from allennlp_multisource.corpus.merging.merging import Merge, credit, without_repeats
+from allennlp_multisource.corpus.formats.base import ParsedFile
+from allennlp_multisource.documents.model import Document
+from allennlp_multisource.corpus.merging.merging import Merge
+from allennlp_multisource.corpus.merging.repeats import without_repeats
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, Unusable, listed
-from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.text import Address
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -28,21 +29,21 @@ class Owner:
 
     name: str
     path: str
-    items: list[Item] = field(default_factory=list)
+    documents: list[Document] = field(default_factory=list)
     from_tool: bool = False
     has_members: bool = False
     """Whether it is a folder of annotators, who have been given their labels."""
 
     @property
     def sources(self) -> set[str]:
-        return {name for item in self.items for name in item.annotations}
+        return {name for document in self.documents for name in document.annotations}
 
     def credit(self) -> None:
         if self.has_members or (self.from_tool and self.name == "all"):  # the labels that doccano shares
             return
-        for item in self.items:
-            if self.from_tool or not item.annotations:  # elsewhere, tags beside annotations are gold
-                credit(item, self.name)
+        for document in self.documents:
+            if self.from_tool or not document.annotations:  # elsewhere, tags beside annotations are gold
+                document.credit(self.name)
 
 
 def find_owners(
@@ -50,8 +51,8 @@ def find_owners(
 ) -> list[Owner]:
     parts: dict[str, list[ParsedFile]] = defaultdict(list)
     for part in parsed:
-        items = _joined_lines(part.items, scheme, options, findings)
-        parts[_owner(part.file, items)].append(part._replace(items=items))
+        documents = _joined_lines(part.documents, scheme, options, findings)
+        parts[_owner(part.file, documents)].append(part._replace(documents=documents))
     owners = [_gathered(name, own) for name, own in parts.items()]
     if not isinstance(given, Mapping) and len(as_list(given)) > 1 and options.files_are != "domains":
         folders = [owner for owner in owners if len(parts[owner.name]) > 1]
@@ -62,7 +63,7 @@ def find_owners(
 
 def _gathered(name: str, parts: Sequence[ParsedFile]) -> Owner:
     from_tool = any(part.format.file_per_annotator for part in parts)
-    return Owner(name, parts[0].file.path, [item for part in parts for item in part.items], from_tool)
+    return Owner(name, parts[0].file.path, [document for part in parts for document in part.documents], from_tool)
 
 
 def _join_members(
@@ -79,29 +80,29 @@ def _join_members(
         return
     members = [_gathered(name, own) for name, own in by_member.items()]
     for member in members:
-        merge.add(member.items)
+        merge.add(member.documents)
     owner.has_members = owner.from_tool and alone
     with suppress(Unusable):
         owner.has_members |= annotators_or_domains(list(by_member), merge, owner.path) == "annotators"
     if owner.has_members:
         for member in members:
             member.credit()
-        owner.items = merge.items(scheme)
+        owner.documents = merge.documents(scheme)
 
 
-def _joined_lines(items: list[Item], scheme: Scheme, options: ReadOptions, findings: Findings) -> list[Item]:
-    """One file's items, with lines that have one id and text, or are `id@offset` of another, joined."""
-    items = without_repeats(items, findings)
-    ids = {item.id for item in items}
-    addresses = [Address.of(item.id) if item.id and "@" in item.id else None for item in items]
+def _joined_lines(documents: list[Document], scheme: Scheme, options: ReadOptions, findings: Findings) -> list[Document]:
+    """One file's documents, with lines that have one id and text, or are `id@offset` of another, joined."""
+    documents = without_repeats(documents, findings)
+    ids = {document.id for document in documents}
+    addresses = [Address.of(document.id) if document.id and "@" in document.id else None for document in documents]
     is_part = [each is not None and each.start is not None and each.document in ids for each in addresses]
     if not any(is_part):
-        return items
+        return documents
     merge = Merge(options, findings)
-    merge.add([item for item, part in zip(items, is_part, strict=True) if not part])
-    joined = merge.add([item for item, part in zip(items, is_part, strict=True) if part], corrects=True)
+    merge.add([document for document, part in zip(documents, is_part, strict=True) if not part])
+    joined = merge.add([document for document, part in zip(documents, is_part, strict=True) if part], corrects=True)
     findings.count("Sentences joined to their whole text", joined)
-    return merge.items(scheme)
+    return merge.documents(scheme)
 
 
 def annotators_or_domains(names: list[str], merge: Merge, where: str) -> str:
@@ -119,10 +120,8 @@ def annotators_or_domains(names: list[str], merge: Merge, where: str) -> str:
     )
 
 
-def _owner(file: InputFile, items: list[Item]) -> str:
+def _owner(file: InputFile, documents: list[Document]) -> str:
     """A file that is named after the one class it holds (`books/positive.review`) belongs to its folder."""
     label = file.name.partition(".")[0]
-    by_class = items and all(
-        isinstance(item, Record) and item.is_document and item.tags == [label] for item in items
-    )
+    by_class = documents and all(each.reference and each.reference.classes == {label} for each in documents)
     return file.folder if by_class and file.owner_is_file else file.owner

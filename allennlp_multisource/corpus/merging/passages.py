@@ -1,4 +1,4 @@
-"""A record or a marked text as its letters, which are the same in every format and under every tokenizer."""
+"""A document as its letters, which are the same in every format and under every tokenizer."""
 
 import re
 from bisect import bisect_left
@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.alignment import MarkedText
-from allennlp_multisource.corpus.formats.base import Item
+from allennlp_multisource.corpus.merging.repeats import content
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.text import Address, letters_of, spelled_out
 from allennlp_multisource.runtime.tokenizing import Offsets
 
@@ -16,23 +17,12 @@ _CLAUSE = re.compile(r"\w[^.!?…。！？।؟\n]*")
 _OPENING = 24
 
 
-def content(item: Item) -> Hashable:
-    """What makes two items the same, so that the labels of one fit the other as they are."""
-    if isinstance(item, MarkedText):
-        return item.text
-    if item.tokens is not None:
-        return tuple(item.tokens)
-    if item.text is None and not item.features:
-        return None, item.id
-    return item.text, frozenset((item.features or {}).items())
-
-
 class Passage:
-    """The letters of an item are the characters of its text that are not white space."""
+    """The letters of a document are the characters of its text that are not white space."""
 
-    def __init__(self, item: Item) -> None:
-        self.item = item
-        self.is_divisible = isinstance(item, MarkedText) or not item.is_document
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.is_divisible = not document.classifies
         """A document to classify is matched whole, or not at all."""
         self.before: Optional[Passage] = None
         self.after: Optional[Passage] = None
@@ -43,25 +33,26 @@ class Passage:
 
     @cached_property
     def spelled(self) -> tuple[str, Offsets]:
-        item = self.item
-        return (item.text, []) if isinstance(item, MarkedText) else spelled_out(item)
+        """The text, and the places of the tokens that the document's tags are on."""
+        document = self.document
+        return (document.text or "", []) if document.task is Task.SPANS else spelled_out(document)
 
     @cached_property
     def letters(self) -> str:
-        item = self.item
-        if isinstance(item, MarkedText) or item.tokens is None or (item.text and item.offsets):
-            return letters_of(item.text or "")
-        return letters_of("".join(item.tokens))
+        document = self.document
+        if document.tokens is None or (document.text and document.offsets):
+            return letters_of(document.text or "")
+        return letters_of("".join(document.tokens))
 
     @cached_property
     def key(self) -> Hashable:
         """The same for passages that are the same from end to end."""
         if self.is_divisible:
-            return self.letters or content(self.item)
+            return self.letters or content(self.document)
         return (
             (self.letters,)
-            if self.letters and not getattr(self.item, "features", None)
-            else content(self.item)
+            if self.letters and not self.document.features
+            else content(self.document)
         )
 
     @cached_property
@@ -74,7 +65,7 @@ class Passage:
 
     @cached_property
     def address(self) -> Optional[Address]:
-        return Address.of(self.item.id) if self.item.id else None
+        return Address.of(self.document.id) if self.document.id else None
 
     @property
     def has_offset(self) -> bool:

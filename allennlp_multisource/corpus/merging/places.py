@@ -34,8 +34,8 @@ class Places:
             self.passages.append(passage)
             self.letters += len(passage.letters)
             self._by_text[passage.key].append(passage)
-            if passage.item.id and passage.address:
-                self._by_id[passage.item.id].append(passage)
+            if passage.document.id and passage.address:
+                self._by_id[passage.document.id].append(passage)
                 insort(self._by_document[passage.address.document], (passage.address.start or 0, number))
 
     def number(self, passages: Sequence[Passage]) -> None:
@@ -44,7 +44,7 @@ class Places:
 
     def named(self, passage: Passage) -> Iterator[Overlap]:
         """Where a passage's id and offset say that it lies. The text there may be another."""
-        id, address = passage.item.id, passage.address
+        id, address = passage.document.id, passage.address
         if not id or not address:
             return
         same = self._by_id.get(id, [])
@@ -55,13 +55,13 @@ class Places:
         last = bisect_left(entries, (start + len(passage.spelled[0]),)) if first < len(entries) else first
         for begins, number in entries[max(first - 2, 0) : last]:
             known = self.passages[number]
-            if known.item.id != id:
+            if known.document.id != id:
                 shift = known.letters_before(start - begins) - passage.letters_before(begins - start)
                 yield Overlap(known, passage, shift)
         position = _POSITION.fullmatch(address.document)
         if position and not entries and 0 < int(position[1]) <= len(self._numbered):
             known = self._numbered[int(position[1]) - 1]
-            if not known.item.id or "#" in address.document:
+            if not known.document.id or "#" in address.document:
                 yield Overlap(known, passage, known.letters_before(start))
 
     def has_id(self, id: str) -> bool:

@@ -6,7 +6,6 @@ from unicodedata import normalize
 
 from allennlp_multisource.corpus.merging.passages import Overlap
 from allennlp_multisource.documents.findings import Findings, shown
-from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.tokenizing import tokenize
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(E[-+]?\d{1,3})?", re.I | re.A)
@@ -14,8 +13,8 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(E[-+]?\d{1,3})?", re.I | re.A)
 
 def restore_tokens(named: Overlap, language: str, findings: Findings) -> bool:
     """Give a row of tokens those at the place that its id names, if only a spreadsheet made them differ."""
-    record, known = named.new.item, named.known
-    if not isinstance(record, Record) or not record.tokens or record.text is not None:
+    document, known = named.new.document, named.known
+    if not document.tokens or document.text is not None:
         return False
     if not known.is_divisible or not 0 <= named.shift < len(known.letters):
         return False
@@ -24,13 +23,13 @@ def restore_tokens(named: Overlap, language: str, findings: Findings) -> bool:
     if not offsets:
         text, start = text[start : start + 2 * len(named.new.spelled[0]) + 100], 0
         offsets = tokenize(text, language)
-    original = [text[left:right] for left, right in offsets if left >= start][: record.length]
-    changed = [(old, new) for old, new in zip(original, record.tokens, strict=False) if old != new]
-    if len(original) < record.length or not changed or not all(_is_retyped(*pair) for pair in changed):
+    original = [text[left:right] for left, right in offsets if left >= start][: len(document.tokens)]
+    changed = [(old, new) for old, new in zip(original, document.tokens, strict=False) if old != new]
+    if len(original) < len(document.tokens) or not changed or not all(_is_retyped(*pair) for pair in changed):
         return False
     old, new = changed[0]
-    findings.warn("token changed by a spreadsheet", record.origin, f"{shown(new)} was read as {shown(old)}.")
-    record.tokens = original
+    findings.warn("token changed by a spreadsheet", document.origin, f"{shown(new)} was read as {shown(old)}.")
+    document.tokens = original
     return True
 
 

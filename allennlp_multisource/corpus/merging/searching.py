@@ -27,10 +27,10 @@ def find(passages: Sequence[Passage], places: Places, belongs: bool) -> list[lis
     found = [search.by_id(passage) for passage in passages]
     by_id = sum(map(bool, found))
     renamed = []
-    ids = {passage.item.id for passage in passages}
+    ids = {passage.document.id for passage in passages}
     for index, passage in enumerate(passages):
         if not found[index] and (whole := search.whole(passage, found[index - 1] if index else [])):
-            found[index], own, other = whole, passage.item.id, whole[0].known.item.id
+            found[index], own, other = whole, passage.document.id, whole[0].known.document.id
             if own and other and not places.has_id(own) and other not in ids:
                 renamed.append(index)
     _find_parts(passages, found, search, belongs)
