@@ -99,6 +99,11 @@ class Record:
         return self.spans is not None or bool(self.span_annotations)
 
     @property
+    def has_overlaps(self) -> bool:
+        """Whether any one source gave spans that overlap, or several classes."""
+        return any(each.has_overlaps for each in (self.spans, *self.span_annotations.values()) if each)
+
+    @property
     def references(self) -> list[Tags]:
         """What a row of predicted tags is scored against: the record's own, or else each annotator's."""
         return list(self.annotations.values()) if self.tags is None else [self.tags]
@@ -140,6 +145,14 @@ class Record:
         own = None if self.spans is None else self.spans.tags(scheme, self.length)
         by_source = {name: each.tags(scheme, self.length) for name, each in self.span_annotations.items()}
         return replace(self, tags=own, annotations=by_source, spans=None, span_annotations={})
+
+    def labelled_by(self, source: Optional[str]) -> "Record":
+        """This record with one source's labels as its own, and no others. `None` keeps its own."""
+        if source is None:
+            return replace(self, annotations={}, span_annotations={})
+        tags, spans = self.annotations.get(source), self.span_annotations.get(source)
+        scopes: dict[Optional[str], Scope] = {None: self.scopes[source]} if source in self.scopes else {}
+        return replace(self.without_labels(), tags=tags, spans=spans, scopes=scopes)
 
     def without_labels(self) -> "Record":
         return Record(

@@ -10,7 +10,7 @@ import pytest
 from allennlp_multisource.corpus.gold import add_tuning_gold, match_gold, read_gold
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.reading import read_corpus
-from allennlp_multisource.corpus.writers.tools import TOOLS, Task, tasks_file
+from allennlp_multisource.corpus.writers.tools import TOOLS, Suggestion, tasks_file
 from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.errors import InputError
@@ -248,7 +248,7 @@ def test_every_task_comes_back_from_every_tool(task, tool, tmp_path):
     write_corpus(corpus.records, tmp_path / "crowd.jsonl")
     corpus = read_corpus(tmp_path / "crowd.jsonl")
     chosen = {number: corpus.records[number - 1].annotations["ana"] for number in (9, 2, 5)}
-    tasks = [Task(replace(corpus.records[number - 1], tags=tags), number) for number, tags in chosen.items()]
+    tasks = [Suggestion(replace(corpus.records[number - 1], tags=tags), number) for number, tags in chosen.items()]
     content = tasks_file(tasks, tool, corpus).decode().replace('"predictions"', '"annotations"')
     (tmp_path / "eve").write_text(content.replace('"meta"', '"answer": "accept", "meta"'))
     back = read_corpus(

@@ -12,6 +12,8 @@ from allennlp_multisource.documents.findings import Unusable, listed, shown
 
 UNKNOWN = "?"
 SKIP = "_"
+NO_ANNOTATOR = "(reference)"
+"""In a column of annotators, the name for labels that have no source."""
 _ESCAPE = "annotator:"
 _HEADINGS = {
     "token": "token tokens word words form char character",

@@ -7,7 +7,7 @@ from typing import Optional
 
 from allennlp_multisource.corpus.formats.answers import Labels, answer, gather
 from allennlp_multisource.corpus.formats.base import OpenFile
-from allennlp_multisource.corpus.formats.columns import LABEL_NAME, UNKNOWN, Layout, warn_of_unread
+from allennlp_multisource.corpus.formats.columns import LABEL_NAME, NO_ANNOTATOR, UNKNOWN, Layout, warn_of_unread
 from allennlp_multisource.corpus.formats.json_values import classes, whole_number
 from allennlp_multisource.corpus.formats.offsets import ListedSpan, check_offsets
 from allennlp_multisource.corpus.formats.sheet import Row
@@ -108,7 +108,7 @@ def _annotator(row: Row, layout: Layout, opened: OpenFile) -> Optional[str]:
     name = _cell(row, layout, "annotator")
     if name is None and "annotator" in layout.roles:
         raise Unusable("no annotator", opened.at(row.line), "the annotator's cell is empty. Fill it in.")
-    return name
+    return None if name == NO_ANNOTATOR else name
 
 
 def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Document]:
@@ -142,7 +142,8 @@ def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Docume
 
 def _span(row: Row, layout: Layout, opened: OpenFile) -> Iterator[ListedSpan]:
     """A row with no label says that the annotator found nothing."""
-    if (label := _cell(row, layout, "tag")) is not None:
+    label = row.cells[layout.roles["tag"]].strip()
+    if label and (label != UNKNOWN or _cell(row, layout, "start")):
         where = opened.at(row.line)
         start, end = (whole_number(_cell(row, layout, role), f"`{role}`", where) for role in ("start", "end"))
         yield ListedSpan(start, end, label, where)

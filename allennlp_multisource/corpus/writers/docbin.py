@@ -4,12 +4,16 @@ import logging
 from collections.abc import Sequence
 from typing import Any, Optional
 
-from allennlp_multisource.documents.counting import count_tags
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.counting import count_labels, scheme_of
+from allennlp_multisource.documents.model import UNSEEN
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.runtime.tokenizing import blank_pipeline
 
 logger = logging.getLogger(__name__)
+SPANS_KEY = "sc"
+"""The group of spans that spaCy's `spancat` trains on."""
 
 
 def docbin_bytes(records: Sequence[Record], language: str) -> bytes:
@@ -17,25 +21,22 @@ def docbin_bytes(records: Sequence[Record], language: str) -> bytes:
     from spacy.tokens import DocBin
 
     pipeline = blank_pipeline(language)
-    tags = count_tags(records)
-    scheme = Scheme.of(tags)
-    single_source = len({name for record in records for name in record.annotations}) == 1
+    scheme = scheme_of(records)
+    classes = sorted(count_labels(records, scheme))
+    sources = {name for record in records for name in record.sources}
+    only_source = next(iter(sources)) if len(sources) == 1 else None
     documents = DocBin(store_user_data=True)
     undecided = 0
     for record in records:
-        labels = record.tags
-        if labels is None and single_source:
-            labels = next(iter(record.annotations.values()), None)
+        source = None if record.has_own_labels else only_source
+        labels = record.span_set(scheme, source)
         undecided += labels is None and record.is_labelled
         if record.is_document:
             document = pipeline.make_doc(record.text or "")
-            if labels and labels[0] is not None:
-                document.cats = {name: float(name == labels[0]) for name in sorted(tags)}
-            kept = {"features": record.features, "annotations": record.annotations}
+            _classify(document, record, source, classes)
         else:
             document = _sentence(pipeline.vocab, record, labels, scheme)
-            kept = {}
-        for name, value in {"id": record.id, "domain": record.domain, **kept}.items():
+        for name, value in {"id": record.id, "domain": record.domain, "features": record.features}.items():
             if value:
                 document.user_data[name] = value
         documents.add(document)
@@ -50,7 +51,17 @@ def docbin_bytes(records: Sequence[Record], language: str) -> bytes:
     return documents.to_bytes()
 
 
-def _sentence(vocab: Any, record: Record, labels: Optional[Tags], scheme: Scheme) -> Any:
+def _classify(document: Any, record: Record, source: Optional[str], classes: Sequence[str]) -> None:
+    """Store one source's classes as `cats`, and all annotators' beside them."""
+    labels, asked = record.span_set(Scheme.PLAIN, source), record.scope(source).knows
+    if labels is not None and not labels.unknown:
+        answered = [name for name in classes if not asked or name in asked or name in labels.classes]
+        document.cats = {name: float(name in labels.classes) for name in answered}
+    if by_source := record.with_span_sets(Scheme.PLAIN).span_annotations:
+        document.user_data["annotations"] = {name: each.classes for name, each in by_source.items()}
+
+
+def _sentence(vocab: Any, record: Record, labels: Optional[SpanSet], scheme: Scheme) -> Any:
     from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
     from spacy.tokens import Doc, Span
 
@@ -63,23 +74,27 @@ def _sentence(vocab: Any, record: Record, labels: Optional[Tags], scheme: Scheme
     ]
     document = Doc(vocab, words=words, spaces=spaces)
 
-    def spans(tags: Tags) -> list[Any]:
-        return [Span(document, start, end, label) for start, end, label in scheme.spans(tags)]
+    def marked(span_set: SpanSet) -> list[Any]:
+        return [Span(document, start, end, label) for start, end, label in span_set.spans]
 
-    for name, tags in record.annotations.items():
-        document.spans[name] = spans(tags)
+    def unseen(span_set: SpanSet) -> list[Any]:
+        return [Span(document, token, token + 1, UNSEEN) for token in sorted(span_set.unknown)]
+
+    for name, span_set in record.with_span_sets(scheme).span_annotations.items():
+        document.spans[name] = marked(span_set) + unseen(span_set)
     if labels is None:
         return document
-    if scheme is Scheme.BIO:
-        unknown = [document[index : index + 1] for index, tag in enumerate(labels) if tag is None]
-        document.set_ents(spans(labels), missing=unknown, default="outside")
+    if record.has_span_sets:
+        document.spans[SPANS_KEY] = marked(labels) + unseen(labels)
+    elif scheme is Scheme.BIO:
+        document.set_ents(marked(labels), missing=unseen(labels), default="outside")
     elif scheme is Scheme.PLAIN:
-        for token, tag in zip(document, labels, strict=True):
-            token.tag_ = tag or ""
+        for index, _, tag in labels.spans:
+            document[index].tag_ = tag
             if tag in UNIVERSAL_TAGS:
-                token.pos_ = tag
+                document[index].pos_ = tag
     else:
         with document.retokenize() as retokenizer:
-            for word in spans(labels):
+            for word in marked(labels):
                 retokenizer.merge(word)
     return document

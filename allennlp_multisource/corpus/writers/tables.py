@@ -1,5 +1,13 @@
-"""Records as tables with a token a row and a column for each annotator: CoNLL and CSV."""
+"""Records as tables: CoNLL and CSV."""
 
+import json
+from allennlp_multisource.corpus.writers.native import rounded
+from allennlp_multisource.documents.model import Annotation
+from allennlp_multisource.documents.record import task_of
+from allennlp_multisource.documents.restoring import as_document, one_a_span
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.runtime.schemes import Scheme
 import csv
 import io
 import logging
@@ -7,10 +15,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Optional
+from typing import Any, Optional
 
-from allennlp_multisource.corpus.documents import confident_spans
-from allennlp_multisource.corpus.formats.columns import UNKNOWN, annotator_heading
+from allennlp_multisource.corpus.formats.columns import NO_ANNOTATOR, UNKNOWN, annotator_heading
 from allennlp_multisource.corpus.formula_guard import guarded
 from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.record import Record
@@ -24,13 +31,16 @@ class _LabelColumns:
     """A column for the records' own tags, if they have any, and one for each annotator."""
 
     def __init__(self, records: Sequence[Record], own: str = "tag") -> None:
-        self.sources = list(dict.fromkeys(name for record in records for name in record.annotations))
+        self.sources = list(dict.fromkeys(name for record in records for name in record.sources))
         if all(name.isdecimal() for name in self.sources):  # numbered columns keep their order
             self.sources.sort(key=lambda name: (len(name), name))
-        self.with_tags = not self.sources or any(record.tags is not None for record in records)
+        self.with_tags = not self.sources or any(record.has_own_labels for record in records)
         self.headings = [own] * self.with_tags + [annotator_heading(name) for name in self.sources]
 
     def cells(self, record: Record) -> list[list[str]]:
+        if record.has_span_sets:  # several classes
+            answers = [record.spans] * self.with_tags + list(map(record.span_annotations.get, self.sources))
+            return [[json.dumps(each.classes, ensure_ascii=False) if each else ""] for each in answers]
         columns = [record.tags] * self.with_tags + [record.annotations.get(name) for name in self.sources]
         unseen = [UNKNOWN] * record.length
         return [[tag or UNKNOWN for tag in tags] if tags else unseen for tags in columns]
@@ -39,7 +49,7 @@ class _LabelColumns:
 def wasted_cells(records: Sequence[Record]) -> int:
     """The cells of annotators who did not see a record, if they are over nine tenths of the table."""
     cells = len(_LabelColumns(records).sources) * sum(record.length for record in records)
-    filled = sum(record.length * len(record.annotations) for record in records)
+    filled = sum(record.length * len(record.sources) for record in records)
     return cells - filled if cells > 10 * filled else 0
 
 
@@ -48,6 +58,12 @@ def conll_bytes(records: Sequence[Record]) -> Iterator[bytes]:
         raise InputError(
             "CoNLL cannot hold documents to classify. Write JSON Lines (--to jsonl, or OUT.jsonl)."
         )
+    if overlapping := next((record for record in records if record.has_overlaps), None):
+        raise InputError(
+            f"CoNLL has one tag a token, so it cannot hold the overlapping spans at {overlapping.origin}. "
+            "Write JSON Lines (--to jsonl, or OUT.jsonl), or keep the outer spans with --overlaps longest."
+        )
+    records = [record.with_tags(Scheme.BIO) for record in records]
     labels = _LabelColumns(records)
     replaced = 0
 
@@ -70,34 +86,77 @@ def conll_bytes(records: Sequence[Record]) -> Iterator[bytes]:
 
 
 def csv_bytes(records: Sequence[Record], numbers: Optional[Sequence[int]] = None) -> Iterator[bytes]:
-    """A row for each token, or for each document to classify.
+    """A row for each token, for each document to classify or, if any overlap, for each span.
 
     A record whose id would not tell its rows from others' goes by its number, by default its position.
     """
     if any(record.is_document and record.text is None for record in records):
         raise InputError("CSV cannot hold documents that have only features. Write JSON Lines (OUT.jsonl).")
-    to_classify = any(record.is_document for record in records)
-    labels = _LabelColumns(records, "label" if to_classify else "tag")
-    scheme = scheme_of(records)
-    with_confidence = any(record.confidences is not None for record in records)
-    with_domain = any(record.domain for record in records)
-    headings = ["id", "text" if to_classify else "token", *labels.headings]
-    yield "\ufeff".encode()  # Excel reads UTF-8 only after a byte order mark
-    yield _rows([headings + ["confidence"] * with_confidence + ["domain"] * with_domain])
     uses = Counter(record.id for record in records)
-    for number, record in zip(numbers or range(1, len(records) + 1), records, strict=True):
-        name = record.id or str(number)
-        if record.id and uses[record.id] > 1:
-            name = f"{record.id}#{number}"
+    names = [
+        f"{record.id}#{number}" if record.id and uses[record.id] > 1 else record.id or str(number)
+        for number, record in zip(numbers or range(1, len(records) + 1), records, strict=True)
+    ]
+    yield "\ufeff".encode()  # Excel reads UTF-8 only after a byte order mark
+    if task_of(records) is Task.SPANS:
+        yield from _row_a_span(records, names)
+    else:
+        yield from _row_a_position(records, names)
+
+
+def _row_a_position(records: Sequence[Record], names: Sequence[str]) -> Iterator[bytes]:
+    task, scheme = task_of(records), scheme_of(records)
+    labels = _LabelColumns(records, {Task.CLASS: "label", Task.CLASSES: "labels"}.get(task, "tag"))
+    with_confidence = task.is_flat and any(record.confidences is not None for record in records)
+    with_domain = any(record.domain for record in records)
+    headings = ["id", "text" if task.classifies else "token", *labels.headings]
+    yield _rows([headings + ["confidence"] * with_confidence + ["domain"] * with_domain])
+    for name, record in zip(names, records, strict=True):
         columns = [[name] * record.length, record.tokens or [record.text or ""], *labels.cells(record)]
         if with_confidence:
             columns.append([""] * record.length)
-            for (start, end, _), confidence in confident_spans(record, scheme):
-                columns[-1][start:end] = ["" if confidence is None else str(confidence)] * (end - start)
+            own = record.span_set(scheme) or SpanSet()
+            for (start, end, _), chance in zip(own.spans, one_a_span(record.confidences, own), strict=True):
+                columns[-1][start:end] = [_cell(chance)] * (end - start)
         yield _rows(zip(*chain(columns, [[record.domain or ""] * record.length] * with_domain), strict=True))
 
 
-def _rows(rows: Iterable[Iterable[str]]) -> bytes:
+def _row_a_span(records: Sequence[Record], names: Sequence[str]) -> Iterator[bytes]:
+    """A row without a span says that its annotator found nothing, and the label `?` that none looked."""
+    optional = {
+        "annotator": any(record.sources for record in records),
+        "confidence": any(record.confidences for record in records),
+        "domain": any(record.domain for record in records),
+    }
+    headings = ["id", "text", "start", "end", "span", "label", *filter(optional.get, optional)]
+    yield _rows([headings])
+    for name, record in zip(names, records, strict=True):
+        document = as_document(record, Scheme.BIO)
+        text = document.text or ""
+        unseen = {None: Annotation(unseen=(range(len(text)),))}
+        rows = []
+        for source, annotation in list(document.labellings()) or unseen.items():
+            about = {"id": name, "text": text, "annotator": source or NO_ANNOTATOR, "domain": record.domain}
+            spans = [
+                {
+                    "start": str(span.start),
+                    "end": str(span.end),
+                    "span": text[span.start : span.end],
+                    "label": span.label,
+                    "confidence": _cell(span.confidence),
+                }
+                for span in annotation.listed_spans()
+            ]
+            rows += [about | span for span in spans or [{}]]
+        # Without quotation marks, a reader might drop the spaces that a text begins with.
+        yield _rows(([row.get(heading) or "" for heading in headings] for row in rows), csv.QUOTE_ALL)
+
+
+def _cell(confidence: Optional[float]) -> str:
+    return "" if confidence is None else str(rounded(confidence))
+
+
+def _rows(rows: Iterable[Iterable[str]], quoting: Any = csv.QUOTE_MINIMAL) -> bytes:
     stream = io.StringIO()
-    csv.writer(stream).writerows(map(guarded, row) for row in rows)
+    csv.writer(stream, quoting=quoting).writerows(map(guarded, row) for row in rows)
     return stream.getvalue().encode("utf-8", "backslashreplace")

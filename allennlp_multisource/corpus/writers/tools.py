@@ -3,15 +3,16 @@
 Each task carries `record_id`, by which its corrected labels find their place again.
 """
 
+from allennlp_multisource.documents.span_sets import SpanSet
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Union
 
-from allennlp_multisource.corpus.alignment import WORD
+from allennlp_multisource.documents.model import WORD
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.writers.tables import csv_bytes
-from allennlp_multisource.documents.counting import count_tags
+from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.export_names import ExportNames
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.text import spelled_out
@@ -20,9 +21,9 @@ from allennlp_multisource.runtime.tokenizing import Offsets
 
 
 @dataclass
-class Task:
+class Suggestion:
     record: Record
-    """Its `tags` are the suggestion."""
+    """Its own labels are the suggestion."""
     number: int
     """The record's position in its input, from 1. It stands in for a missing id."""
     about: Mapping[str, Union[str, float]] = field(default_factory=dict)
@@ -34,7 +35,7 @@ class _Spelled(NamedTuple):
 
     text: str
     offsets: Offsets
-    spans: list[TokenSpan]
+    spans: Sequence[TokenSpan]
     about: dict[str, Any]
     is_document: bool
 
@@ -48,30 +49,29 @@ class _Spelled(NamedTuple):
         return [(offsets[start][0], offsets[end - 1][1], label or WORD) for start, end, label in self.spans]
 
 
-def _spelled(tasks: Sequence[Task], corpus: Corpus) -> Iterator[_Spelled]:
+def _spelled(tasks: Sequence[Suggestion], corpus: Corpus) -> Iterator[_Spelled]:
     for task in tasks:
         record = task.record
         about = {"record": task.number, "record_id": record.id or str(task.number), **task.about}
-        yield _Spelled(
-            *spelled_out(record), corpus.scheme.spans(record.tags or []), about, record.is_document
-        )
+        spans = (record.span_set(corpus.scheme) or SpanSet()).spans
+        yield _Spelled(*spelled_out(record), spans, about, record.is_document)
 
 
 def _lines(objects: Iterable[dict[str, Any]]) -> bytes:
     return "".join(json.dumps(each) + "\n" for each in objects).encode()
 
 
-def _label_studio(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
+def _label_studio(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes:
     names = corpus.export_names.get("label_studio", ExportNames())
 
     def row(task: _Spelled) -> dict[str, Any]:
         kind = "choices" if task.is_document else "labels"
         values: list[dict[str, Any]] = [
-            {"choices": [label]}
-            if task.is_document
-            else {"start": start, "end": end, "text": task.text[start:end], "labels": [label]}
+            {"start": start, "end": end, "text": task.text[start:end], "labels": [label]}
             for start, end, label in task.marks
         ]
+        if task.is_document and values:
+            values = [{"choices": task.classes}]
         control = {"from_name": names.label, "to_name": names.to_name, "type": kind}
         prediction = {"model_version": made_by, "result": [{**control, "value": value} for value in values]}
         return {"data": {**task.about, names.text: task.text}, "predictions": [prediction]}
@@ -79,7 +79,7 @@ def _label_studio(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
     return f"{json.dumps([row(task) for task in _spelled(tasks, corpus)], indent=1)}\n".encode()
 
 
-def _doccano(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
+def _doccano(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes:
     names = corpus.export_names.get("doccano", ExportNames())
 
     def row(task: _Spelled) -> dict[str, Any]:
@@ -100,16 +100,15 @@ def _doccano(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
     return _lines(map(row, _spelled(tasks, corpus)))
 
 
-def _prodigy(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
-    documents = (
-        record for record in [*corpus.records, *(task.record for task in tasks)] if record.is_document
-    )
-    options = [{"id": name, "text": name} for name in sorted(count_tags(documents))]
+def _prodigy(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes:
+    documents = [record for record in [*corpus.records, *(task.record for task in tasks)] if record.is_document]
+    style = {"config": {"choice_style": "multiple"}} if any(each.has_span_sets for each in documents) else {}
+    options = [{"id": name, "text": name} for name in sorted(count_labels(documents, corpus.scheme))]
 
     def row(task: _Spelled) -> dict[str, Any]:
         text = task.text
         if task.is_document:
-            return {"text": text, "meta": task.about, "options": options, "accept": task.classes}
+            return {"text": text, "meta": task.about, "options": options, "accept": task.classes, **style}
         tokens = [
             {
                 "text": text[start:end],
@@ -129,15 +128,15 @@ def _prodigy(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
     return _lines(map(row, _spelled(tasks, corpus)))
 
 
-def _csv(tasks: Sequence[Task], corpus: Corpus, made_by: str) -> bytes:
-    records = [replace(task.record.without_labels(), tags=task.record.tags, domain=None) for task in tasks]
+def _csv(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes:
+    records = [replace(task.record.labelled_by(None), confidences=None, domain=None) for task in tasks]
     return b"".join(csv_bytes(records, [task.number for task in tasks]))
 
 
 class Target(NamedTuple):
     tool: str
     suffix: str
-    write: Callable[[Sequence[Task], Corpus, str], bytes]
+    write: Callable[[Sequence[Suggestion], Corpus, str], bytes]
 
 
 TOOLS = {
@@ -156,7 +155,7 @@ def choose_tool(input_format: str, suffix: str = "") -> str:
 
 
 def tasks_file(
-    tasks: Sequence[Task], tool: str, corpus: Corpus, made_by: str = "allennlp-multisource"
+    tasks: Sequence[Suggestion], tool: str, corpus: Corpus, made_by: str = "allennlp-multisource"
 ) -> bytes:
     """`corpus` is the input that the tasks are from: it has the tag scheme, classes and field names."""
     return TOOLS[tool].write(tasks, corpus, made_by)

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.documents import documents_to_json, rounded
+from allennlp_multisource.corpus.writers.native import documents_to_json, json_lines, record_to_json
 from allennlp_multisource.corpus.writers.docbin import docbin_bytes
 from allennlp_multisource.corpus.writers.tables import conll_bytes, csv_bytes, wasted_cells
-from allennlp_multisource.corpus.writers.tools import TOOLS, Task, tasks_file
+from allennlp_multisource.corpus.writers.tools import TOOLS, Suggestion, tasks_file
 from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.errors import InputError
@@ -30,46 +30,9 @@ _SUFFIXES = {
 _MOST_WASTED_CELLS = 25_000_000
 
 
-def record_to_json(record: Record) -> dict[str, Any]:
-    """A record as the object that one line of native JSON Lines holds."""
-    document = record.is_document
-
-    def labels(tags: Tags) -> Any:
-        return tags[0] if document else tags
-
-    fields = {
-        "id": record.id,
-        "tokens": record.tokens,
-        "text": record.text,
-        "offsets": None if record.offsets is None else [list(pair) for pair in record.offsets],
-        "features": record.features,
-        "label" if document else "tags": None if record.tags is None else labels(record.tags),
-        "confidences": None if record.tags is None else rounded(record.confidences),
-        "annotations": {name: labels(tags) for name, tags in record.annotations.items()} or None,
-        "domain": record.domain,
-        "scope": None if record.tags is None else record.scope().to_json() or None,
-        "scopes": {name: scope for name in record.annotations if (scope := record.scope(name).to_json())}
-        or None,
-    }
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _lines(objects: Iterable[dict[str, Any]]) -> Iterator[bytes]:
-    for each in objects:
-        line = json.dumps(each, ensure_ascii=False)
-        for separator in "\x85\u2028\u2029":  # line breaks to some readers
-            line = line.replace(separator, f"\\u{ord(separator):04x}")
-        yield f"{line}\n".encode("utf-8", "backslashreplace")
-
-
-def _documents(records: Sequence[Record], language: str) -> Iterator[bytes]:
-    to_classify = any(record.is_document for record in records)
-    return _lines(map(record_to_json, records) if to_classify else documents_to_json(records))
-
-
 WRITERS: dict[str, Callable[[Sequence[Record], str], Iterable[bytes]]] = {
-    "jsonl": lambda records, language: _lines(map(record_to_json, records)),
-    "documents": _documents,
+    "jsonl": lambda records, language: json_lines(map(record_to_json, records)),
+    "documents": lambda records, language: json_lines(documents_to_json(records)),
     "conll": lambda records, language: conll_bytes(records),
     "csv": lambda records, language: csv_bytes(records),
     "docbin": lambda records, language: [docbin_bytes(records, language)],
@@ -102,12 +65,12 @@ def write_corpus(
     if chosen in WRITERS:
         chunks = WRITERS[chosen](records, language)
     elif chosen in TOOLS:
-        if any(record.tags is None and len(record.annotations) > 1 for record in records):
+        if any(not record.has_own_labels and len(record.sources) > 1 for record in records):
             raise InputError(
                 f"A task for {TOOLS[chosen].tool} holds one set of labels. Use `aggregate` first."
             )
-        suggested = (replace(record, tags=next(iter(record.references), None)) for record in records)
-        tasks = [Task(record, number) for number, record in enumerate(suggested, 1)]
+        suggested = (record.labelled_by(next(iter(record.labellers), None)) for record in records)
+        tasks = [Suggestion(record, number) for number, record in enumerate(suggested, 1)]
         chunks = [tasks_file(tasks, chosen, read_from or Corpus(records, scheme_of(records)))]
     else:
         raise InputError(f"Cannot write {chosen!r}. Choose from: {', '.join([*WRITERS | TOOLS])}.")
@@ -116,3 +79,13 @@ def write_corpus(
         raise InputError("A DocBin is binary. Name a file for it, as in -o train.spacy.")
     with atomic_write(path or "-", binary=True) as stream:
         stream.writelines(chunks)
+    _warn_of_losses(records, chosen, read_from.relations if read_from else 0)
+
+
+def _warn_of_losses(records: Sequence[Record], chosen: str, relations: int) -> None:
+    """Say what the input had and the output lacks, where a user could expect to find it there."""
+    if relations and chosen not in ("conll", "csv"):
+        logger.warning("warning: relations between spans are not read, and were left out: %s", f"{relations:,}")
+    has_scopes = (record.scope(source).to_json() for record in records for source in record.scopes)
+    if chosen not in ("jsonl", "documents") and any(has_scopes):
+        logger.warning("warning: only JSON Lines can say which labels a source was asked about. Write OUT.jsonl.")
