@@ -31,23 +31,16 @@ def aggregate(
 ) -> Corpus:
     """The same records, each with the consensus of its annotators as its `tags`, and their `confidences`.
 
-    `method` is `auto`, or `bsc` if one of its `options` is given. `tune` is a file of true labels to learn
-    from. What `auto` did is the last of the result's `notes`.
+    `tune` is a file of true labels to learn from. What `auto` did is the last of the result's `notes`.
     """
-    from allennlp_multisource.aggregators import Votes, make_aggregator
-    from allennlp_multisource.aggregators.registry import default_method
+    from allennlp_multisource.aggregators import running
 
-    if not corpus.sources:
-        raise InputError("There is nothing to aggregate: no record has labels by annotator.")
-    aggregator = make_aggregator(method or default_method(options), **options)
     if tune is not None:
         copies = [replace(record, annotations=dict(record.annotations)) for record in corpus.records]
         corpus = replace(corpus, records=copies)
         add_tuning_gold(tune, corpus, ReadOptions())
-    crowd = [record for record in corpus.records if record.annotations]
-    agreed = iter(aggregator.fit_predict(Votes.from_records(crowd, corpus.scheme)).applied_to(crowd))
-    records = [next(agreed) if record.annotations else record for record in corpus.records]
-    return replace(corpus, records=records, notes=[*corpus.notes, *filter(None, [aggregator.summary])])
+    result = running.aggregate(corpus.records, corpus.scheme, method, **options)
+    return replace(corpus, records=result.records, notes=[*corpus.notes, *filter(None, [result.summary])])
 
 
 def write(corpus: Corpus, path: PathLike, to: Optional[str] = None) -> None:

@@ -55,6 +55,8 @@ class Aggregator(ABC):
         self.sources: list[str] = []
         self.preference = np.zeros(0)  # (tags,) in [0, 1); the higher wins a tie
         self.votes_only = False
+        self.only_given = False
+        """Set before `fit` if spans that no source gave will be replaced, which a method may plan for."""
         self.summary = ""
         """After `fit`, a line for the user on what was done and why, if the method has a choice."""
 

@@ -1,20 +1,25 @@
 """Aggregators by name."""
 
 import inspect
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar, Union
 
 from numpy import ndarray
 
 from allennlp_multisource.aggregators.auto import Automatic, Guided, Witness
 from allennlp_multisource.aggregators.base import Aggregator, check_range
+from allennlp_multisource.aggregators.sets import Majority, SetAggregator, SpanUnion, SpanVote
 from allennlp_multisource.aggregators.tokens.bea import BayesianEntityAggregation
 from allennlp_multisource.aggregators.tokens.bsc import BayesianSequenceCombination
 from allennlp_multisource.aggregators.tokens.dawid_skene import DawidSkene
 from allennlp_multisource.aggregators.tokens.guided import CROWD_WEIGHT, GuidedSequenceCombination
 from allennlp_multisource.aggregators.tokens.hmm_crowd import HmmCrowd
 from allennlp_multisource.aggregators.tokens.voting import SequenceVote, TokenVote, WeightedVote
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.runtime.schemes import Scheme
+
+Method = TypeVar("Method", bound=Union[Aggregator, SetAggregator])
 
 AGGREGATORS: dict[str, type[Aggregator]] = {
     "mvt": TokenVote,
@@ -26,21 +31,62 @@ AGGREGATORS: dict[str, type[Aggregator]] = {
     "bsc": BayesianSequenceCombination,
     "auto": Automatic,
 }
+"""The methods that work on rows of tags."""
+
+_COUNTS: dict[str, type[SetAggregator]] = {"majority": Majority, "union": SpanUnion}
+SET_AGGREGATORS: dict[Task, dict[str, type[SetAggregator]]] = {
+    Task.SPANS: {"mvt": SpanVote, **_COUNTS, "auto": SpanVote},
+    Task.CLASSES: {"mvt": SpanVote, **_COUNTS, "auto": SpanVote},
+}
+"""The methods for labels that a row of tags cannot hold."""
+
+METHODS = (*AGGREGATORS, *_COUNTS)
+"""The name of every method."""
 
 
-def default_method(options: Iterable[str]) -> str:
-    """`auto`, or `bsc` if one of the `options` is bsc's alone."""
-    accepted = {name: inspect.signature(AGGREGATORS[name]).parameters.keys() for name in ("auto", "bsc")}
-    return "bsc" if (accepted["bsc"] - accepted["auto"]) & set(options) else "auto"
+def methods_for(task: Task, scheme: Scheme) -> Mapping[str, type[Union[Aggregator, SetAggregator]]]:
+    """The methods that can aggregate such labels, by name."""
+    if not task.is_flat:
+        return SET_AGGREGATORS[task]
+    return {**AGGREGATORS, **_COUNTS} if scheme is Scheme.BIO else AGGREGATORS
+
+
+def make_method(name: str, task: Task, scheme: Scheme, /, **options: Any) -> Union[Aggregator, SetAggregator]:
+    """The method of this name for a task. Raises `InputError` if it cannot take such labels or options."""
+    methods = methods_for(task, scheme)
+    if name in METHODS and name not in methods:
+        choice = f"Set `method` to one of {', '.join(methods)}"
+        if task is Task.SPANS:
+            raise InputError(
+                f"{name} needs one tag a token, and these spans overlap. {choice}, "
+                "or keep only the outer spans with --overlaps longest."
+            )
+        if task is Task.CLASSES:
+            raise InputError(f"{name} needs one class a document, and these answers have several. {choice}.")
+        raise InputError(
+            f"{name} is for entities or several classes, and these labels are neither. {choice}."
+        )
+    return _make(name, methods, options)
 
 
 def make_aggregator(name: str, /, **options: Any) -> Aggregator:
-    if name not in AGGREGATORS:
-        raise InputError(f"there is no aggregator named {name!r}; choose from: {', '.join(AGGREGATORS)}")
-    accepted = inspect.signature(AGGREGATORS[name]).parameters
-    if unknown := sorted(set(options).difference(accepted)):
-        raise InputError(f"{name} has no option {unknown[0]!r}; its options are: {', '.join(accepted)}")
-    return AGGREGATORS[name](**options)
+    """The method of this name for rows of tags. `options` are the arguments of its class."""
+    return _make(name, AGGREGATORS, options)
+
+
+def _make(name: str, methods: Mapping[str, type[Method]], options: Mapping[str, Any]) -> Method:
+    if name not in methods:
+        raise InputError(f"there is no aggregator named {name!r}; choose from: {', '.join(methods)}")
+    if unknown := sorted(set(options).difference(_options_of(methods[name]))):
+        takers = [other for other, method in methods.items() if unknown[0] in _options_of(method)]
+        remedy = f". For that option, set `method` to {' or '.join(takers)}." if takers else ""
+        accepted = ", ".join(_options_of(methods[name]))
+        raise InputError(f"{name} has no option {unknown[0]!r}; its options are: {accepted}{remedy}")
+    return methods[name](**options)
+
+
+def _options_of(method: type) -> list[str]:
+    return list(inspect.signature(method).parameters)
 
 
 GUIDED = ("auto", "bsc")

@@ -21,6 +21,17 @@ def _meant(fine: list[str]) -> Union[str, tuple[str, ...]]:
     return tuple(sorted(fine)) if len(fine) > 1 else fine[0]
 
 
+def select_sources(sources: Sequence[str], names: Iterable[str]) -> list[str]:
+    """Those of the `sources` that the names or globs pick. A name that picks none is an error."""
+    known, wanted = set(sources), set()
+    for name in names:
+        if not (found := [name] if name in known else fnmatch.filter(sources, name)):
+            shown = ", ".join(sources[:20]) + (", ..." if len(sources) > 20 else "")
+            raise InputError(f"there is no source named {name!r}; the sources are: {shown}")
+        wanted.update(found)
+    return [source for source in sources if source in wanted]
+
+
 @dataclass(eq=False)
 class Votes:
     """A *pair* is one source's labelling of one sentence; a *position* is a token's index in the corpus."""
@@ -160,12 +171,7 @@ class Votes:
 
     def select(self, names: Iterable[str]) -> ndarray:
         """A mask over the sources, (sources,), from their names or globs."""
-        known, wanted = set(self.sources), set()
-        for name in names:
-            if not (found := [name] if name in known else fnmatch.filter(self.sources, name)):
-                shown = ", ".join(self.sources[:20]) + (", ..." if len(self.sources) > 20 else "")
-                raise InputError(f"there is no source named {name!r}; the sources are: {shown}")
-            wanted.update(found)
+        wanted = set(select_sources(self.sources, names))
         return np.array([source in wanted for source in self.sources], bool)
 
     def by_sentence(self, values: ndarray) -> list[ndarray]:

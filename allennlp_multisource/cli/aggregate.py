@@ -80,9 +80,7 @@ def method_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def chosen_method(arguments: argparse.Namespace) -> str:
-    from allennlp_multisource.aggregators.registry import default_method
-
-    return arguments.method or default_method(dict(arguments.option))
+    return arguments.method or "auto"
 
 
 def read_sources(

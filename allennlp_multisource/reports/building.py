@@ -9,7 +9,6 @@ from typing import Any, Optional
 import numpy as np
 
 from allennlp_multisource.aggregators import Consensus, Votes, make_aggregator
-from allennlp_multisource.aggregators.registry import default_method
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.documents.record import TUNING_GOLD, Record, Tags
 from allennlp_multisource.errors import InputError
@@ -45,9 +44,9 @@ def build_report(
     """`gold` and `predictions` have an entry a record, and change no estimate.
 
     `limit` bounds the records to label again, and the likely label errors. `options` go to the aggregator,
-    which is `auto` unless `method` or an option of `bsc` says otherwise.
+    which is `auto` unless `method` says otherwise.
     """
-    records, scheme, method = _with_named_sources(corpus), corpus.scheme, method or default_method(options)
+    records, scheme, method = _with_named_sources(corpus), corpus.scheme, method or "auto"
     votes = Votes.from_records(records, scheme)
     if not (votes.labels >= 0).any():
         raise InputError(f"{title}: there are no labels to report on. `check` shows how the input is read.")

@@ -9,7 +9,6 @@ import pytest
 
 from allennlp_multisource import api
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.aggregators.registry import default_method
 from allennlp_multisource.documents.record import TUNING_GOLD
 from allennlp_multisource.runtime.schemes import Scheme
 from benchmarks.crowds import Worker, ordinary, simulated
@@ -134,11 +133,3 @@ def test_it_says_what_it_did(news):
 
     assert "no record has two sources" in summary([CAREFUL] * 2, 1)
     assert "drew on the words' other mentions, since 100% of" in summary(ordinary(3, Random(0)), 3)
-
-
-def test_an_option_of_bsc_alone_still_means_bsc():
-    assert [default_method(names) for names in ([], ["trusted"], ["mention_weight"])] == [
-        "auto",
-        "auto",
-        "bsc",
-    ]

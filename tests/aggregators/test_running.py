@@ -1,0 +1,156 @@
+"""`running.aggregate`: what holds for every task and every method."""
+
+import random
+
+import pytest
+
+from allennlp_multisource.aggregators.departures import Departure
+from allennlp_multisource.aggregators.registry import SET_AGGREGATORS, methods_for
+from allennlp_multisource.aggregators.running import aggregate
+from allennlp_multisource.aggregators.sets import SetAggregator, Verdict
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.errors import InputError
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
+from tests.aggregators.crowds import TASKS, crowd, sentences
+
+BANK, CITY, CROSSING = TokenSpan(0, 3, "ORG"), TokenSpan(2, 3, "LOC"), TokenSpan(2, 4, "LOC")
+
+
+def nested(**answers):
+    sets = {name: SpanSet.of(spans) for name, spans in answers.items()}
+    return Record(["Bank", "of", "Holm", "Bay"], span_annotations=sets)
+
+
+def classified(scopes=None, **answers):
+    sets = {name: SpanSet.of_classes(classes.split()) for name, classes in answers.items()}
+    return Record(text="Late and dear.", span_annotations=sets, scopes=scopes or {})
+
+
+class Says(SetAggregator):
+    """A method that gives the same spans whatever the votes."""
+
+    def __init__(self, *spans):
+        super().__init__()
+        self.spans = spans
+
+    def decide(self, records, scheme):
+        return [Verdict(self.spans, dict.fromkeys(self.spans, 0.8)) for _ in records]
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [("majority", [BANK]), ("mvt", [BANK, CITY]), ("union", [BANK, CITY, CROSSING])],
+)
+def test_each_span_is_voted_on_alone(method, expected):
+    record = nested(a=[BANK, CITY], b=[BANK, CITY], c=[BANK, CROSSING], d=[])
+    agreed = aggregate([record], Scheme.BIO, method).records[0]
+    assert list(agreed.spans.spans) == expected and not agreed.sources
+    assert agreed.given_by == [["a", "b", "c"], ["a", "b"], ["c"]][: len(expected)]
+
+
+def test_a_source_has_no_vote_on_a_class_that_it_was_not_asked_about():
+    asked = {name: Scope(frozenset({"price"})) for name in "bc"}
+    records = [
+        classified(asked, a="delivery", b="price", c=""),
+        classified(asked, b="", c=""),
+        Record(text="?"),
+    ]
+    both, none, unseen = aggregate(records, Scheme.PLAIN, "majority").records
+    assert (both.spans.classes, both.probabilities) == (["delivery"], {"delivery": 1.0, "price": 0.3333})
+    assert none.spans.classes == [] and none.scope().knows == {"price"}
+    assert not unseen.is_labelled
+
+
+@pytest.mark.parametrize("task", SET_AGGREGATORS)
+def test_unanimous_and_trusted_labels_hold_with_every_method(task):
+    chance = random.Random(0)
+    pool = [BANK, CITY, CROSSING] if task is Task.SPANS else [TokenSpan(0, 1, name) for name in "xyz"]
+    scheme, tokens = (Scheme.BIO, list("abcd")) if task is Task.SPANS else (Scheme.PLAIN, None)
+    records = []
+    for number in range(60):
+        names = ["a", "b", "c", "expert"][: 3 + (number < 10)]
+        answers = {name: SpanSet.of(span for span in pool if chance.random() < 0.6) for name in names}
+        records.append(Record(tokens, text=None if tokens else f"text {number}", span_annotations=answers))
+    for method in [*SET_AGGREGATORS[task], Says()]:
+        for given, agreed in zip(records, aggregate(records, scheme, method, ["exp*"]).records, strict=True):
+            answers = given.span_annotations
+            assert set(agreed.spans.spans) >= set.intersection(
+                *(set(each.spans) for each in answers.values())
+            )
+            assert agreed.spans == answers.get("expert", agreed.spans)
+
+
+def test_departures_from_the_votes_are_listed():
+    records = [nested(a=[BANK], b=[BANK], c=[CITY])]
+    assert aggregate(records, Scheme.BIO, Says(CITY, CROSSING)).departures == [
+        Departure(0, "overruled", (), BANK, ("a", "b"), 3),
+        Departure(0, "overruled", (CITY,), None, ("a", "b"), 3),
+        Departure(0, "added", (CROSSING,), None, (), 3),
+    ]
+    assert aggregate(records, Scheme.BIO, Says(CITY, CROSSING), only_given=True).records[0].given_by == [
+        ["c"]
+    ]
+    assert not aggregate(records, Scheme.BIO, "mvt", trusted=["c"]).departures
+
+
+def test_a_changed_type_is_one_departure_and_a_rules_silence_is_no_majority():
+    records = sentences({"a": "B-PER O", "b": "B-PER O", "c": "B-LOC B-ORG"}).records
+    records[0].scopes = dict.fromkeys("ab", Scope(frozenset()))
+    result = aggregate(records, Scheme.BIO, "weighted", weights={"a": 1, "b": 1, "c": 5})
+    assert result.records[0].tags == ["B-LOC", "B-ORG"]
+    changed = Departure(0, "overruled", (TokenSpan(0, 1, "LOC"),), TokenSpan(0, 1, "PER"), ("a", "b"), 3)
+    assert result.departures == [changed]
+
+
+def test_only_given_takes_the_nearest_span_that_a_source_gave():
+    rows = {"a": "B-ORG I-ORG O O", "b": "B-ORG I-ORG I-ORG I-ORG", "c": "O B-ORG I-ORG O"}
+    records = sentences(rows).records
+    free = aggregate(records, Scheme.BIO, "mvt").records[0]
+    assert (free.tags, free.given_by) == (["B-ORG", "I-ORG", "I-ORG", "O"], [[]])
+    bound = aggregate(records, Scheme.BIO, "mvt", only_given=True).records[0]
+    assert bound.tags in (rows["a"].split(), rows["b"].split())
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_given_by_and_only_given_with_every_method(task):
+    corpus, _ = crowd(task, 40, {"a": 0.3, "b": 0.5, "c": 0.7})
+    scheme = corpus.scheme
+    for method in methods_for(corpus.task, scheme):
+        result = aggregate(corpus.records, scheme, method, only_given=True)
+        for given, agreed in zip(corpus.records, result.records, strict=True):
+            spans = agreed.span_set(scheme).spans
+            expected = [
+                [name for name in "abc" if span in given.span_set(scheme, name).spans] for span in spans
+            ]
+            assert agreed.given_by == expected and all(expected) and None not in agreed.tags
+            assert agreed.confidences is None or len(agreed.confidences) == len(spans)
+            if task == "documents":
+                assert sum(agreed.probabilities.values()) == pytest.approx(1, abs=1e-3)
+
+
+def test_tokens_that_nobody_saw_stay_unknown():
+    corpus = sentences({"a": "B-PER O ?", "b": "B-PER ? ?"}, {"a": "? ? ?"})
+    seen, unseen = aggregate(corpus.records, Scheme.BIO).records
+    assert seen.tags == ["B-PER", "O", None] and not unseen.is_labelled
+
+
+@pytest.mark.parametrize(
+    ("record", "scheme", "arguments", "message"),
+    [
+        (
+            nested(a=[BANK, CITY]),
+            Scheme.BIO,
+            {"method": "bsc"},
+            "mvt, majority, union, auto.*overlaps longest",
+        ),
+        (classified(a="x y"), Scheme.PLAIN, {"method": "bea"}, "one class a document.*mvt"),
+        (Record(["a"], annotations={"a": ["O"]}), Scheme.BIO, {"mention_weight": 0}, "`method` to bsc"),
+        (Record(["a"], ["O"]), Scheme.BIO, {}, "nothing to aggregate"),
+    ],
+)
+def test_a_refusal_names_what_would_work(record, scheme, arguments, message):
+    with pytest.raises(InputError, match=message):
+        aggregate([record], scheme, **arguments)
