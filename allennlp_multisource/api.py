@@ -36,9 +36,8 @@ def aggregate(
     from allennlp_multisource.aggregators import running
 
     if tune is not None:
-        copies = [replace(record, annotations=dict(record.annotations)) for record in corpus.records]
-        corpus = replace(corpus, records=copies)
-        add_tuning_gold(tune, corpus, ReadOptions())
+        corpus = replace(corpus)
+        add_tuning_gold(tune, corpus, corpus.options)
     result = running.aggregate(corpus.records, corpus.scheme, method, **options)
     return replace(corpus, records=result.records, notes=[*corpus.notes, *filter(None, [result.summary])])
 

@@ -18,7 +18,7 @@ import numpy as np
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.gold import read_gold
+from allennlp_multisource.corpus.gold import read_gold_records
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import locate, sample_notice, sampled_corpus
@@ -58,10 +58,12 @@ def print_table() -> None:
 def measure_report() -> dict[str, Any]:
     """The report sees no gold label until its estimates and its choices are made."""
     corpus = _crowd()
-    gold = read_gold(locate(TRUTH), corpus, ReadOptions())
+    gold = read_gold_records(locate(TRUTH), corpus, ReadOptions())
     report = build_report(corpus, gold=gold)
     tags = make_aggregator(report.method).fit_predict(Votes.from_records(corpus.records, corpus.scheme)).tags
-    wrong = np.array([np.sum(np.array(given) != truth) for given, truth in zip(tags, gold, strict=True)])
+    wrong = np.array(
+        [np.sum(np.array(given) != (truth and truth.tags)) for given, truth in zip(tags, gold, strict=True)]
+    )
     lengths, chosen = np.array([len(given) for given in tags]), [each.number - 1 for each in report.relabel]
     true_f1 = {one.name: round(100 * one.gold.overall.f1, 1) for one in report.annotators if one.gold}
     flagged = {one.name for one in report.flagged}

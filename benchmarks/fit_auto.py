@@ -20,7 +20,7 @@ from allennlp_multisource import api
 from allennlp_multisource.aggregators import Votes, make_aggregator
 from allennlp_multisource.aggregators.auto.span_model import SpanModel
 from allennlp_multisource.aggregators.auto.weights import WEIGHTS
-from allennlp_multisource.corpus.gold import read_gold
+from allennlp_multisource.corpus.gold import read_gold_records
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.kernels.segments import Segments
@@ -43,8 +43,10 @@ class Crowd(NamedTuple):
 
 def _suite(name: str, **options: object) -> list[Record]:
     corpus = api.read(f"corpus:suite/{name}/sources.jsonl.gz", **options)
-    tune = read_gold(f"corpus:suite/{name}/tune.jsonl.gz", corpus, ReadOptions())
-    return [replace(record, tags=tags) for record, tags in zip(corpus.records, tune, strict=True)]
+    tune = read_gold_records(f"corpus:suite/{name}/tune.jsonl.gz", corpus, ReadOptions())
+    return [
+        replace(record, tags=truth and truth.tags) for record, truth in zip(corpus.records, tune, strict=True)
+    ]
 
 
 def crowds() -> Iterator[Crowd]:

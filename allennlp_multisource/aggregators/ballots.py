@@ -31,6 +31,7 @@ class Ballot:
 
     def __init__(self, record: Record, scheme: Scheme, declared_only: bool = False) -> None:
         self.is_flat = not record.has_span_sets
+        self.length = record.length
         self.answers = _answers(record, scheme)
         self.scopes: dict[str, Scope] = {
             name: scope.declared if declared_only else scope
@@ -88,13 +89,17 @@ class Ballot:
         is_denied = any(name in trusted for name in self.opponents(span))
         return None if is_given == is_denied else is_given
 
-    def _has_a_vote(self, name: str, span: TokenSpan) -> bool:
-        if not self.answers[name].saw(span):
-            return False
+    def knows(self, name: str, label: str) -> bool:
+        """Whether a source's silence says that the label is absent."""
         scope = self.scopes.get(name)
         if scope is None or scope.knows is None:
             return True
-        if span.label in scope.knows or any(span.label in scope.fine(known) for known in scope.knows):
+        return label in scope.knows or any(label in scope.fine(known) for known in scope.knows)
+
+    def _has_a_vote(self, name: str, span: TokenSpan) -> bool:
+        if not self.answers[name].saw(span):
+            return False
+        if self.knows(name, span.label):
             return True
         # In a row of tags a token has one label, so to give one is to deny the others.
         return self.is_flat and self._marked_in_place_of(name, span)

@@ -33,7 +33,7 @@ def find_departures(
     kept, replacements = set(agreed), set()
     for span in sorted(ballot.given.keys() - kept):
         if ballot.share(span) > 0.5 and ballot.ruling(span, trusted) is None:
-            instead = [other for other in agreed if ballot.is_flat and _overlap(span, other)]
+            instead = [other for other in agreed if ballot.is_flat and span.overlaps(other)]
             replacements.update(instead)
             supporters = ballot.supporters(span)
             voters = len(supporters) + len(ballot.opponents(span))
@@ -49,7 +49,3 @@ def find_departures(
             silent = ballot.silent(span)
             if 2 * len(silent) > voters:
                 yield Departure(number, "overruled", (span,), None, tuple(silent), voters)
-
-
-def _overlap(one: TokenSpan, other: TokenSpan) -> bool:
-    return one.start < other.end and other.start < one.end

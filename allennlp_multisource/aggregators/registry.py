@@ -40,7 +40,7 @@ SET_AGGREGATORS: dict[Task, dict[str, type[SetAggregator]]] = {
 }
 """The methods for labels that a row of tags cannot hold."""
 
-METHODS = (*AGGREGATORS, *_COUNTS)
+METHODS = (*_COUNTS, *AGGREGATORS)
 """The name of every method."""
 
 

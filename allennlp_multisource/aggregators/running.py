@@ -50,13 +50,15 @@ def aggregate(
     method: Union[str, Aggregator, SetAggregator, None] = None,
     trusted: Sequence[str] = (),
     only_given: bool = False,
+    quiet: bool = False,
     **options: Any,
 ) -> Aggregation:
     """Infer one labelling of each record from its sources' labels.
 
     `method` is a name, `auto` by default, and `options` are its arguments. It may also be a method that is
     already made. `trusted` names or globs the sources whose labels are the truth. With `only_given`, the
-    consensus has no span or class that no source gave for that record.
+    consensus has no span or class that no source gave for that record. `quiet` leaves out the warning that a
+    method does not suit the input.
 
     >>> rows = {"kim": ["B-PER", "O"], "lee": ["B-PER", "B-LOC"], "max": ["O", "O"]}
     >>> agreed = aggregate([Record(["Ada", "Holm"], annotations=rows)], Scheme.BIO, "mvt").records[0]
@@ -80,7 +82,8 @@ def aggregate(
         verdicts = (next(decided) if has_votes(record) else Verdict((), {}) for record in records)
         calibrated = method.calibrated
     else:
-        consensus = method.fit_predict(Votes.from_records(records, scheme))
+        votes = Votes.from_records(records, scheme)
+        consensus = method.fit(votes).predict(votes) if quiet else method.fit_predict(votes)
         verdicts = verdicts_of(consensus, voted[0].is_document)
         calibrated = consensus.confidences is not None
 

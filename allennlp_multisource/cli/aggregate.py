@@ -1,4 +1,4 @@
-"""Infer one label for each token from several annotators' labels, and write them in the input's order."""
+"""Infer the true labels from several sources' labels, and write them in the input's order."""
 
 import argparse
 import json
@@ -9,19 +9,17 @@ from allennlp_multisource.cli.loading import model_files
 from allennlp_multisource.cli.options import add_inputs, add_read_options, read_options
 from allennlp_multisource.cli.output import add_output_options, write_output
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.gold import add_tuning_gold, read_gold
+from allennlp_multisource.corpus.gold import add_tuning_gold, read_gold_records, without_learned
 from allennlp_multisource.corpus.reading import read_corpus
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, is_standard_output, show
 from allennlp_multisource.reports.terminal import describe_consensus
 
 if TYPE_CHECKING:
-    from allennlp_multisource.aggregators import Aggregator
+    from allennlp_multisource.aggregators.running import Aggregation
 
 logger = logging.getLogger(__name__)
-_SLOW = 1e9
-"""Positions times pairs of tags, above which the user is told what the wait is for."""
 
 
 def _option(text: str) -> tuple[str, Any]:
@@ -41,7 +39,7 @@ def add_method_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--method",
         metavar="NAME",
-        help="auto (the default), mvt, mvs, weighted, dawid_skene, hmm_crowd, bea or bsc",
+        help="auto (the default), mvt, majority, union, mvs, weighted, dawid_skene, hmm_crowd, bea or bsc",
     )
     add(
         "--option",
@@ -85,7 +83,7 @@ def chosen_method(arguments: argparse.Namespace) -> str:
 
 def read_sources(
     arguments: argparse.Namespace, needs_sources: bool = True
-) -> tuple[Corpus, Optional[list[Optional[Tags]]]]:
+) -> tuple[Corpus, Optional[list[Optional[Record]]]]:
     """The input with the labels of `--tune` added, and the labels of `--gold` on other records."""
     options = read_options(arguments)
     corpus = read_corpus(arguments.input, options)
@@ -94,18 +92,16 @@ def read_sources(
             f"{arguments.input[0]}: there are no annotators' labels here. Give a column or file for "
             "each annotator; `check` shows how the input is read."
         )
-    gold = read_gold(arguments.gold, corpus, options) if arguments.gold else None
+    gold = read_gold_records(arguments.gold, corpus, options) if arguments.gold else None
     if arguments.tune:
-        tuned = add_tuning_gold(arguments.tune, corpus, options)
-        if gold and (both := sum(seen and tags is not None for seen, tags in zip(tuned, gold, strict=True))):
-            logger.warning("Records of --gold that are also in --tune, and are not scored: %s", f"{both:,}")
-            gold = [None if seen else tags for seen, tags in zip(tuned, gold, strict=True)]
-    return corpus, gold
+        add_tuning_gold(arguments.tune, corpus, options)
+    return corpus, gold and without_learned(gold, corpus, arguments.trusted)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_method_options(parser)
     add = parser.add_argument
+    add("--only-given", action="store_true", help="infer no span or class that no source gave for the record")
     add("--model", metavar="ARCHIVE", help="infer the labels from a trained model and the crowd together")
     add(
         "--crowd-weight",
@@ -125,10 +121,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from allennlp_multisource.aggregators.registry import GUIDED, make_aggregator  # Numba slows --help down
+    from allennlp_multisource.aggregators.registry import GUIDED  # Numba slows --help down
 
-    if arguments.model and (arguments.option or chosen_method(arguments) not in GUIDED):
-        raise InputError("--model goes with --method auto or bsc, and no --option. Give one or the other.")
+    if arguments.model and (
+        arguments.option or arguments.only_given or chosen_method(arguments) not in GUIDED
+    ):
+        raise InputError(
+            "--model goes with --method auto or bsc, and no --option or --only-given. Give one or the other."
+        )
     if arguments.crowd_weight is not None and not (
         arguments.model and 0 <= arguments.crowd_weight < float("inf")
     ):
@@ -136,35 +136,35 @@ def run(arguments: argparse.Namespace) -> int:
     archive = model_files(arguments.model) if arguments.model else []
     check_outputs([arguments.output], [*arguments.input, arguments.gold, arguments.tune, *archive])
     method = chosen_method(arguments)
-    aggregator = None if arguments.model else make_aggregator(method, **method_options(arguments))
     corpus, gold = read_sources(arguments)
-    if aggregator is None:
+    departures = []
+    if arguments.model:
         labelled, method = _with_model(corpus, arguments), f"{method}, guided by {arguments.model}"
     else:
-        labelled = _agreed(corpus, aggregator)
-        method = aggregator.summary or method
+        result = _aggregated(corpus, method, arguments)
+        labelled, method, departures = result.records, result.summary or method, result.departures
 
     write_output(labelled, arguments, corpus)
-    lines = describe_consensus(corpus, [record.tags for record in labelled], method, gold)
+    lines = describe_consensus(corpus, labelled, method, gold, departures)
     to_terminal = is_standard_output(arguments.output)
     show(lines if to_terminal else [*lines, f"Wrote {arguments.output}"], aside=to_terminal)
     return 0
 
 
-def _agreed(corpus: Corpus, aggregator: "Aggregator") -> list[Record]:
-    from allennlp_multisource.aggregators import Votes
+def _aggregated(corpus: Corpus, method: str, arguments: argparse.Namespace) -> "Aggregation":
+    from allennlp_multisource.aggregators.running import aggregate
     from allennlp_multisource.reports.habits import find_habits
 
     records = corpus.records
-    votes = Votes.from_records(records, corpus.scheme)
-    if len(votes.tags) ** 2 * votes.size > _SLOW:
-        logger.info("Aggregating %s labels with %s tags...", f"{len(votes.labels):,}", len(votes.tags))
-    agreed = aggregator.fit_predict(votes).applied_to(records)
-    for name, habit in find_habits(votes, aggregator.trusted).items():
+    result = aggregate(
+        records, corpus.scheme, method, only_given=arguments.only_given, **method_options(arguments)
+    )
+    habits = find_habits(result.consensus.votes, result.trusted) if result.consensus else {}
+    for name, habit in habits.items():
         logger.warning("warning: annotator %r %s, which can sway the consensus. See `report`.", name, habit)
-    if unseen := sum(not record.annotations for record in records):
+    if unseen := sum(not record.sources for record in records):
         logger.warning("warning: records that no annotator labelled, left as they were: %s", f"{unseen:,}")
-    return [new if old.annotations else old for old, new in zip(records, agreed, strict=True)]
+    return result
 
 
 def _with_model(corpus: Corpus, arguments: argparse.Namespace) -> list[Record]:

@@ -17,9 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from allennlp_multisource.aggregators import AGGREGATORS  # Numba would slow --help down
+    from allennlp_multisource.aggregators.registry import methods_for  # Numba would slow --help down
     from allennlp_multisource.reports.contest import compare_methods
 
     corpus, gold = read_sources(arguments)
-    show(compare_methods(corpus, gold or [], arguments.method or list(AGGREGATORS), arguments.trusted))
+    methods = arguments.method or list(methods_for(corpus.task, corpus.scheme))
+    show(compare_methods(corpus, gold or [], methods, arguments.trusted))
     return 0

@@ -34,8 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from allennlp_multisource.aggregators import make_aggregator  # Numba would slow --help down
-    from allennlp_multisource.reports.building import build_report
+    from allennlp_multisource.reports.building import build_report  # Numba would slow --help down
     from allennlp_multisource.reports.page import render_json, render_page
 
     if arguments.limit < 1:
@@ -50,7 +49,6 @@ def run(arguments: argparse.Namespace) -> int:
     if (streamed := sum(map(is_standard_output, paths))) > 1:
         raise InputError("Only one of -o, --json and --relabel can go to standard output. Name a file.")
     method = chosen_method(arguments)
-    make_aggregator(method, **method_options(arguments))  # a wrong option is refused before any long work
     corpus, gold = read_sources(arguments, needs_sources=False)
     predictions = None
     if arguments.model:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.export_names import ExportNames
 from allennlp_multisource.documents.record import Record, task_of
 from allennlp_multisource.documents.task import Task
@@ -23,6 +24,8 @@ class Corpus:
     problems: list[Problem] = field(default_factory=list)
     export_names: dict[str, ExportNames] = field(default_factory=dict)
     """By format, the names that the input's annotation tool uses."""
+    options: ReadOptions = field(default_factory=ReadOptions, repr=False, compare=False)
+    """How it was read. A file of gold labels for it is read in the same way."""
     relations: int = 0
     """How many relations between spans the input holds. They are not read."""
 

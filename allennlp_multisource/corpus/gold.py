@@ -8,6 +8,7 @@ from typing import NamedTuple, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import log_reading
+from allennlp_multisource.corpus.labels.scoping import named
 from allennlp_multisource.corpus.labels.tasks import settle_classes
 from allennlp_multisource.corpus.merging.merging import place
 from allennlp_multisource.corpus.merging.overlaying import Overlay
@@ -48,23 +49,49 @@ def read_gold_records(path: PathLike, corpus: Corpus, options: ReadOptions) -> l
 def add_tuning_gold(
     path: PathLike, corpus: Corpus, options: ReadOptions, keep_unmatched: bool = False
 ) -> list[bool]:
-    """Add a gold file's labels to the records as the source `TUNING_GOLD`, and say which got them.
+    """Give the corpus new records, which have a gold file's labels as the source `TUNING_GOLD`, and say which got them.
 
     With `keep_unmatched`, gold on other texts becomes new records, which a tagger can learn from.
     """
     matched, new = _read(path, corpus, options, keep_unmatched)
     gold = [*matched, *new]
-    corpus.records += [record.without_labels() for record in new]
+    records = [*corpus.records, *(record.without_labels() for record in new)]
     if any(record.has_span_sets for record in gold if record):
-        corpus.records = [record.with_span_sets(corpus.scheme) for record in corpus.records]
-    for record, truth in zip(corpus.records, gold, strict=True):
-        if truth and truth.spans is not None:
-            record.span_annotations[TUNING_GOLD] = truth.spans
-        elif truth and truth.tags is not None:
-            record.annotations[TUNING_GOLD] = truth.tags
-        if truth and None in truth.scopes:
-            record.scopes = {**record.scopes, TUNING_GOLD: truth.scopes[None]}
+        records = [record.with_span_sets(corpus.scheme) for record in records]
+    corpus.records = [
+        _with_truth(record, truth) if truth else record for record, truth in zip(records, gold, strict=True)
+    ]
     return [truth is not None for truth in gold]
+
+
+def _with_truth(record: Record, truth: Record) -> Record:
+    record = replace(
+        record, annotations=dict(record.annotations), span_annotations=dict(record.span_annotations)
+    )
+    if truth.spans is not None:
+        record.set_spans(TUNING_GOLD, truth.spans)
+    else:
+        record.set_tags(TUNING_GOLD, truth.tags or [])
+    if None in truth.scopes:
+        record.scopes = {**record.scopes, TUNING_GOLD: truth.scopes[None]}
+    return record
+
+
+def without_learned(
+    gold: Sequence[Optional[Record]], corpus: Corpus, trusted: Sequence[str]
+) -> list[Optional[Record]]:
+    """Return the gold without the records that have labels from `--tune` or from a trusted source.
+
+    The consensus copies those, so a score that counted them would be too high.
+    """
+    learned_from = {TUNING_GOLD, *named(trusted, corpus.sources, "--trusted")}
+    pairs = zip(corpus.records, gold, strict=True)
+    kept = [truth if learned_from.isdisjoint(record.sources) else None for record, truth in pairs]
+    if dropped := kept.count(None) - list(gold).count(None):
+        logger.warning(
+            "Records of --gold that are also in --tune or trusted, and are not scored: %s", f"{dropped:,}"
+        )
+    return kept
 
 
 @collector_paused()
@@ -115,7 +142,9 @@ def _check_fit(
     # A few plain tags can look like another scheme, which matters only if they make records of their own.
     if has_rows and scheme is not corpus.scheme and (makes_records or corpus.scheme is not Scheme.PLAIN):
         raise InputError(f"{path}: its tags are {scheme.value}, and the input's are {corpus.scheme.value}.")
-    if all(each.reference is None for each in documents) and any(len(each.annotations) > 1 for each in documents):
+    if all(each.reference is None for each in documents) and any(
+        len(each.annotations) > 1 for each in documents
+    ):
         sources = {name for each in documents for name in each.annotations}
         raise InputError(f"{path}: gold needs one label a token, and this has {len(sources)} annotators.")
 
@@ -171,5 +200,7 @@ def _as_truth(record: Record, document: Document, view: View) -> Optional[Record
     """`record` with the labels of the document that was made from it, or `None` if that got none."""
     for labelled in view.records(document) if document.is_labelled else ():
         if labelled.is_labelled:
-            return replace(record.without_labels(), tags=labelled.tags, spans=labelled.spans, scopes=labelled.scopes)
+            return replace(
+                record.without_labels(), tags=labelled.tags, spans=labelled.spans, scopes=labelled.scopes
+            )
     return None

@@ -69,7 +69,7 @@ def read_documents(
 
 @collector_paused()
 def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
-    corpus = Corpus([], Scheme.PLAIN, "")
+    corpus = Corpus([], Scheme.PLAIN, "", options=options)
     with findings.recovering():
         documents, corpus.scheme, corpus.format = read_documents(path, options, findings)
         settle_classes(documents, options, findings)

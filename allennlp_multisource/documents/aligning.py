@@ -63,9 +63,7 @@ class TokenisedText:
             pieces += [piece for piece in cut if not inner or self.text[slice(*piece)].strip()]
         return TokenisedText(self.text, pieces, self.origin)
 
-    def align(
-        self, annotation: Annotation, overlaps: str, inside_token: str, findings: Findings
-    ) -> Aligned:
+    def align(self, annotation: Annotation, overlaps: str, inside_token: str, findings: Findings) -> Aligned:
         """Put a source's spans on the tokens. The two policies are those of `ViewOptions`."""
         unknown = {token for stretch in annotation.unseen for token in self.within(stretch)}
         sign = 1 if overlaps == "shortest" else -1
@@ -98,7 +96,9 @@ class TokenisedText:
             self._warn("overlapping span", span, f"{cause} The {overlaps} was kept.", findings)
 
     def _warn(self, kind: str, span: Span, outcome: str, findings: Findings) -> None:
-        findings.warn(kind, span.origin or self.origin, f"{shown(self.text[span.start : span.end])} {outcome}")
+        findings.warn(
+            kind, span.origin or self.origin, f"{shown(self.text[span.start : span.end])} {outcome}"
+        )
 
     def as_row(self, annotation: Annotation, scheme: Scheme) -> Optional[Tags]:
         """Return a source's spans as a row of tags, or `None` if a row cannot hold them as they are."""

@@ -1,6 +1,6 @@
 """One source's labels of a record, where a row of tags cannot hold them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Optional
@@ -52,6 +52,10 @@ class SpanSet:
     def saw(self, span: TokenSpan) -> bool:
         """Whether the source saw all of a span's tokens, and so could have marked it."""
         return not self.unknown or self.unknown.isdisjoint(range(span.start, span.end))
+
+    def only(self, labels: Collection[str]) -> "SpanSet":
+        """The set without the spans of any other types or classes."""
+        return SpanSet(tuple(span for span in self.spans if span.label in labels), self.unknown)
 
     def flattened(self, keep: str = "longest") -> "SpanSet":
         """The set without overlaps: the `"longest"` or `"shortest"` span wins, and then the first."""

@@ -170,7 +170,9 @@ class View:
         if len(tokenised.offsets) <= self.options.split_above:
             return []
         starts = sentence_starts(tokenised.text, tokenised.offsets, self.options.language)
-        inside = {token for each in span_sets for span in each.spans for token in range(span.start + 1, span.end)}
+        inside = {
+            token for each in span_sets for span in each.spans for token in range(span.start + 1, span.end)
+        }
         cuts = [0]
         for token in range(1, len(tokenised.offsets)):
             if token not in inside and (token in starts or token - cuts[-1] >= _LONGEST_PIECE):
@@ -203,7 +205,9 @@ def _part(aligned: Aligned, first: int, last: int) -> tuple[SpanSet, list[Span]]
     inside = spans[bisect_left(spans, (first,)) : bisect_left(spans, (last,))]
     span_set = SpanSet(
         tuple(TokenSpan(start - first, end - first, label) for start, end, label in inside),
-        frozenset(token - first for token in unknown.intersection(range(first, last))) if unknown else unknown,
+        frozenset(token - first for token in unknown.intersection(range(first, last)))
+        if unknown
+        else unknown,
     )
     return span_set, [aligned.originals[span] for span in inside]
 

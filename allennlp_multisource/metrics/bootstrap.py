@@ -1,11 +1,12 @@
 """Intervals of precision, recall and F1, from drawing the records again with replacement."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Optional
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.metrics.spans import MEASURES, Scorer
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -25,18 +26,16 @@ class Estimate(NamedTuple):
         return cls(float(draws[0]), *np.quantile(draws[1:], [0.025, 0.975]).tolist())
 
 
-def resampled_scores(
-    scheme: Scheme, pairs: Iterable[tuple[Sequence[Optional[str]], Sequence[Optional[str]]]]
-) -> dict[str, ndarray]:
+def resampled_scores(scheme: Scheme, pairs: Iterable[tuple[SpanSet, SpanSet]]) -> dict[str, ndarray]:
     """For each measure, rows of precision, recall and F1, as `Estimate.of` takes them: (3, 1 + draws).
 
-    `pairs` are each record's predicted and expected tags. The draws depend on their number alone, so the
+    `pairs` are each record's predicted and expected labels. The draws depend on their number alone, so the
     results of two methods on the same records can be subtracted.
     """
     rows = []
     for predicted, expected in pairs:
         scorer = Scorer(scheme)
-        scorer.add(predicted, expected)
+        scorer.add_sets(predicted, expected)
         rows.append([count for measure in MEASURES for count in scorer.parts(measure=measure)])
     counts, size, chance = np.array(rows, float), len(rows), np.random.default_rng(0)
     drawn = [np.bincount(chance.integers(size, size=size), minlength=size) @ counts for _ in range(DRAWS)]

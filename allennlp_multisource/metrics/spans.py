@@ -51,7 +51,9 @@ class Scorer:
 
     def add_sets(self, predicted: SpanSet, expected: SpanSet) -> None:
         """Count one record's spans, which may overlap, or one document's several classes."""
-        self._add_matches(set(filter(expected.saw, predicted.spans)), set(expected.spans))
+        self._add_matches(
+            set(filter(expected.saw, predicted.spans)), set(filter(predicted.saw, expected.spans))
+        )
 
     def add_spans(
         self, found: set[TokenSpan], wanted: set[TokenSpan], expected: Sequence[Optional[str]]

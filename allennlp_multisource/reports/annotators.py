@@ -32,7 +32,7 @@ def assess_annotators(
     trusted: Sequence[str],
     habits: Mapping[str, str],
 ) -> list[Annotator]:
-    """The trusted first, then the surest to be good, and the rules last."""
+    """Score each source, and flag the likely spammers. `habits` says what some always do."""
     votes, count, comparison = consensus.votes, len(consensus.votes.sources), Comparison(consensus)
     records, shared_records = (
         np.bincount(each.labelled().pair_source, minlength=count) for each in (votes, comparison.votes)
@@ -78,6 +78,11 @@ def assess_annotators(
         for source, name in enumerate(votes.sources)
         if name != TUNING_GOLD
     ]
+    return in_order(annotators)
+
+
+def in_order(annotators: Sequence[Annotator]) -> list[Annotator]:
+    """The trusted first, then the surest to be good, and the rules last, by coverage."""
     return sorted(annotators, key=_rank)
 
 

@@ -1,10 +1,11 @@
 """Set a record's labellings side by side."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import accumulate
 from typing import Optional
 
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.reports.data import Labelling, RecordCard
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -30,25 +31,25 @@ def text_of(record: Record, scheme: Scheme) -> tuple[str, Optional[list[tuple[in
 def make_card(
     index: int,
     record: Record,
-    consensus: Sequence[Optional[str]],
+    consensus: Optional[SpanSet],
     scheme: Scheme,
     score: Optional[float],
     flagged: Collection[str] = (),
 ) -> RecordCard:
     """Rules that did not fire are left out, and the `flagged` annotators come last."""
-    groups: dict[tuple[tuple[Optional[str], ...], bool, Optional[frozenset[str]]], list[str]] = {}
-    for name, tags in record.annotations.items():
+    groups: dict[tuple[SpanSet, bool, Optional[frozenset[str]]], list[str]] = {}
+    for name, answer in record.with_span_sets(scheme).span_annotations.items():
         knows = None if name in flagged else record.scope(name).knows
-        groups.setdefault((tuple(tags), name in flagged, knows), []).append(name)
+        groups.setdefault((answer, name in flagged, knows), []).append(name)
     labellings = [
         Labelling(
             names,
-            scheme.spans(tags),
-            [place for place, tag in enumerate(tags) if tag is None],
+            list(answer.spans),
+            sorted(answer.unknown),
             ignored,
             None if knows is None else sorted(knows),
         )
-        for (tags, ignored, knows), names in groups.items()
+        for (answer, ignored, knows), names in groups.items()
     ]
     labellings = [each for each in labellings if each.spans or each.knows != []]
     labellings.sort(key=lambda each: (each.flagged, -len(each.names)))
@@ -61,6 +62,6 @@ def make_card(
         record.tokens,
         offsets,
         score,
-        scheme.spans(consensus),
+        list(consensus.spans) if consensus else [],
         labellings,
     )

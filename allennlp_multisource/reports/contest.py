@@ -5,32 +5,37 @@ from typing import Optional
 
 from numpy import ndarray
 
-from allennlp_multisource.aggregators import Votes, make_aggregator
+from allennlp_multisource.aggregators.registry import make_method
+from allennlp_multisource.aggregators.running import aggregate, has_votes
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.metrics.bootstrap import DRAWS, Estimate, resampled_scores
+from allennlp_multisource.reports.gold import against_gold
 from allennlp_multisource.runtime.schemes import Scheme
 
 
 def compare_methods(
-    corpus: Corpus, gold: Sequence[Optional[Tags]], methods: Sequence[str], trusted: Sequence[str] = ()
+    corpus: Corpus, gold: Sequence[Optional[Record]], methods: Sequence[str], trusted: Sequence[str] = ()
 ) -> list[str]:
     """A table with the best method first, and a line on which of the others may be as good."""
-    aggregators = {name: make_aggregator(name, trusted=trusted) for name in methods}
-    scored = {at: tags for at, tags in enumerate(gold) if tags and corpus.records[at].annotations}
+    scheme, scores = corpus.scheme, {}
+    aggregators = {name: make_method(name, corpus.task, scheme) for name in methods}
+    gold = [truth if has_votes(record) else None for record, truth in zip(corpus.records, gold, strict=True)]
+    scored = list(filter(None, gold))
     if not scored:
         raise InputError(
-            "No record of --gold is left to score: each is in --tune, or has no source's labels."
+            "No record of --gold is left to score: each was learned from, or has no source's labels."
         )
-    votes, scores = Votes.from_records(corpus.records, corpus.scheme), {}
     for name, aggregator in aggregators.items():
-        tags = aggregator.fit(votes).predict(votes).tags
-        scores[name] = resampled_scores(corpus.scheme, ((tags[at], true) for at, true in scored.items()))
+        agreed = aggregate(corpus.records, scheme, aggregator, trusted, quiet=True).records
+        labels = [record.span_set(scheme) or SpanSet() for record in agreed]
+        scores[name] = resampled_scores(scheme, against_gold(labels, gold, scheme))
     f1 = {name: each["exact"][2] for name, each in scores.items()}
     best, *others = ranked = sorted(f1, key=lambda name: -f1[name][0])
 
-    rows = [(name, _columns(scores[name], corpus.scheme)) for name in ranked]
+    rows = [(name, _columns(scores[name], corpus)) for name in ranked]
     table = [["Method", *rows[0][1]], *([name, *map(_cell, columns.values())] for name, columns in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     close = [name for name in others if Estimate.of(f1[best] - f1[name]).low <= 0]
@@ -43,11 +48,11 @@ def compare_methods(
     ]
 
 
-def _columns(scores: dict[str, ndarray], scheme: Scheme) -> dict[str, ndarray]:
+def _columns(scores: dict[str, ndarray], corpus: Corpus) -> dict[str, ndarray]:
     exact = dict(zip(("Precision", "Recall", "F1"), scores["exact"], strict=True))
-    if scheme is Scheme.BIO:
+    if corpus.scheme is Scheme.BIO:
         return {**exact, "Token F1": scores["token"][2], "Overlap F1": scores["overlap"][2]}
-    return {"Accuracy": exact["F1"]} if scheme is Scheme.PLAIN else exact
+    return {"Accuracy": exact["F1"]} if corpus.scheme is Scheme.PLAIN and corpus.task.is_flat else exact
 
 
 def _cell(draws: ndarray) -> str:

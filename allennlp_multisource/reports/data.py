@@ -7,7 +7,7 @@ from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.metrics.spans import Score
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
-Task = Literal["entities", "tags", "segmentation", "documents"]
+Subject = Literal["entities", "tags", "segmentation", "documents"]
 Mistake = Literal["type", "boundary", "missed", "extra"]
 
 
@@ -209,9 +209,21 @@ class GoldFindings:
 
 
 @dataclass
+class Departures:
+    """The places where the consensus is not what counting the votes gives."""
+
+    overruled: int = 0
+    """A majority of the sources said otherwise."""
+    added: int = 0
+    """No source gave the consensus's span or class."""
+    overruled_examples: list[RecordCard] = field(default_factory=list)
+    added_examples: list[RecordCard] = field(default_factory=list)
+
+
+@dataclass
 class Report:
     title: str
-    task: Task
+    task: Subject
     scheme: Scheme
     method: str
     records: int
@@ -232,6 +244,8 @@ class Report:
     method_summary: str = ""
     """What the aggregator did and why, if it had a choice."""
     disagreements: list[Disagreement] = field(default_factory=list)
+    departures: Departures = field(default_factory=Departures)
+    several_classes: bool = False
     corpus: Optional[Corpus] = field(default=None, repr=False, compare=False)
     """The input, which the JSON leaves out."""
 
@@ -259,4 +273,4 @@ class Report:
     @property
     def measure(self) -> str:
         """What `Match.f1` over all types is called."""
-        return "accuracy" if self.scheme is Scheme.PLAIN else "F1"
+        return "accuracy" if self.scheme is Scheme.PLAIN and not self.several_classes else "F1"

@@ -5,7 +5,7 @@ leaves out. Long spans seldom recur, but "the" and "patients with" do, and a gui
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain, pairwise
 from statistics import mode
 from typing import Optional
@@ -21,6 +21,8 @@ from allennlp_multisource.runtime.schemes import Scheme
 _MOST_PHRASES = 12
 _Sides = tuple[Optional[str], Optional[str]]
 """What the consensus has, and what an annotator gave."""
+Dispute = tuple[str, Hashable, _Sides]
+"""A phrase, its place in the corpus, and the two sides."""
 
 
 def find_disagreements(consensus: Consensus) -> list[Disagreement]:
@@ -32,16 +34,15 @@ def find_disagreements(consensus: Consensus) -> list[Disagreement]:
         if len(spans.start):
             kinds = Counter(zip(agreed.tolist(), given.tolist(), strict=True)).most_common()
             types = [Confusion(mistake, names[one], names[other], count) for (one, other), count in kinds]
-            pick = _shortest if mistake == "boundary" else mode
-            phrases = _commonest(_disputes(comparison, mistake, words), pick) if words else []
+            phrases = commonest_phrases(_disputes(comparison, mistake, words), mistake) if words else []
             found.append(Disagreement(mistake, len(spans.start), types, phrases))
     return sorted(found, key=lambda entry: -entry.count)
 
 
-def _commonest(
-    disputes: Iterator[tuple[str, int, _Sides]], pick: Callable[[list[_Sides]], _Sides]
-) -> list[DisputedPhrase]:
-    places: defaultdict[str, set[int]] = defaultdict(set)
+def commonest_phrases(disputes: Iterable[Dispute], mistake: Mistake) -> list[DisputedPhrase]:
+    """The phrases that are disputed in the most places, each with a typical example."""
+    pick: Callable[[list[_Sides]], _Sides] = _shortest if mistake == "boundary" else mode
+    places: defaultdict[str, set[Hashable]] = defaultdict(set)
     sides: defaultdict[str, list[_Sides]] = defaultdict(list)
     for text, place, both in disputes:
         places[text].add(place)
@@ -57,10 +58,7 @@ def _shortest(sides: list[_Sides]) -> _Sides:
     return min(sides, key=lambda both: len(str(both)))
 
 
-def _disputes(
-    comparison: Comparison, mistake: Mistake, words: list[str]
-) -> Iterator[tuple[str, int, _Sides]]:
-    """Each disputed phrase, its position in the corpus, and the two sides."""
+def _disputes(comparison: Comparison, mistake: Mistake, words: list[str]) -> Iterator[Dispute]:
     votes, (spans, agreed, given) = comparison.votes, comparison.mistakes[mistake]
     names = [*votes.span_reader.kinds, None]
 

@@ -1,11 +1,13 @@
 """A record's card as lines of tokens, each with a row for every labelling."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple, Optional
 from unicodedata import east_asian_width
 
 from allennlp_multisource.documents.findings import listed
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.reports.data import Labelling, RecordCard
 from allennlp_multisource.reports.wording import counted
 from allennlp_multisource.runtime.schemes import TokenSpan
@@ -56,19 +58,11 @@ class Drawing(NamedTuple):
 def draw(example: RecordCard) -> Drawing:
     """Of a long record, the most disputed lines are open and the rest are folded.
 
-    A rule has a row on the lines where it fires.
+    A rule has a row on the lines where it fires, and nested spans have further rows below the outer ones.
     """
-    tokens, agreed = example.tokens or [""], set(example.consensus)
-    rows = [("consensus", Labelling(["consensus"], example.consensus))]
-    if example.model is not None:
-        rows.append(("model", Labelling(["model"], example.model)))
-    rows += [
-        ("flagged" if each.flagged else "annotator", each) for each in example.labellings[:_MOST_LABELLINGS]
-    ]
+    tokens, agreed, rows = example.tokens or [""], set(example.consensus), _labellings(example)
     contested = {place for _, each in rows if not each.flagged for place in _contested(each, agreed)}
-    if len(example.labellings) == 1 and set(example.labellings[0].spans) == agreed and not contested:
-        rows = rows[1:]  # the consensus would only repeat the one annotator
-
+    rows = [(role, layer) for role, each in rows for layer in _layers(each)]
     widths = [
         min(sum(1 + (east_asian_width(char) in "WF") for char in token), _LINE_WIDTH) for token in tokens
     ]
@@ -84,7 +78,8 @@ def draw(example: RecordCard) -> Drawing:
             [
                 Row(role, _short(each.names), listed(each.names, 50), _pieces(own, places, agreed))
                 for (role, each), own in zip(rows, cells, strict=True)
-                if each.knows != [] or any(span for span, _ in own[places.start : places.stop])
+                if (each.names and each.knows != [])
+                or any(span for span, _ in own[places.start : places.stop])
             ],
             places not in opened,
         )
@@ -92,6 +87,35 @@ def draw(example: RecordCard) -> Drawing:
     ]
     rarer = len(example.labellings) - _MOST_LABELLINGS
     return Drawing(lines, counted(rarer, "rarer labelling") if rarer > 0 else "")
+
+
+def verdicts(example: RecordCard) -> list[tuple[str, str, Optional[list[str]]]]:
+    """For a classified document, each answer's role, its sources, and its classes or `None` if unknown."""
+    return [
+        (role, listed(each.names, 50), None if each.unknown else [span.label for span in each.spans])
+        for role, each in _labellings(example)
+    ]
+
+
+def _labellings(example: RecordCard) -> list[tuple[str, Labelling]]:
+    """The labellings to show, each with its role."""
+    rows = [("consensus", Labelling(["consensus"], example.consensus))]
+    if example.model is not None:
+        rows.append(("model", Labelling(["model"], example.model)))
+    rows += [
+        ("flagged" if each.flagged else "annotator", each) for each in example.labellings[:_MOST_LABELLINGS]
+    ]
+    only_repeats = len(example.labellings) == 1 and all(each.spans == example.consensus for _, each in rows)
+    return rows[1:] if only_repeats else rows
+
+
+def _layers(labelling: Labelling) -> Iterator[Labelling]:
+    """A labelling in rows without overlap, the longest spans first. Only the first row has the names."""
+    rest, layer = SpanSet.of(labelling.spans), labelling
+    while layer is labelling or rest.spans:
+        outer = rest.flattened().spans
+        yield replace(layer, spans=list(outer))
+        rest, layer = SpanSet.of(set(rest.spans).difference(outer)), replace(labelling, names=[], unknown=[])
 
 
 def _contested(labelling: Labelling, agreed: set[TokenSpan]) -> set[int]:

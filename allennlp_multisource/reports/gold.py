@@ -1,32 +1,51 @@
 """Score labels against true ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Optional
 
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.reports.data import Match, Scores
 from allennlp_multisource.runtime.schemes import Scheme
 
-TagSequence = Sequence[Optional[str]]
-"""One tag a token, where `None` is unknown."""
+Pair = tuple[SpanSet, SpanSet]
+"""One record's given labels, and the expected ones."""
 
 
-def score_labels(
-    scheme: Scheme, pairs: Iterable[tuple[TagSequence, Optional[TagSequence]]]
-) -> Optional[Scores]:
-    """Score (given, expected) labellings on the tokens that both know, if there are any."""
-    scorer = Scorer(scheme)
+def score_labels(scheme: Scheme, pairs: Iterable[Pair]) -> Optional[Scores]:
+    """Score labels on the tokens that both sides know. Returns `None` if there are no pairs."""
+    scorer, count = Scorer(scheme), 0
     for given, expected in pairs:
-        if expected is not None and None in given:
-            expected = [None if tag is None else wanted for tag, wanted in zip(given, expected, strict=True)]
-        if expected is not None:
-            scorer.add(given, expected)
-    if not scorer.counts["tags", ""]:
+        scorer.add_sets(given, expected)
+        count += 1
+    if not count:
         return None
     scores = scores_of({label: scorer.totals(label) for label in scorer.labels})
     if scheme is Scheme.BIO:
         scores.token_f1, scores.overlap_f1 = (scorer.score(measure=name).f1 for name in ("token", "overlap"))
     return scores
+
+
+def against_gold(
+    labels: Sequence[Optional[SpanSet]], gold: Sequence[Optional[Record]], scheme: Scheme
+) -> list[Pair]:
+    """Pair the records' labels with their gold, without any types that the gold was not asked about."""
+    pairs = []
+    for given, truth in zip(labels, gold, strict=True):
+        if given and truth and (expected := truth.span_set(scheme)):
+            knows = truth.scope().knows
+            pairs.append((given.only(knows) if knows else given, expected))
+    return pairs
+
+
+def within_scope(given: SpanSet, expected: SpanSet, scope: Scope, knows: Optional[Collection[str]]) -> Pair:
+    """A labelling without its coarse labels, and its reference without the types that it does not know."""
+    if coarse := [span for span in given.spans if span.label in dict(scope.coarse)]:
+        unknown = given.unknown.union(*(range(span.start, span.end) for span in coarse))
+        given = SpanSet.of(set(given.spans).difference(coarse), unknown)
+    return given, expected if knows is None else expected.only(knows)
 
 
 def scores_of(counts: dict[str, list[int]]) -> Scores:

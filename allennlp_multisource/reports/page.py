@@ -12,7 +12,7 @@ from allennlp_multisource import __version__
 from allennlp_multisource.corpus.writers.tools import TOOLS
 from allennlp_multisource.reports import layout, wording
 from allennlp_multisource.reports.data import Report
-from allennlp_multisource.reports.drawing import draw
+from allennlp_multisource.reports.drawing import draw, verdicts
 from allennlp_multisource.reports.relabel import relabel_file
 
 _HUES = (255, 55, 150, 335, 200, 95, 295, 20)
@@ -59,6 +59,7 @@ def render_page(report: Report, target: str = "csv") -> bytes:
         report=report,
         layout=layout,
         draw=draw,
+        verdicts=verdicts,
         hues=hues,
         findings=wording.findings(report),
         style=style,

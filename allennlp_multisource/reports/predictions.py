@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Optional
 
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.reports.cards import make_card, text_of
 from allennlp_multisource.reports.data import Attention, ModelFindings, RecordCard
-from allennlp_multisource.reports.gold import TagSequence, score_labels, scores_of
+from allennlp_multisource.reports.gold import score_labels, scores_of
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 Prediction = Mapping[str, Any]
@@ -17,48 +18,62 @@ Prediction = Mapping[str, Any]
 _ATTENTION_ROWS = 8
 
 
-def predicted_tags(
+def predicted_sets(
     records: Sequence[Record], predictions: Sequence[Prediction], scheme: Scheme
-) -> list[list[str]]:
+) -> list[SpanSet]:
+    """Each prediction's spans or classes. Raises `InputError` if the model is for another task."""
     if len(predictions) != len(records):
         raise InputError(f"there are {len(predictions):,} predictions for {len(records):,} records")
-    rows = [[each["label"]] if "label" in each else list(each["tags"]) for each in predictions]
-    for record, row in zip(records, rows, strict=True):
-        if len(row) != record.length:
-            raise InputError(
-                f"{record.origin}: the model gave {len(row)} labels for {record.length}. Is it for this task?"
+    found = []
+    for record, prediction in zip(records, predictions, strict=True):
+        classes = [prediction["label"]] if "label" in prediction else prediction.get("labels")
+        if (classes is not None) != record.is_document:
+            raise InputError(f"{record.origin}: the model gave another kind of label. Is it for this task?")
+        if classes is not None:
+            found.append(SpanSet.of_classes(classes))
+        elif "tags" in prediction:
+            found.append(SpanSet.of_tags(prediction["tags"], scheme))
+        else:
+            spans = (
+                TokenSpan(each["token_start"], each["token_end"], each["label"])
+                for each in prediction["spans"]
             )
-    if scheme is not Scheme.PLAIN and Scheme.of(tag for row in rows for tag in row) is not scheme:
+            found.append(SpanSet.of(spans))
+    tags = {tag for prediction in predictions for tag in prediction.get("tags", ())}
+    if tags and scheme is not Scheme.PLAIN and Scheme.of(tags) is not scheme:
         raise InputError(f"the model's tags are not {scheme.value}, as the input's are. Is it for this task?")
-    return rows
+    return found
 
 
 def examine_model(
     records: Sequence[Record],
-    consensus: Sequence[TagSequence],
+    consensus: Sequence[Optional[SpanSet]],
     predictions: Sequence[Prediction],
-    tags: Sequence[TagSequence],
+    predicted: Sequence[SpanSet],
     scheme: Scheme,
     limit: int,
 ) -> ModelFindings:
-    suspects = []
-    for index, (agreed, row) in enumerate(zip(consensus, tags, strict=True)):
-        lacking = set(scheme.spans(row)).difference(scheme.spans(agreed))
-        if lacking := {span for span in lacking if None not in agreed[span.start : span.end]}:
+    """Compare a model with the consensus, and find up to `limit` records whose labels are likely wrong."""
+    suspects, pairs = [], []
+    for index, (agreed, own) in enumerate(zip(consensus, predicted, strict=True)):
+        if agreed is None:
+            continue
+        pairs.append((own, agreed))
+        if lacking := set(filter(agreed.saw, own.spans)).difference(agreed.spans):
             suspects.append((_confidence(predictions[index], lacking), len(lacking), index))
     suspects.sort(key=lambda suspect: (-(suspect[0] or 0.0), -suspect[1]))
     errors: list[RecordCard] = []
     for confidence, _, index in suspects[:limit]:
         errors.append(make_card(index, records[index], consensus[index], scheme, confidence))
-        errors[-1].model = scheme.spans(tags[index])
-    scores = score_labels(scheme, zip(tags, consensus, strict=True)) or scores_of({})
-    return ModelFindings(scores, _attention(records, predictions, tags, scheme), len(suspects), errors)
+        errors[-1].model = list(predicted[index].spans)
+    scores = score_labels(scheme, pairs) or scores_of({})
+    return ModelFindings(scores, _attention(records, predictions, predicted, scheme), len(suspects), errors)
 
 
 def _confidence(prediction: Prediction, spans: set[TokenSpan]) -> Optional[float]:
     """The model's highest confidence in any of these spans, if it states one."""
-    if "label" in prediction:
-        return float(prediction["probabilities"][prediction["label"]])
+    if "probabilities" in prediction:
+        return max(float(prediction["probabilities"][span.label]) for span in spans)
     places = {(span.start, span.end) for span in spans}
     stated = [
         span for span in prediction.get("spans", ()) if (span["token_start"], span["token_end"]) in places
@@ -67,14 +82,14 @@ def _confidence(prediction: Prediction, spans: set[TokenSpan]) -> Optional[float
 
 
 def _attention(
-    records: Sequence[Record], predictions: Sequence[Prediction], tags: Sequence[TagSequence], scheme: Scheme
+    records: Sequence[Record], predictions: Sequence[Prediction], predicted: Sequence[SpanSet], scheme: Scheme
 ) -> list[Attention]:
     """Sample records that each have mostly one type, taking the types in turn, the most frequent first."""
     by_type: dict[str, list[tuple[float, int, int, list[str]]]] = {}
     distinct = {text_of(record, scheme)[0]: index for index, record in enumerate(records)}
     for index in distinct.values():
         if predictions[index].get("source_weights"):
-            counts = Counter(span.label for span in scheme.spans(tags[index]))
+            counts = Counter(span.label for span in predicted[index].spans)
             name, count = max(counts.items(), key=lambda entry: entry[1], default=("", 0))
             rank = (
                 -count / max(counts.total(), 1),

@@ -3,10 +3,8 @@
 A rule's `O` is no opinion. Nor is the `O` of a source that knows only some types, on an entity of another.
 """
 
-from collections.abc import Collection
 from dataclasses import replace
 from itertools import compress
-from typing import Optional
 
 import numpy as np
 from numpy import ndarray
@@ -14,8 +12,6 @@ from numpy import ndarray
 from allennlp_multisource.aggregators import Votes
 from allennlp_multisource.aggregators.opinions import Opinions
 from allennlp_multisource.documents.record import TUNING_GOLD
-from allennlp_multisource.documents.scopes import Scope
-from allennlp_multisource.reports.gold import TagSequence
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 
@@ -68,14 +64,3 @@ def among_annotators(votes: Votes) -> Votes:
         gold = votes.select([TUNING_GOLD])[votes.label_source]
         votes = replace(votes, labels=np.where(gold, -1, votes.labels))
     return meant_labels(votes)
-
-
-def within_scope(
-    given: TagSequence, expected: TagSequence, scope: Scope, knows: Optional[Collection[str]]
-) -> tuple[TagSequence, TagSequence]:
-    """A labelling without its coarse tags, and its reference without the types that it does not know."""
-    if scope.coarse:
-        given = [tag if tag and scope.fine(tag) == [tag] else None for tag in given]
-    if knows is not None:
-        expected = [tag if tag is None or tag[2:] in knows else OUTSIDE for tag in expected]
-    return given, expected

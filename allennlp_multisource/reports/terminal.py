@@ -1,26 +1,33 @@
 """Summaries for the terminal."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Optional
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import headed
+from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.findings import listed
-from allennlp_multisource.documents.record import TUNING_GOLD, Tags
+from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.errors import printable
 from allennlp_multisource.reports.data import Annotator, Report, RuleScores
-from allennlp_multisource.reports.gold import TagSequence, score_labels
+from allennlp_multisource.reports.gold import against_gold, score_labels
+from allennlp_multisource.reports.phrases import joined
 from allennlp_multisource.reports.wording import (
+    abridged,
     counted,
     decimal,
+    departed,
     findings,
     interval,
     mistake,
     partial_credit,
     percent,
 )
-from allennlp_multisource.runtime.schemes import Scheme
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
+
+if TYPE_CHECKING:
+    from allennlp_multisource.aggregators.departures import Departure
 
 _AT_EACH_END = 5
 _LONGEST_NAME = 32
@@ -38,14 +45,16 @@ def _volume(records: int, unit: str, annotations: int, annotators: int) -> str:
 
 def describe_consensus(
     corpus: Corpus,
-    tags: Sequence[Optional[TagSequence]],
+    agreed: Sequence[Record],
     method: str,
-    gold: Optional[Sequence[Optional[Tags]]],
+    gold: Optional[Sequence[Optional[Record]]],
+    departures: Sequence["Departure"] = (),
 ) -> list[str]:
+    """Say what was aggregated and how, where the consensus left the votes, and how it scores on `gold`."""
     records, scheme = corpus.records, corpus.scheme
     unit = "document" if records[0].is_document else "sentence"
-    work = Counter(name for record in records for name in record.annotations if name != TUNING_GOLD)
-    types = Counter(span.label for row in tags for span in scheme.spans(row or ()))
+    work = Counter(name for record in records for name in record.sources if name != TUNING_GOLD)
+    types = count_labels(agreed, scheme)
     found = counted(types.total(), {Scheme.BIO: "entity", Scheme.BIES: "word", Scheme.PLAIN: "label"}[scheme])
     if scheme is not Scheme.BIES and types:
         found += ": " + listed([f"{name} ({count:,})" for name, count in types.most_common()])
@@ -54,17 +63,47 @@ def describe_consensus(
         ("Method", method),
         ("Consensus", found),
     ]
-    pairs = [(row, truth) for row, truth in zip(tags, gold or (), strict=False) if row and truth]
+    if departures:
+        kinds = Counter(each.kind for each in departures)
+        rows.append(("Departures", f"it {departed(kinds['overruled'], kinds['added'])}"))
+        for kind in kinds:
+            largest = max(
+                (each for each in departures if each.kind == kind), key=lambda each: len(each.overruled)
+            )
+            rows.append(("Example", _departure(largest, records[largest.record], scheme)))
+    labels = (
+        [new.span_set(scheme) if old.sources else None for old, new in zip(records, agreed, strict=True)]
+        if gold
+        else []
+    )
+    pairs = against_gold(labels, gold or [], scheme)
     if scores := score_labels(scheme, pairs):
         match = scores.overall
         precision, recall, f1 = (percent(share, 2) for share in (match.precision, match.recall, match.f1))
-        line = (
-            f"accuracy {f1}" if scheme is Scheme.PLAIN else f"precision {precision}, recall {recall}, F1 {f1}"
-        )
+        line = f"precision {precision}, recall {recall}, F1 {f1}"
+        if scheme is Scheme.PLAIN and corpus.task.is_flat:
+            line = f"accuracy {f1}"
         rows.append(("Gold", f"{line} on {counted(len(pairs), unit)}"))
         if lenient := partial_credit(scores, 2):
             rows.append(("Lenient", lenient))
     return [_flat(line) for line in headed(rows)]
+
+
+def _departure(departure: "Departure", record: Record, scheme: Scheme) -> str:
+    def spelled(spans: Iterable[Optional[TokenSpan]]) -> str:
+        parts = [
+            f'"{abridged(joined(record.tokens[span.start : span.end], scheme), 40)}" {span.label}'.strip()
+            if record.tokens
+            else span.label
+            for span in spans
+            if span
+        ]
+        return ", ".join(parts) or "nothing"
+
+    votes = f"none of {departure.voters} gave it"
+    if departure.overruled:
+        votes = f"{len(departure.overruled)} of {departure.voters} gave {spelled([departure.majority])}"
+    return f"{record.origin or record.id}: {spelled(departure.consensus)}, where {votes}"
 
 
 def describe_report(report: Report) -> list[str]:
@@ -74,13 +113,14 @@ def describe_report(report: Report) -> list[str]:
         alpha, f1 = decimal(report.agreement.alpha), percent(report.agreement.f1)
         rows.append(("Agreement", f"Krippendorff's alpha {alpha}, pairwise {report.measure} {f1}"))
     lines = [*headed(rows), "", *findings(report)]
-    if rated := [_annotator_row(one, report.scheme) for one in report.people if one.estimate]:
-        measures = ["Accuracy"] if report.scheme is Scheme.PLAIN else ["Precision", "Recall", "F1"]
+    if rated := [_annotator_row(one, report.measure) for one in report.people if one.estimate]:
+        measures = ["Accuracy"] if report.measure == "accuracy" else ["Precision", "Recall", "F1"]
         lines += ["", f"Estimated against the consensus of {report.method}, the surest to be good first:"]
         lines += _table(["Annotator", f"{report.unit.title()}s", *measures, "95% range", "Note"], rated)
     if rules := [_rule_row(one, one.rule) for one in report.annotators if one.rule]:
         lines += ["", f"Rules, against the consensus of {report.method}:"]
-        lines += _table(["Rule", "Spans", "Coverage", "Precision", "Conflicts", "Alone", "Types"], rules)
+        given, labels = ("Answers", "Classes") if report.task == "documents" else ("Spans", "Types")
+        lines += _table(["Rule", given, "Coverage", "Precision", "Conflicts", "Alone", labels], rules)
     return [_flat(line) for line in lines]
 
 
@@ -100,12 +140,12 @@ def _table(headings: list[str], rows: list[list[str]]) -> list[str]:
     ]
 
 
-def _annotator_row(one: Annotator, scheme: Scheme) -> list[str]:
+def _annotator_row(one: Annotator, measure: str) -> list[str]:
     match = one.estimate.overall if one.estimate else None
     scores = [match.precision, match.recall, match.f1] if match else []
     note = f"most often: {mistake(one.confusions[0])}" if one.confusions else ""
     note = "trusted" if one.trusted else f"likely spammer: {one.flag}" if one.flag else note
-    shown = map(percent, scores[-1:] if scheme is Scheme.PLAIN else scores)
+    shown = map(percent, scores[-1:] if measure == "accuracy" else scores)
     return [one.name, f"{one.records:,}", *shown, interval(one.shrunk), note]
 
 

@@ -4,7 +4,6 @@ from typing import Optional
 
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.reports.data import Confusion, Interval, Report, Scores
-from allennlp_multisource.runtime.schemes import Scheme
 
 NOTHING = "–"
 _FEW_SHARED = 30
@@ -40,6 +39,11 @@ def partial_credit(scores: Scores, digits: int = 1) -> str:
     return f"token F1 {percent(scores.token_f1, digits)}, overlap F1 {percent(scores.overlap_f1, digits)}"
 
 
+def departed(overruled: int, added: int) -> str:
+    """What a consensus did beyond counting the votes."""
+    return f"overruled a majority in {counted(overruled, 'place')}, and added {counted(added, 'label')} that no source gave"
+
+
 def mistake(confusion: Confusion) -> str:
     if confusion.mistake == "type":
         return f"{confusion.consensus} as {confusion.given}"
@@ -63,6 +67,8 @@ def findings(report: Report) -> list[str]:
     else:
         lines += [*_on_agreement(report), *_on_disagreements(report)]
     lines += _on_scopes(report)
+    if report.departures.overruled or report.departures.added:
+        lines.append(f"The consensus {departed(report.departures.overruled, report.departures.added)}.")
     if names := [annotator.name for annotator in sorted(report.flagged, key=lambda one: -one.records)]:
         several = len(names) > 1
         lines.append(
@@ -129,7 +135,7 @@ def _on_agreement(report: Report) -> list[str]:
     types = sorted(
         (entry.f1, entry.name) for entry in report.agreement.types if entry.f1 is not None and entry.count
     )
-    if len(types) > (2 if report.scheme is Scheme.PLAIN else 1) and types[0][0] + 0.01 < types[-1][0]:
+    if len(types) > (2 if report.measure == "accuracy" else 1) and types[0][0] + 0.01 < types[-1][0]:
         lines.append(
             f"They agree least on {types[0][1]} (F1 {percent(types[0][0])}) "
             f"and most on {types[-1][1]} ({percent(types[-1][0])})."

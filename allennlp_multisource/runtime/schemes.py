@@ -14,6 +14,9 @@ class TokenSpan(NamedTuple):
     end: int
     label: str
 
+    def overlaps(self, other: "TokenSpan") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 class Scheme(str, Enum):
     BIO = "BIO"

@@ -10,6 +10,7 @@ from scipy.stats import binom
 from allennlp_multisource import api
 from allennlp_multisource.aggregators import AGGREGATORS
 from allennlp_multisource.cli.main import main
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.metrics.bootstrap import Estimate, resampled_scores
 from allennlp_multisource.runtime.schemes import Scheme
 from tests.aggregators.crowds import crowd, score
@@ -73,7 +74,8 @@ def test_the_suite_scores_the_gold_file(f1, tmp_path, capsys):
 
 
 def test_an_accuracys_interval_is_the_binomials():
-    draws = resampled_scores(Scheme.PLAIN, [(["a"], ["a"])] * 300 + [(["a"], ["b"])] * 100)["exact"][2]
+    a, b = map(SpanSet.of_classes, "ab")
+    draws = resampled_scores(Scheme.PLAIN, [(a, a)] * 300 + [(a, b)] * 100)["exact"][2]
     np.testing.assert_allclose(
         Estimate.of(draws), [0.75, *binom.ppf([0.025, 0.975], 400, 0.75) / 400], atol=0.006
     )

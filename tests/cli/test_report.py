@@ -33,7 +33,9 @@ def test_the_page_the_json_the_file_to_relabel_and_the_summary(capsys):
     assert "fay" in said and "\x1b" not in said
 
 
-@pytest.mark.parametrize(("words", "method"), [("", "auto"), ("--method bsc --option mention_weight=0", "bsc")])
+@pytest.mark.parametrize(
+    ("words", "method"), [("", "auto"), ("--method bsc --option mention_weight=0", "bsc")]
+)
 def test_the_default_method_and_standard_output(words, method, capfd):
     assert main(["report", "crowd.jsonl", "--json", "-", *words.split()]) == 0
     said = capfd.readouterr()

@@ -4,14 +4,18 @@ import logging
 import random
 from dataclasses import replace
 from itertools import chain, pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
-from allennlp_multisource.corpus.gold import add_tuning_gold, match_gold, read_gold
+from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.gold import add_tuning_gold, read_gold_records
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writers.tools import TOOLS, Suggestion, tasks_file
 from allennlp_multisource.corpus.writers.writing import write_corpus
+from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.errors import InputError
 from tests.aggregators.crowds import crowd
@@ -19,6 +23,17 @@ from tests.aggregators.crowds import crowd
 TEXT = "😀 Ada Quill left Oslo-West early.\nThanks. Bob didn't stay in Rome for long. Thanks."
 BOB = "Bob didn't stay in Rome for long."
 AT = TEXT.index(BOB)
+
+
+def read_gold(path, corpus, options):
+    return [truth and truth.tags for truth in read_gold_records(path, corpus, options)]
+
+
+def match_gold(records, gold):
+    """The tags that a file of the `gold` records gives to each of the `records`."""
+    with TemporaryDirectory() as folder:
+        write_corpus(gold, path := Path(folder, "gold.jsonl"))
+        return read_gold(path, Corpus(records, scheme_of(gold)), ReadOptions())
 
 
 def span(words, label, text=TEXT):
@@ -248,7 +263,9 @@ def test_every_task_comes_back_from_every_tool(task, tool, tmp_path):
     write_corpus(corpus.records, tmp_path / "crowd.jsonl")
     corpus = read_corpus(tmp_path / "crowd.jsonl")
     chosen = {number: corpus.records[number - 1].annotations["ana"] for number in (9, 2, 5)}
-    tasks = [Suggestion(replace(corpus.records[number - 1], tags=tags), number) for number, tags in chosen.items()]
+    tasks = [
+        Suggestion(replace(corpus.records[number - 1], tags=tags), number) for number, tags in chosen.items()
+    ]
     content = tasks_file(tasks, tool, corpus).decode().replace('"predictions"', '"annotations"')
     (tmp_path / "eve").write_text(content.replace('"meta"', '"answer": "accept", "meta"'))
     back = read_corpus(

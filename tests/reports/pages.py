@@ -67,9 +67,14 @@ def predictions(corpus, rows, confidence=lambda index: 0.9):
     ]
 
 
+def as_gold(rows):
+    """Rows of true tags, as `build_report` takes them."""
+    return [tags and Record(tags=tags) for tags in rows]
+
+
 def with_everything(task, size, rates, depth=None):
     corpus, truth = crowd(task, size, rates, depth)
-    return build_report(corpus, task, gold=truth, predictions=predictions(corpus, truth), limit=8)
+    return build_report(corpus, task, gold=as_gold(truth), predictions=predictions(corpus, truth), limit=8)
 
 
 def with_markup():
@@ -94,7 +99,7 @@ def every_kind():
     rules, truth = with_rule_and_specialist()
     return {
         **with_long_records(),
-        "rules": build_report(rules, gold=truth, predictions=predictions(rules, truth), limit=8),
+        "rules": build_report(rules, gold=as_gold(truth), predictions=predictions(rules, truth), limit=8),
         **{
             task: with_everything(task, 80, RATES, 3)
             for task in ("entities", "tags", "segmentation", "documents")

@@ -8,6 +8,7 @@ from allennlp_multisource.aggregators import Votes, make_aggregator
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.reports.data import RuleScores
 from allennlp_multisource.reports.gold import score_labels
@@ -16,7 +17,7 @@ from allennlp_multisource.reports.shrinkage import shrink
 from allennlp_multisource.reports.terminal import describe_report
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from tests.aggregators.crowds import crowd, sentences
-from tests.reports.pages import RATES, named, scoped, with_rule_and_specialist
+from tests.reports.pages import RATES, as_gold, named, scoped, with_rule_and_specialist
 
 RULE = Scope(knows=frozenset())
 
@@ -26,7 +27,13 @@ def test_scores_against_the_consensus_equal_the_scorers():
     agreed = make_aggregator("mvt").fit_predict(Votes.from_records(corpus.records, corpus.scheme)).tags
     for one in build_report(corpus, method="mvt").annotators:
         own = [record.annotations[one.name] for record in corpus.records]
-        expected = score_labels(corpus.scheme, zip(own, agreed, strict=True))
+        expected = score_labels(
+            corpus.scheme,
+            [
+                [SpanSet.of_tags(tags, corpus.scheme) for tags in pair]
+                for pair in zip(own, agreed, strict=True)
+            ],
+        )
         assert (one.estimate.overall, one.estimate.by_type) == (expected.overall, expected.by_type)
         assert one.estimate.token_f1 == pytest.approx(expected.token_f1)
         assert one.estimate.overlap_f1 == pytest.approx(expected.overlap_f1)
@@ -80,7 +87,7 @@ def test_a_rule_is_judged_by_coverage_precision_and_conflicts():
 @pytest.mark.parametrize("noticed", [False, True])
 def test_a_gazetteer_and_a_specialist_are_not_blamed_for_what_they_do_not_know(noticed):
     corpus, truth = with_rule_and_specialist(noticed)
-    report = build_report(corpus, gold=truth)
+    report = build_report(corpus, gold=as_gold(truth))
     assert not report.flagged
     assert not find_habits(Votes.from_records(corpus.records, corpus.scheme), [])
     assert named(report, "gazetteer").rule.precision > 0.95

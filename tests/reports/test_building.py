@@ -4,7 +4,6 @@ import pytest
 from scipy.stats import spearmanr
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.gold import match_gold
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.reports.building import build_report
@@ -14,7 +13,7 @@ from allennlp_multisource.reports.page import render_json, render_page
 from allennlp_multisource.reports.terminal import describe_report
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from tests.aggregators.crowds import TASKS, crowd, sentences
-from tests.reports.pages import RATES, named, predictions
+from tests.reports.pages import RATES, as_gold, named, predictions
 
 
 def test_an_annotators_scores_and_mistakes():
@@ -35,7 +34,7 @@ def test_an_annotators_scores_and_mistakes():
 @pytest.mark.parametrize("task", TASKS)
 def test_a_spammer_is_flagged_and_gold_changes_no_estimate(task):
     corpus, truth = crowd(task, 150, RATES, depth=4)
-    report, scored = build_report(corpus), build_report(corpus, gold=truth)
+    report, scored = build_report(corpus), build_report(corpus, gold=as_gold(truth))
     assert [annotator.name for annotator in report.flagged] == ["eli"]
     assert [each.estimate for each in scored.annotators] == [each.estimate for each in report.annotators]
     pairs = [(each.estimate.overall.f1, each.gold.overall.f1) for each in scored.annotators]
@@ -121,12 +120,6 @@ def test_a_model_of_another_task_is_refused():
             build_report(corpus, predictions=[prediction])
 
 
-def test_gold_is_matched_by_words_and_repeats_in_order():
-    records = [Record(tokens=[word]) for word in "abac"]
-    gold = [Record(tokens=[word], tags=[tag]) for word, tag in ("c1", "a2", "a3", "z4")]
-    assert match_gold(records, gold) == [["2"], None, ["3"], ["1"]]
-
-
 def test_a_long_sentence_is_drawn_where_it_is_disputed():
     tags = ["O"] * 900 + ["B-X"] + ["I-X"] * 39 + ["O"] * 60
     example = build_report(sentences({"a": " ".join(tags), "b": "O " * 1000}), method="mvt").relabel[0]
@@ -154,6 +147,6 @@ def test_tiny_and_patchy_corpora_always_render(seed):
             if chance.random() < 0.7
         }
     gold = [tags if chance.random() < 0.5 else None for tags in truth]
-    report = build_report(corpus, gold=gold, predictions=predictions(corpus, truth))
+    report = build_report(corpus, gold=as_gold(gold), predictions=predictions(corpus, truth))
     assert describe_report(report) and render_json(report)
     assert seed % 5 or render_page(report, "prodigy").endswith(b"</html>")

@@ -7,7 +7,13 @@ from typing import Optional
 
 from allennlp_multisource.corpus.formats.answers import Labels, answer, gather
 from allennlp_multisource.corpus.formats.base import OpenFile
-from allennlp_multisource.corpus.formats.columns import LABEL_NAME, NO_ANNOTATOR, UNKNOWN, Layout, warn_of_unread
+from allennlp_multisource.corpus.formats.columns import (
+    LABEL_NAME,
+    NO_ANNOTATOR,
+    UNKNOWN,
+    Layout,
+    warn_of_unread,
+)
 from allennlp_multisource.corpus.formats.json_values import classes, whole_number
 from allennlp_multisource.corpus.formats.offsets import ListedSpan, check_offsets
 from allennlp_multisource.corpus.formats.sheet import Row

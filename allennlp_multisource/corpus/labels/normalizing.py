@@ -52,7 +52,9 @@ def settle_labels(
         _refuse_doubtful_labels(documents, rows, counts, names, findings)
     scheme = _scheme(documents, rows, counts, options, findings)
     entity_tags = counts if scheme is Scheme.BIO else Counter[str]()
-    types = {tag: name for tag in entity_tags if (name := (entity_tag(tag) or "")[2:]) and name not in label_map}
+    types = {
+        tag: name for tag in entity_tags if (name := (entity_tag(tag) or "")[2:]) and name not in label_map
+    }
     for tag, name in types.items():
         names[name] += counts[tag]
     names.update(dict.fromkeys(spellings, names.total()))

@@ -98,4 +98,6 @@ def _keep_single_classes(document: Document, options: ReadOptions, findings: Fin
             message = f"{classes}. Keep one, or change `overlaps`."
             findings.bad_record("several classes at once", document.origin, message)
         else:
-            findings.warn("several classes at once", document.origin, f"{classes}, so the answer was left out.")
+            findings.warn(
+                "several classes at once", document.origin, f"{classes}, so the answer was left out."
+            )

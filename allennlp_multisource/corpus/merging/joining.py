@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from allennlp_multisource.corpus.files.inputs import Input, as_list
-from allennlp_multisource.documents.model import Document
+from allennlp_multisource.corpus.formats.base import ParsedFile
 from allennlp_multisource.corpus.merging.merging import Merge
 from allennlp_multisource.corpus.merging.owners import Owner, annotators_or_domains, find_owners
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.formats.base import ParsedFile
 from allennlp_multisource.documents.findings import Findings, Unusable, listed
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.runtime.schemes import Scheme
 
 _MOST_LISTED = 8

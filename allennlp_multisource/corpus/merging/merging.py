@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from allennlp_multisource.documents.model import Document
 from allennlp_multisource.corpus.merging.overlaying import Overlay
 from allennlp_multisource.corpus.merging.passages import Overlap, Passage
-from allennlp_multisource.corpus.merging.repeats import add_labels, content
 from allennlp_multisource.corpus.merging.places import Places
+from allennlp_multisource.corpus.merging.repeats import add_labels, content
 from allennlp_multisource.corpus.merging.retyped import restore_tokens
 from allennlp_multisource.corpus.merging.searching import find, is_covered
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.runtime.schemes import Scheme
 
 
@@ -97,7 +97,9 @@ class Merge:
                 document = passage.document
                 if not is_covered(passage, overlaps):
                     overlay.copy(passage, [overlap.reversed() for overlap in overlaps], over=False)
-                    document.domain = document.domain or next((each.known.document.domain for each in overlaps), None)
+                    document.domain = document.domain or next(
+                        (each.known.document.domain for each in overlaps), None
+                    )
                     continue
                 known = overlaps[0].known
                 if overlaps[0].holds_known and len(overlaps) == 1:

@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 
 from allennlp_multisource.corpus.files.inputs import Input, InputFile, as_list
 from allennlp_multisource.corpus.formats.base import ParsedFile
-from allennlp_multisource.documents.model import Document
 from allennlp_multisource.corpus.merging.merging import Merge
 from allennlp_multisource.corpus.merging.repeats import without_repeats
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, Unusable, listed
+from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.text import Address
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -63,7 +63,9 @@ def find_owners(
 
 def _gathered(name: str, parts: Sequence[ParsedFile]) -> Owner:
     from_tool = any(part.format.file_per_annotator for part in parts)
-    return Owner(name, parts[0].file.path, [document for part in parts for document in part.documents], from_tool)
+    return Owner(
+        name, parts[0].file.path, [document for part in parts for document in part.documents], from_tool
+    )
 
 
 def _join_members(
@@ -90,17 +92,23 @@ def _join_members(
         owner.documents = merge.documents(scheme)
 
 
-def _joined_lines(documents: list[Document], scheme: Scheme, options: ReadOptions, findings: Findings) -> list[Document]:
+def _joined_lines(
+    documents: list[Document], scheme: Scheme, options: ReadOptions, findings: Findings
+) -> list[Document]:
     """One file's documents, with lines that have one id and text, or are `id@offset` of another, joined."""
     documents = without_repeats(documents, findings)
     ids = {document.id for document in documents}
-    addresses = [Address.of(document.id) if document.id and "@" in document.id else None for document in documents]
+    addresses = [
+        Address.of(document.id) if document.id and "@" in document.id else None for document in documents
+    ]
     is_part = [each is not None and each.start is not None and each.document in ids for each in addresses]
     if not any(is_part):
         return documents
     merge = Merge(options, findings)
     merge.add([document for document, part in zip(documents, is_part, strict=True) if not part])
-    joined = merge.add([document for document, part in zip(documents, is_part, strict=True) if part], corrects=True)
+    joined = merge.add(
+        [document for document, part in zip(documents, is_part, strict=True) if part], corrects=True
+    )
     findings.count("Sentences joined to their whole text", joined)
     return merge.documents(scheme)
 

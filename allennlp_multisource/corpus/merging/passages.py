@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple, Optional
 
 from allennlp_multisource.corpus.merging.repeats import content
-from allennlp_multisource.documents.task import Task
 from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.documents.text import Address, letters_of, spelled_out
 from allennlp_multisource.runtime.tokenizing import Offsets
 
@@ -49,11 +49,7 @@ class Passage:
         """The same for passages that are the same from end to end."""
         if self.is_divisible:
             return self.letters or content(self.document)
-        return (
-            (self.letters,)
-            if self.letters and not self.document.features
-            else content(self.document)
-        )
+        return (self.letters,) if self.letters and not self.document.features else content(self.document)
 
     @cached_property
     def positions(self) -> list[int]:

@@ -28,7 +28,9 @@ def restore_tokens(named: Overlap, language: str, findings: Findings) -> bool:
     if len(original) < len(document.tokens) or not changed or not all(_is_retyped(*pair) for pair in changed):
         return False
     old, new = changed[0]
-    findings.warn("token changed by a spreadsheet", document.origin, f"{shown(new)} was read as {shown(old)}.")
+    findings.warn(
+        "token changed by a spreadsheet", document.origin, f"{shown(new)} was read as {shown(old)}."
+    )
     document.tokens = original
     return True
 

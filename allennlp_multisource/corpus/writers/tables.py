@@ -1,15 +1,8 @@
 """Records as tables: CoNLL and CSV."""
 
-import json
-from allennlp_multisource.corpus.writers.native import rounded
-from allennlp_multisource.documents.model import Annotation
-from allennlp_multisource.documents.record import task_of
-from allennlp_multisource.documents.restoring import as_document, one_a_span
-from allennlp_multisource.documents.span_sets import SpanSet
-from allennlp_multisource.documents.task import Task
-from allennlp_multisource.runtime.schemes import Scheme
 import csv
 import io
+import json
 import logging
 import re
 from collections import Counter
@@ -19,9 +12,15 @@ from typing import Any, Optional
 
 from allennlp_multisource.corpus.formats.columns import NO_ANNOTATOR, UNKNOWN, annotator_heading
 from allennlp_multisource.corpus.formula_guard import guarded
+from allennlp_multisource.corpus.writers.native import rounded
 from allennlp_multisource.documents.counting import scheme_of
-from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.model import Annotation
+from allennlp_multisource.documents.record import Record, task_of
+from allennlp_multisource.documents.restoring import as_document, one_a_span
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.runtime.schemes import Scheme
 
 logger = logging.getLogger(__name__)
 _BREAKS = re.compile(r"[\t\n\r]")

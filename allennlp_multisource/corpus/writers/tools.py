@@ -3,18 +3,18 @@
 Each task carries `record_id`, by which its corrected labels find their place again.
 """
 
-from allennlp_multisource.documents.span_sets import SpanSet
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Union
 
-from allennlp_multisource.documents.model import WORD
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.writers.tables import csv_bytes
 from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.export_names import ExportNames
+from allennlp_multisource.documents.model import WORD
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.text import spelled_out
 from allennlp_multisource.runtime.schemes import TokenSpan
 from allennlp_multisource.runtime.tokenizing import Offsets
@@ -101,7 +101,9 @@ def _doccano(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes
 
 
 def _prodigy(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes:
-    documents = [record for record in [*corpus.records, *(task.record for task in tasks)] if record.is_document]
+    documents = [
+        record for record in [*corpus.records, *(task.record for task in tasks)] if record.is_document
+    ]
     style = {"config": {"choice_style": "multiple"}} if any(each.has_span_sets for each in documents) else {}
     options = [{"id": name, "text": name} for name in sorted(count_labels(documents, corpus.scheme))]
 

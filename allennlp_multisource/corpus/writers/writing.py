@@ -1,20 +1,18 @@
 """Write records in the format that is asked for, or that a file's name implies."""
 
-import json
 import logging
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Optional
+from typing import Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.writers.native import documents_to_json, json_lines, record_to_json
 from allennlp_multisource.corpus.writers.docbin import docbin_bytes
+from allennlp_multisource.corpus.writers.native import documents_to_json, json_lines, record_to_json
 from allennlp_multisource.corpus.writers.tables import conll_bytes, csv_bytes, wasted_cells
 from allennlp_multisource.corpus.writers.tools import TOOLS, Suggestion, tasks_file
 from allennlp_multisource.documents.counting import scheme_of
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike, atomic_write, is_standard_output
 
@@ -85,7 +83,11 @@ def write_corpus(
 def _warn_of_losses(records: Sequence[Record], chosen: str, relations: int) -> None:
     """Say what the input had and the output lacks, where a user could expect to find it there."""
     if relations and chosen not in ("conll", "csv"):
-        logger.warning("warning: relations between spans are not read, and were left out: %s", f"{relations:,}")
+        logger.warning(
+            "warning: relations between spans are not read, and were left out: %s", f"{relations:,}"
+        )
     has_scopes = (record.scope(source).to_json() for record in records for source in record.scopes)
     if chosen not in ("jsonl", "documents") and any(has_scopes):
-        logger.warning("warning: only JSON Lines can say which labels a source was asked about. Write OUT.jsonl.")
+        logger.warning(
+            "warning: only JSON Lines can say which labels a source was asked about. Write OUT.jsonl."
+        )
