@@ -82,7 +82,7 @@ class Ballot:
         return votes_for / (votes_for + len(self.opponents(span))) if votes_for else 0.0
 
     def ruling(self, span: TokenSpan, trusted: Collection[str]) -> Optional[bool]:
-        """Whether the `trusted` sources hold the span to be true. `None` if none has a vote, or they differ."""
+        """Whether the `trusted` sources hold a span true. `None` if none has a vote, or they differ."""
         if self.answers.keys().isdisjoint(trusted):
             return None
         is_given = any(name in trusted for name in self.given.get(span, ()))

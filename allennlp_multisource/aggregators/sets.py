@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
 class SetAggregator(ABC):
     """Records with several sources' labels in; a `Verdict` for each out.
 
-    `running.aggregate` afterwards makes sure that trusted labels and unanimous ones hold, whatever the method.
+    `running.aggregate` afterwards makes sure that trusted and unanimous labels hold, whatever the method.
 
     # Parameters
 

@@ -49,7 +49,7 @@ def read_gold_records(path: PathLike, corpus: Corpus, options: ReadOptions) -> l
 def add_tuning_gold(
     path: PathLike, corpus: Corpus, options: ReadOptions, keep_unmatched: bool = False
 ) -> list[bool]:
-    """Give the corpus new records, which have a gold file's labels as the source `TUNING_GOLD`, and say which got them.
+    """Add a gold file's labels to the corpus as the source `TUNING_GOLD`, and say which records got them.
 
     With `keep_unmatched`, gold on other texts becomes new records, which a tagger can learn from.
     """

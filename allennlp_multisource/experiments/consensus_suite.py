@@ -20,7 +20,7 @@ from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.reports.gold import against_gold, score_labels
+from allennlp_multisource.metrics.spans import Scorer, against_gold
 from allennlp_multisource.runtime.schemes import Scheme
 
 logger = logging.getLogger(__name__)
@@ -44,10 +44,10 @@ class SuiteSet(NamedTuple):
 
     def score(self, labels: Sequence[SpanSet]) -> float:
         """F1 or accuracy, in percent."""
-        scores = score_labels(self.corpus.scheme, against_gold(labels, self.gold, self.corpus.scheme))
-        if scores is None:
-            raise InputError(f"{self.folder}: no record has both gold and a source's labels.")
-        return 100 * ((scores.token_f1 or 0.0) if self.folder.name in _BY_TOKEN else scores.overall.f1)
+        scorer = Scorer(self.corpus.scheme)
+        for given, expected in against_gold(labels, self.gold, self.corpus.scheme):
+            scorer.add_sets(given, expected)
+        return 100 * scorer.score(measure="token" if self.folder.name in _BY_TOKEN else "exact").f1
 
 
 def suite_sets(names: Sequence[str] = ()) -> Iterator[SuiteSet]:
@@ -55,8 +55,8 @@ def suite_sets(names: Sequence[str] = ()) -> Iterator[SuiteSet]:
     found = {path.parent.name: path.parent for path in sorted(data_folder().glob("suite/*/gold.jsonl.gz"))}
     if missing := [name for name in names or ["SET"] * (not found) if name not in found]:
         raise InputError(
-            f"{data_folder() / 'suite' / missing[0]}: there is no sources.jsonl.gz with a gold.jsonl.gz here. Set "
-            f"{VARIABLE} to the folder that holds suite/. docs/results/suite.md says where each set comes from."
+            f"{data_folder() / 'suite' / missing[0]}: there is no gold.jsonl.gz here. Set {VARIABLE} to "
+            "the folder that holds suite/. docs/results/suite.md says where each set comes from."
         )
     for name in names or found:
         folder = found[name]

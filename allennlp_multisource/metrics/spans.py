@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Optional
 
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
@@ -114,3 +115,15 @@ class Scorer:
     def headline(self) -> float:
         """Accuracy for plain tags, span F1 otherwise."""
         return self.accuracy if self.scheme is Scheme.PLAIN else self.score().f1
+
+
+def against_gold(
+    labels: Sequence[Optional[SpanSet]], gold: Sequence[Optional[Record]], scheme: Scheme
+) -> list[tuple[SpanSet, SpanSet]]:
+    """Pair the records' labels with their gold, without any types that the gold was not asked about."""
+    pairs = []
+    for given, truth in zip(labels, gold, strict=True):
+        if given and truth and (expected := truth.span_set(scheme)):
+            knows = truth.scope().knows
+            pairs.append((given.only(knows) if knows else given, expected))
+    return pairs

@@ -15,11 +15,12 @@ from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.metrics.spans import against_gold
 from allennlp_multisource.reports.assessing import assess_rows
 from allennlp_multisource.reports.cards import make_card
 from allennlp_multisource.reports.data import GoldFindings, Report, Scores, Subject
 from allennlp_multisource.reports.departures import examine_departures
-from allennlp_multisource.reports.gold import against_gold, score_labels, within_scope
+from allennlp_multisource.reports.gold import score_labels, within_scope
 from allennlp_multisource.reports.predictions import Prediction, examine_model, predicted_sets
 from allennlp_multisource.reports.sets.assessing import assess_sets
 from allennlp_multisource.runtime.schemes import Scheme
@@ -129,7 +130,7 @@ def _add_gold(
     agreed: Sequence[Optional[SpanSet]],
     gold: Sequence[Optional[Record]],
 ) -> None:
-    truth = [record and record.span_set(report.scheme) for record in gold]
+    truth = [record.span_set(report.scheme) if record else None for record in gold]
     for annotator, scores in zip(report.annotators, _by_annotator(report, records, truth), strict=True):
         annotator.gold = scores
     both = [

@@ -12,7 +12,7 @@ from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.metrics.bootstrap import DRAWS, Estimate, resampled_scores
-from allennlp_multisource.reports.gold import against_gold
+from allennlp_multisource.metrics.spans import against_gold
 from allennlp_multisource.runtime.schemes import Scheme
 
 

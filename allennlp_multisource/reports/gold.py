@@ -1,9 +1,8 @@
 """Score labels against true ones."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from typing import Optional
 
-from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.metrics.spans import Scorer
@@ -26,18 +25,6 @@ def score_labels(scheme: Scheme, pairs: Iterable[Pair]) -> Optional[Scores]:
     if scheme is Scheme.BIO:
         scores.token_f1, scores.overlap_f1 = (scorer.score(measure=name).f1 for name in ("token", "overlap"))
     return scores
-
-
-def against_gold(
-    labels: Sequence[Optional[SpanSet]], gold: Sequence[Optional[Record]], scheme: Scheme
-) -> list[Pair]:
-    """Pair the records' labels with their gold, without any types that the gold was not asked about."""
-    pairs = []
-    for given, truth in zip(labels, gold, strict=True):
-        if given and truth and (expected := truth.span_set(scheme)):
-            knows = truth.scope().knows
-            pairs.append((given.only(knows) if knows else given, expected))
-    return pairs
 
 
 def within_scope(given: SpanSet, expected: SpanSet, scope: Scope, knows: Optional[Collection[str]]) -> Pair:

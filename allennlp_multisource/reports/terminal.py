@@ -10,8 +10,9 @@ from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.errors import printable
+from allennlp_multisource.metrics.spans import against_gold
 from allennlp_multisource.reports.data import Annotator, Report, RuleScores
-from allennlp_multisource.reports.gold import against_gold, score_labels
+from allennlp_multisource.reports.gold import score_labels
 from allennlp_multisource.reports.phrases import joined
 from allennlp_multisource.reports.wording import (
     abridged,

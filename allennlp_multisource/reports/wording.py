@@ -41,7 +41,8 @@ def partial_credit(scores: Scores, digits: int = 1) -> str:
 
 def departed(overruled: int, added: int) -> str:
     """What a consensus did beyond counting the votes."""
-    return f"overruled a majority in {counted(overruled, 'place')}, and added {counted(added, 'label')} that no source gave"
+    places, labels = counted(overruled, "place"), counted(added, "label")
+    return f"overruled a majority in {places}, and added {labels} that no source gave"
 
 
 def mistake(confusion: Confusion) -> str:

@@ -127,7 +127,7 @@ def set_tokens(document: Document, offsets: Offsets) -> None:
     """Give a document the tokens that lie at these places in its text. Blank ones are left out."""
     text = document.text or ""
     document.offsets = [(start, end) for start, end in offsets if text[start:end].strip()] or None
-    document.tokens = document.offsets and [text[start:end] for start, end in document.offsets]
+    document.tokens = [text[start:end] for start, end in document.offsets or ()] or None
 
 
 def locate_tokens(tokens: list[str], text: str, where: str) -> Offsets:

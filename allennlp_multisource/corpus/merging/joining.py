@@ -81,10 +81,11 @@ def _claim_trusted(
         )
     for document in owner.documents:
         if answers := list(document.annotations):
-            if any(document.annotations[name] != document.annotations[answers[-1]] for name in answers):
+            last = document.annotations[answers[-1]]
+            if any(each != last for each in document.annotations.values()):
                 message = f"{listed(answers)} disagree here. Keep one answer, or trust one of them by name."
                 findings.bad_record("trusted labels disagree", document.origin, message)
-            document.annotations = {owner.name: document.annotations[answers[-1]]}
+            document.annotations = {owner.name: last}
         document.credit(owner.name)
     return True
 

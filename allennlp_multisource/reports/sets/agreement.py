@@ -62,8 +62,8 @@ def measure_set_agreement(
     ]
     listed.sort(key=lambda pair: (-pair.records, pair.first, pair.second))
     by_source: defaultdict[str, ndarray] = defaultdict(lambda: np.zeros(3, int))
-    for pair, counts in pairs.items():
-        for name in pair:
+    for names, counts in pairs.items():
+        for name in names:
             by_source[name] += counts
     alpha = _alpha(sum(observed.values()), sum(expected.values()))
     agreement = Agreement(alpha, ratio(matches.total(), chances.total()), types, listed)
