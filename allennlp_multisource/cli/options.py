@@ -57,6 +57,10 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
         help="of spaCy's tokenizer (default: %(default)s)",
     )
     add("--files-are", choices=CHOICES["files_are"], help="what the files or subfolders stand for")
+    add("--columns-are", choices=CHOICES["columns_are"], help="what several columns of labels stand for")
+    add("--class-separator", metavar="TEXT", help="between several classes in one cell, or none")
+    add("--repeats", choices=CHOICES["repeats"], help="what one annotator's rows about one document are")
+    add("--unfinished", action="store_true", help="also read INCEpTION's documents that are not finished")
     add("--domain", metavar="NAME", help="the domain of every record")
     add("--domain-pattern", metavar="REGEX", help="finds the domain in each record's id, as its first group")
     add(
@@ -78,7 +82,7 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
     add("--new-texts", action="store_true", help="accept a trusted file that shares no text with the others")
     for name, summary in {
         "inside_token": "for a span's edge inside a token (default: %(default)s)",
-        "overlaps": "which of overlapping spans to keep (default: %(default)s)",
+        "overlaps": "keep all overlapping spans and several classes, or flatten them (default: %(default)s)",
         "empty_labels": "what an empty list means in a doccano export",
     }.items():
         add(

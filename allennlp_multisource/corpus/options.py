@@ -11,6 +11,8 @@ from allennlp_multisource.errors import InputError
 CHOICES = {
     "scheme": ("BIO", "IOB1", "BIOES", "BIOUL", "IO", "BIES", "BMES", "plain"),
     "files_are": ("annotators", "domains"),
+    "columns_are": ("annotators", "levels", "classes"),
+    "repeats": ("corrections", "classes"),
     "inside_token": ("split", "expand", "unknown"),
     "overlaps": ("keep", "longest", "shortest", "error"),
     "empty_labels": ("unseen", "no-entities"),
@@ -68,6 +70,15 @@ class ReadOptions(ViewOptions):
     raw_text: bool = False
     """Read a file that is in no other format as raw text, which is otherwise refused."""
 
+    columns_are: Optional[str] = None
+    """What several columns of labels stand for: annotators, levels of nested spans, or a class each."""
+    class_separator: Optional[str] = None
+    """What separates several classes in one cell of a table. `none` keeps each cell whole."""
+    repeats: Optional[str] = None
+    """What one annotator's several rows about one document are, in a table of judgements."""
+    unfinished: bool = False
+    """Also read the documents that an INCEpTION annotator has not marked as finished."""
+
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) is not None:
@@ -115,8 +126,10 @@ class ReadOptions(ViewOptions):
     def for_other_file(self) -> "ReadOptions":
         """For a file beside the input, such as gold: its layout is its own, but may have the same fields."""
         changes: dict[str, Any] = dict.fromkeys(
-            ("format", "columns", "files_are", "domain_pattern", "trusted")
+            ("format", "columns", "files_are", "columns_are", "domain_pattern", "trusted")
         )
+        if self.columns_are != "annotators":  # gold has levels or classes too, but no annotators
+            del changes["columns_are"]
         for option in filter(lambda option: getattr(self, option), FIELD_OPTIONS):
             changes[option] = f"{getattr(self, option).removesuffix('?')}?"
         return replace(self, **changes)

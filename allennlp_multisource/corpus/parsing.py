@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Optional
+from typing import Any, Optional
 
 from allennlp_multisource.corpus.files.inputs import Input, InputFile, as_list, list_files
 from allennlp_multisource.corpus.formats import choose_format, select_files
 from allennlp_multisource.corpus.formats.base import Format, OpenFile, ParsedFile
 from allennlp_multisource.corpus.formats.sheet import find_dialect
+from allennlp_multisource.corpus.labels.separators import split_classes
 from allennlp_multisource.corpus.merging.ownership import settle_owners, without_project_files
 from allennlp_multisource.corpus.options import FIELD_OPTIONS, ReadOptions
 from allennlp_multisource.documents.findings import Findings, listed, shown
@@ -17,11 +18,12 @@ def parse_input(given: Input, options: ReadOptions, findings: Findings) -> list[
     files = list_files(given, findings, options.max_expanded_mb)
     neighbours = {file.path: file for file in files}
     paths = set() if isinstance(given, Mapping) else set(map(str, as_list(given)))
-    files, formats = _selected(without_project_files(files, findings), paths, options, findings)
+    files, formats = _selected(without_project_files(files, options, findings), paths, options, findings)
     texts_by_id: dict[str, str] = {}
+    shared: dict[str, Any] = {}
     waiting = []
     for file in files:
-        opened = OpenFile(file, options, findings, neighbours, texts_by_id=texts_by_id)
+        opened = OpenFile(file, options, findings, neighbours, texts_by_id=texts_by_id, shared=shared)
         with findings.recovering():
             if chosen := formats.get(file.path) or _format(opened, alone=len(files) == 1):
                 waiting.append((ParsedFile(file, chosen, []), opened))
@@ -38,6 +40,10 @@ def parse_input(given: Input, options: ReadOptions, findings: Findings) -> list[
             part.documents.extend(part.format.parse(opened))
         part.documents[:] = findings.kept(part.documents)
         texts_by_id |= {item.id: item.text for item in part.documents if item.id and item.text}
+    # JSON has lists for several classes, so only a table's cell may hold them in one name.
+    in_cells = [part for part in parsed if part.format.name == "csv" or options.class_separator]
+    if separator := split_classes([item for part in in_cells for item in part.documents], options):
+        findings.note(f"Classes in one cell were split at {separator!r}; `class_separator` overrules this")
     _check_fields(parsed, options, findings)
     return parsed if isinstance(given, Mapping) else settle_owners(parsed, options, findings)
 

@@ -37,6 +37,8 @@ class Findings:
         """By format: the names in the first export of each annotation tool."""
         self.relations = 0
         """How many relations between spans were passed over."""
+        self.unnamed_columns: set[str] = set()
+        """The files whose annotators are known only by the numbers of their columns."""
         self.fields: dict[str, dict[str, None]] = {}
         """For each option that names a field, the fields that it could have named."""
         self._skipped: set[str] = set()

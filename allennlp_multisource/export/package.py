@@ -94,8 +94,8 @@ def open_folder(path: Path, name: str, inputs: Sequence[Optional[PathLike]]) -> 
     folder = OutputFolder(path, "export", inputs)
     if not folder.has_record and find_export(path):
         raise InputError(
-            f"{path}: this holds an exported model, but no record of which files `export` wrote and which are "
-            "yours. Earlier releases kept none. Export to a new folder, or delete this one yourself."
+            f"{path}: this holds an exported model, but no record of which files `export` wrote and which "
+            "are yours. Earlier releases kept none. Export to a new folder, or delete this one yourself."
         )
     folder.check(["pyproject.toml", "README.md", f"{name}/__init__.py"])
     return folder

@@ -75,7 +75,9 @@ class OutputFolder:
     def _holds(self, name: str, expected: Optional[str]) -> bool:
         """Whether the folder has a file of this name and hash. A link is the user's, wherever it leads."""
         file = self.path / name
-        is_inside = Path(os.path.realpath(file)) == Path(os.path.realpath(self.path), name)
+        is_inside = not Path(name).is_absolute() and Path(os.path.realpath(file)) == Path(
+            os.path.realpath(self.path), name
+        )
         return is_inside and file.is_file() and _hash(file) == expected
 
     def _check_place(self, name: str) -> None:

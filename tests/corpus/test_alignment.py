@@ -14,20 +14,25 @@ from allennlp_multisource.runtime.tokenizing import blank_pipeline, tokenize
     [
         ([[2, 12, "X"]], {}, "In/O New/B-X York/I-X now/O", "white space at a span's edge"),
         ([[2, 3, "X"]], {}, "In/O New/O York/O now/O", "empty span"),
-        ([[3, 9, "X"]], {}, "In/O New/B-X York/I-X now/O", "span edge inside a token"),
         (
             [[3, 9, "X"]],
-            {"inside_token": "split"},
-            "In/O New/B-X Yo/I-X rk/O now/O",
+            {"inside_token": "expand"},
+            "In/O New/B-X York/I-X now/O",
             "span edge inside a token",
         ),
+        ([[3, 9, "X"]], {}, "In/O New/B-X Yo/I-X rk/O now/O", None),
         (
             [[3, 9, "X"]],
             {"inside_token": "unknown"},
             "In/O New/None York/None now/O",
             "span edge inside a token",
         ),
-        ([[7, 11, "Y"], [3, 11, "X"]], {}, "In/O New/B-X York/I-X now/O", "overlapping span"),
+        (
+            [[7, 11, "Y"], [3, 11, "X"]],
+            {"overlaps": "longest"},
+            "In/O New/B-X York/I-X now/O",
+            "overlapping span",
+        ),
         (
             [[7, 11, "Y"], [3, 11, "X"]],
             {"overlaps": "shortest"},
@@ -40,7 +45,7 @@ def test_policies_are_applied_and_counted(read, spans, options, tagged, kind):
     corpus = read([{"text": "In New York now", "spans": spans}], **options)
     [record] = corpus.records
     assert " ".join(f"{token}/{tag}" for token, tag in zip(record.tokens, record.tags, strict=True)) == tagged
-    assert corpus.warning_counts() == {kind: 1}
+    assert corpus.warning_counts() == ({kind: 1} if kind else {})
 
 
 def test_overlaps_can_be_errors(read):

@@ -41,7 +41,13 @@ def test_label_studio(read):
 def test_label_studio_choices(read):
     results = [choice("good"), choice("good", "bad"), []]
     answers = [{"completed_by": number, "result": result} for number, result in enumerate(results)]
-    corpus = read(json.dumps([{"data": {"review": "Fine"}, "annotations": answers}]))
+    export = json.dumps([{"data": {"review": "Fine"}, "annotations": answers}])
+    assert [each.classes for each in read(export).records[0].span_annotations.values()] == [
+        ["good"],
+        ["bad", "good"],
+        [],
+    ]
+    corpus = read(export, overlaps="longest")
     assert (corpus.records[0].is_document, corpus.records[0].annotations) == (True, {"0": ["good"]})
     assert corpus.warning_counts() == {"several classes at once": 1}
 
@@ -176,7 +182,7 @@ def test_label_studio_rows_of_classes(read):
     rows = '1,1,1,good,So fine,art\n2,2,1,"{""choices"": [""bad"", ""odd""]}",So fine,art\n,,2,,Not yet,\n'
     with pytest.raises(InputError, match="which of mood, topic holds the labels"):
         read(header + rows)
-    corpus = read(header + rows, label_field="mood")
+    corpus = read(header + rows, label_field="mood", overlaps="longest")
     assert [record.annotations for record in corpus.records] == [{"1": ["good"]}, {}]
     assert corpus.warning_counts() == {"several classes at once": 1}
 
@@ -199,8 +205,9 @@ def test_prodigy_yes_or_no_on_several_classes(read):
         {"text": "Goal", "label": label, "answer": verdict, "_view_id": "classification"}
         for label, verdict in [("SPORT", "accept"), ("ART", "reject")]
     ]
-    with pytest.raises(InputError, match="--label-field SPORT"):
-        read(tasks)
+    [record] = read(tasks).records
+    assert record.span_annotations["input"].classes == ["SPORT"] and not record.scopes
+    assert read([*tasks, {**tasks[1], "text": "Ode"}]).records[1].scope("input").knows == {"ART"}
     assert read(tasks, label_field="ART").records[0].annotations == {"input": ["NOT_ART"]}
 
 
@@ -222,7 +229,7 @@ WEBANNO = "\n".join(line if line[:1] == "#" else line.replace(" ", "\t") for lin
 
 
 def test_webanno(read):
-    [record] = read(WEBANNO, inside_token="split").records
+    [record] = read(WEBANNO, overlaps="longest").records
     assert record.tokens == ["😀", "a_b", "New", "York", "er"]
     assert record.tags == ["O", "B-WORK_OF", "B-LOC", "I-LOC", "O"]
     assert read(WEBANNO, label_field="POS.PosValue").records[0].tags == ["X", "N", "N", "N"]

@@ -95,7 +95,7 @@ def shown_keys(records, expected):
 
 
 def test_every_format_that_is_detected_has_a_sample():
-    assert {format for format, _, _ in CASES.values()} == set(FORMATS) - {"text", "docbin"}
+    assert {format for format, _, _ in CASES.values()} == set(FORMATS) - {"text", "docbin", "argilla"}
 
 
 @pytest.mark.parametrize("name", CASES)

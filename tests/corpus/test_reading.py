@@ -110,7 +110,7 @@ def test_notes_and_counts_are_logged(read, caplog):
 @pytest.mark.parametrize(
     "options, message",
     [
-        ({"format": "xml"}, "Choose from: brat, conll"),
+        ({"format": "xml"}, "Choose from: argilla, brat"),
         ({"scheme": "BIOX"}, "Choose from: BIO"),
         ({"encoding": "hex"}, "not an encoding"),
         ({"domain_pattern": "a+"}, "needs a group"),

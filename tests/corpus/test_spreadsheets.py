@@ -74,7 +74,7 @@ def test_cells_that_stand_for_outside_or_unknown(read):
 
 
 def test_judgements_of_documents(read):
-    corpus = read("task,worker,label,gold\nt1,kim,yes,no\nt1,lee,no,no\nt2,Kim,Yes,no\nt1,kim,yes,no\n")
+    corpus = read("task,worker,label,gold\nt1,kim,no,no\nt1,lee,no,no\nt2,Kim,Yes,no\nt1,kim,yes,no\n")
     assert [record.annotations for record in corpus.records] == [
         {"kim": ["yes"], "lee": ["no"]},
         {"kim": ["yes"]},

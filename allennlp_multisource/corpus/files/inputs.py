@@ -15,6 +15,7 @@ from allennlp_multisource.corpus.files.unpacking import Members, Unpacker
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.documents.findings import Findings, Unusable
+from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 
 Paths = Union[PathLike, Sequence[PathLike]]
@@ -73,9 +74,13 @@ def list_files(
     paths = as_list(given)
     if len(paths) == 1:
         return _tell_apart(expand(paths[0]))
-    files = []
+    files: list[InputFile] = []
+    seen: set[str] = set()
     for path in paths:
         for file in expand(path):
+            if (place := os.path.realpath(file.path)) in seen:
+                raise InputError(f"{file.path}: this file was given twice. Name each input once.")
+            seen.add(place)
             whole = _folder_name(Path(path))
             files.append(file if file.path == str(path) else replace(file, owner=whole, owner_is_file=False))
     return _tell_apart(files)

@@ -4,6 +4,7 @@ from typing import Optional
 
 from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.formats import (
+    argilla,
     brat,
     conll,
     conllu,
@@ -35,6 +36,7 @@ _MODULES = (
     spacy_docs,
     webanno,
     wrench,
+    argilla,
     label_studio,
     prodigy,
     quoted,

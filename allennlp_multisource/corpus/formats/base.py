@@ -30,6 +30,8 @@ class OpenFile:
     """How many annotators or domains the input's files of this format stand for."""
     texts_by_id: Mapping[str, str] = field(default_factory=dict)
     """The texts of the input's other files, for answers that give only an id."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    """What a format has settled for all files of the input."""
     _remembered: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @cached_property

@@ -19,9 +19,9 @@ _HEADINGS = {
     "token": "token tokens word words form char character",
     "text": "text document review content body tweet message utterance comment_text",
     "sentence": "sentence sent sentence_id sent_id sentence_no sentence_number sentence_idx sentence_index",
-    "id": "id doc doc_id document_id text_id task task_id item item_id example_id unit_id",
+    "id": "id custom_id doc doc_id document_id text_id task task_id item item_id example_id unit_id",
     "position": "position index idx token_id token_index token_idx token_no word_id word_index",
-    "annotator": "annotator annotator_id worker worker_id rater coder user user_id labeler labeller",
+    "annotator": "annotator annotator_id worker worker_id rater coder user user_id username labeler labeller",
     "tag": "tag tags label labels gold gold_label ner ner_tag ner_tags entity class category answer"
     " judgement judgment",
     "domain": "domain genre",
@@ -128,7 +128,7 @@ def the_one(candidates: Sequence[str], what: str, opened: OpenFile) -> Optional[
 
 
 def warn_of_unread(names: Sequence[str], opened: OpenFile) -> None:
-    """These seem to hold labels. The user knows of that if `label_field` chose others."""
+    """Name the fields that seem to hold other labels than those read, unless `label_field` chose."""
     if names and opened.options.label_field:
         opened.findings.note(f"Not read, as `label_field` names others: {listed(names)}")
     elif names:

@@ -15,9 +15,11 @@ from allennlp_multisource.corpus.formats.columns import (
     name_columns,
 )
 from allennlp_multisource.corpus.formats.label_columns import settle_labels
+from allennlp_multisource.corpus.formats.parallel import settle_columns
 from allennlp_multisource.corpus.labels.spellings import entity_tag, is_structured
 from allennlp_multisource.documents.findings import Unusable, shown
 from allennlp_multisource.documents.model import Document
+from allennlp_multisource.runtime.schemes import OUTSIDE
 from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 Splitter = Callable[[str], list[str]]
@@ -89,6 +91,9 @@ def _recognises(opened: OpenFile) -> bool:
 def _parse(opened: OpenFile) -> Iterable[Document]:
     split = _splitter(opened)
     rows, width = _sample(opened, split)
+    if opened.options.columns_are == "levels":
+        split, width = _padded(split, opened)
+        rows = _sample(opened, split)[0]
     names, header_line, declared = _header(opened, split, rows)
     if opened.options.columns:
         names, declared = list(opened.options.columns), True
@@ -133,7 +138,20 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
     if not (declared or layout.declared) and layout.annotators:
         settle_labels(layout, count_cells(blocks, range(width)), opened, first_line)
     _drop_positions(blocks, layout.roles["token"], opened)
-    return to_documents(blocks, layout, opened)
+    if not names:
+        opened.findings.unnamed_columns.add(opened.file.path)
+    return settle_columns(to_documents(blocks, layout, opened), opened, declared)
+
+
+def _padded(split: Splitter, opened: OpenFile) -> tuple[Splitter, int]:
+    """For levels that a line gives only as far as it has them: a splitter that adds `O`, and the width."""
+    width = max(len(split(line.rstrip())) for line in opened.lines if not line.startswith("#"))
+
+    def padded(line: str) -> list[str]:
+        cells = split(line.rstrip(" \t"))
+        return cells + [OUTSIDE] * (width - len(cells)) if len(cells) > 1 and entity_tag(cells[-1]) else cells
+
+    return padded, width
 
 
 def _drop_positions(blocks: Sequence[Block], column: int, opened: OpenFile) -> None:
@@ -171,7 +189,12 @@ def _unnamed_layout(blocks: Sequence[Block], width: int, opened: OpenFile) -> La
     if numbered and not all(is_structured(cell) or cell == UNKNOWN for cell in blocks[0].column(1)):
         opened.findings.note("The first column numbers the tokens, so the second was read as the token")
         return Layout({SKIP: 0, "token": 1}, {str(index - 1): index for index in range(2, width)})
-    if width == 2 and _all_entity_tags(blocks, 0) and not _all_entity_tags(blocks, 1, UNKNOWN):
+    if _all_entity_tags(blocks, 0) and not _all_entity_tags(blocks, width - 1, UNKNOWN):
+        if width > 2:
+            message = (
+                "the first column holds tags, so which has the tokens? Name each (--columns tag,_,_,token)."
+            )
+            raise Unusable("unclear columns", opened.at(blocks[0].lines[0]), message)
         opened.findings.note("The first column holds the tags, so the second was read as the token")
         return Layout({"tag": 0, "token": 1})
     if width > 2 and all(len(set(block.column(0))) == 1 for block in blocks) and len(blocks[0].lines) > 3:
@@ -214,10 +237,17 @@ def _blocks(opened: OpenFile, split: Splitter, width: int, header_line: int, tag
                 "wrong number of columns",
                 opened.at(number),
                 f"{shown(line)} has {len(cells)} column{'s' * (len(cells) != 1)} where other lines have "
-                f"{width}, split on {separator}. Give each token every column, with ? for a missing tag, "
-                "and begin a title or comment with #.",
+                f"{width}, split on {separator}. {_remedy(cells, width)}",
                 beside=(number - 1, number + 1),
             )
+
+
+def _remedy(cells: list[str], width: int) -> str:
+    if len(cells) > width and all(map(entity_tag, cells[width - 1 :])):
+        return "If these are nested spans, add --columns-are levels. If not, give each token every column."
+    if len(cells) > width and entity_tag(cells[width - 1]):
+        return "If a tag has spaces in it, put a TAB between the columns, or write the tag with _."
+    return "Give each token every column, with ? for a missing tag, and begin a title or comment with #."
 
 
 def _is_comment(line: str, cells: list[str], width: int, tagged: bool) -> bool:
@@ -227,7 +257,8 @@ def _is_comment(line: str, cells: list[str], width: int, tagged: bool) -> bool:
     if "\t" not in line and _SETTING.match(line):
         return True
     if tagged and len(cells) == width:  # other lines all have a tag of a scheme
-        return not any(map(_is_label, cells[1:]))
+        filled = [cell for cell in cells[1:] if cell.strip()]
+        return bool(filled) and not any(map(_is_label, filled))
     return len(cells) != width and not (len(cells) > 1 and entity_tag(cells[-1]))
 
 

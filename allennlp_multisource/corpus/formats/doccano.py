@@ -46,6 +46,9 @@ def _recognises(opened: OpenFile) -> bool:
             and all(map(values.is_strings, columns["labels"]))
             and any(columns["labels"])
         )
+        and not any(
+            isinstance(each, dict) and values.offset_pair(each) for each in _all_labels(opened, names.label)
+        )
         and not columns.keys() & {"tokens", "words"}
         and annotator_field(opened, names.text) is None
     )

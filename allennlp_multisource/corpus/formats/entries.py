@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any, NamedTuple, Optional, TypeVar
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import role_of
-from allennlp_multisource.corpus.formats.json_values import Object, expect, literal
+from allennlp_multisource.corpus.formats.json_values import Object, expect, is_strings, literal
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
 from allennlp_multisource.corpus.formats.sheet import find_dialect, read_table
 from allennlp_multisource.corpus.options import FIELD_OPTIONS
@@ -65,7 +65,7 @@ def _entries(opened: OpenFile) -> list[Entry]:
             entries = _numbered(opened.at(1), _records_within(entries[0].value)) or entries
     else:
         entries = _table(opened)
-    entries = [Entry(where, _from_pair(value)) for where, value in entries]
+    entries = [Entry(where, _as_native(value)) for where, value in entries]
     for path in (name for option in FIELD_OPTIONS for name in opened.options.field_names(option)):
         for _, value in entries if "." in path else ():
             with suppress(LookupError, TypeError, ValueError):
@@ -80,7 +80,14 @@ def _numbered(where: str, values: list[Any]) -> list[Entry]:
     return [Entry(f"{where} (record {number})", value) for number, value in enumerate(values, 1) if value]
 
 
-def _from_pair(value: Any) -> Any:
+def _as_native(value: Any) -> Any:
+    """spaCy's pair of a text and its entities, or GLiNER's record, as a native one. Others are kept."""
+    if isinstance(value, dict) and is_strings(tokens := value.get("tokenized_text")):
+        starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
+        with suppress(TypeError, ValueError, LookupError):  # GLiNER's last token is inclusive
+            spans = [[starts[first], starts[last + 1] - 1, label] for first, last, label in value["ner"]]
+            others = {key: value[key] for key in value if key not in ("tokenized_text", "ner")}
+            return others | {"tokens": tokens, "text": " ".join(tokens), "spans": spans}
     if isinstance(value, list) and [type(part) for part in value] == [str, dict]:
         return {"text": value[0]} | {"spans" if key == "entities" else key: v for key, v in value[1].items()}
     return value
@@ -112,7 +119,7 @@ def _records_within(whole: Object) -> list[Any]:
 
 
 def _is_record(value: Any) -> bool:
-    value = _from_pair(value)
+    value = _as_native(value)
     return isinstance(value, dict) and any(role_of(key) in _TEXT_ROLES for key in value)
 
 
@@ -133,7 +140,7 @@ def _table(opened: OpenFile) -> list[Entry]:
             of_labels |= role_of(name) in (*_TEXT_ROLES, "tag") and any(values)
         shape = shape_of(values if name in nested else cells)
         of_labels |= shape in (Shape.ENTITY_TAGS, Shape.SPANS, Shape.QUOTES)
-    if not of_labels:
+    if not of_labels and (len(nested) < 2 or "tag" in map(role_of, names)):  # else annotators' classes
         return []
     opened.findings.note("Each row of the table was read as a JSON record")
     names, rows = read_table(dialect, opened)

@@ -15,13 +15,14 @@ from allennlp_multisource.corpus.formats.columns import (
 from allennlp_multisource.corpus.formats.entries import first_objects
 from allennlp_multisource.corpus.formats.json_values import Object, record_id
 from allennlp_multisource.corpus.formats.label_columns import LAYERS
-from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
-from allennlp_multisource.documents.findings import listed
+from allennlp_multisource.corpus.formats.shapes import ENTITY_KEYS, Shape, shape_of
+from allennlp_multisource.documents.findings import Unusable, listed
 
 Columns = dict[str, list[Any]]
 """The values of each key, without nulls."""
 
 ENTITY_SHAPES = (Shape.ENTITY_TAGS, Shape.SPANS, Shape.QUOTES)
+_REPLIES = ("response", "reply", "completion", "output")
 
 
 def columns_of(objects: Iterable[Object]) -> Columns:
@@ -77,20 +78,33 @@ def report_unread(read: Collection[Optional[str]], labelled: bool, opened: OpenF
         if key not in read and key not in within and shape_of(values)
     }
     suspects = [key for key, values in unread.items() if _may_hold_labels(key, values, labelled)]
+    plain = [key for key in suspects if _holds_labels(key, unread[key]) or key.lower() in _REPLIES]
+    if plain and not labelled and not opened.options.label_field:
+        message = (
+            f"`{plain[0]}` seems to hold labels, and none could be read. Name the key that holds them "
+            "(--label-field). A language model's answer must hold JSON, such as "
+            '[{"text": "Ada", "type": "PER"}].'
+        )
+        raise Unusable("labels not read", opened.file.path, message)
     warn_of_unread(suspects, opened)
     if others := [key for key in unread if key not in suspects]:
         opened.findings.note(f"Keys not read: {listed(others)}")
 
 
 def _may_hold_labels(key: str, values: list[Any], labelled: bool) -> bool:
-    shape = shape_of(values)
     if labelled and squeezed(key) in LAYERS:
         return False
-    if shape in ENTITY_SHAPES or LABEL_NAME.search(key):
-        return True
-    if shape is not Shape.SCALAR and _holds_entities(values[:100]):
+    if _holds_labels(key, values) or LABEL_NAME.search(key):
         return True
     return not labelled and role_of(key) not in (SKIP, "id", "domain", "annotator") and key != "meta"
+
+
+def _holds_labels(key: str, values: list[Any]) -> bool:
+    """Whether a field plainly holds entities, itself or somewhere within."""
+    shape = shape_of(values)
+    if shape is Shape.SCALAR:
+        return False
+    return shape in ENTITY_SHAPES or key in ENTITY_KEYS or _holds_entities(values[:100])
 
 
 def _holds_entities(values: list[Any], depth: int = 3) -> bool:

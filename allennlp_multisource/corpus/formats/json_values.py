@@ -91,10 +91,18 @@ def whole_number(value: Any, what: str, where: str) -> int:
     return expect(int(value) if isinstance(value, float) and value.is_integer() else value, int, what, where)
 
 
+def offset_pair(span: Object) -> Optional[list[int]]:
+    """A span's start and end, if it gives them as a pair under some key."""
+    pairs = [each for each in span.values() if isinstance(each, list) and list(map(type, each)) == [int, int]]
+    return pairs[0] if len(pairs) == 1 and first_of(span, *STARTS) is None else None
+
+
 def mark(value: Any, where: str) -> ListedSpan:
     """A span written as `[start, end, label]` or as an object."""
     if isinstance(value, list) and len(value) == 3:
         value = dict(zip(("start", "end", "label"), value, strict=True))
+    if isinstance(value, dict) and (pair := offset_pair(value)):
+        value = {**value, "start": pair[0], "end": pair[1]}
     if not isinstance(value, dict) or first_of(value, *STARTS) is None:
         message = (
             f'{shown(value)} is not a span. Write [0, 3, "PER"] or {{"start": 0, "end": 3, "label": "PER"}}, '

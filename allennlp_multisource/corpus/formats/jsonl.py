@@ -1,11 +1,13 @@
 """The native JSON Lines: a record a line, with tags, character spans or a document's label."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, Optional
 
+from allennlp_multisource.corpus.formats.abstentions import without_abstentions
 from allennlp_multisource.corpus.formats.answers import gather, tagged
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.formats.columns import role_of
+from allennlp_multisource.corpus.formats.columns import UNKNOWN, role_of
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects, is_json
 from allennlp_multisource.corpus.formats.fields import all_columns, report_unread
 from allennlp_multisource.corpus.formats.json_values import (
@@ -20,6 +22,7 @@ from allennlp_multisource.corpus.formats.json_values import (
 )
 from allennlp_multisource.corpus.formats.native_keys import native_keys
 from allennlp_multisource.corpus.formats.offsets import check_offsets, locate_tokens, set_tokens
+from allennlp_multisource.corpus.formats.parallel import settle_columns
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
 from allennlp_multisource.corpus.formats.text import unlabelled_sentence
 from allennlp_multisource.documents.findings import Unusable, listed, shown
@@ -42,11 +45,9 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
         raise Unusable("unknown format", opened.at(1), message)
 
     # An empty list is no spans, unless other lists hold classes.
-    answers = (
-        each
-        for by_source in all_columns(opened).get("annotations", ())
-        if isinstance(by_source, dict)
-        for each in by_source.values()
+    by_sources = [each for each in all_columns(opened).get("annotations", ()) if isinstance(each, dict)]
+    answers = chain(
+        *(each.values() for each in by_sources), *map(all_columns(opened).__getitem__, annotators)
     )
     of_classes = "labels" in renamed.values() or (
         "tokens" not in renamed.values() and any(each and is_strings(each) for each in answers)
@@ -82,6 +83,14 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
     labelled = any(item.is_labelled for item in items)
     if items:  # `tag` writes each record's spans beside its tags
         report_unread([*renamed, *annotators, "spans" if "tags" in renamed else None], labelled, opened)
+    if annotators or any(-1 in by_source.values() for by_source in by_sources):
+        items = without_abstentions(items, opened)
+    if annotators and not any(
+        isinstance(all_columns(opened)[key][0], list)
+        for key in annotators
+        if "tokens" not in renamed.values()
+    ):
+        items = settle_columns(items, opened)
     if "annotator" not in renamed.values():
         return items
     ids = [item.id for item in items]  # if none repeats, they may only number the answers
@@ -89,7 +98,10 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
 
 
 def _item(item: Object, of_classes: bool, where: str, opened: OpenFile) -> Optional[Document]:
-    annotations = expect(item.get("annotations") or {}, dict, "`annotations`", where)
+    annotations = item.get("annotations") or {}
+    if not isinstance(annotations, dict):
+        message = f'`annotations` is {shown(annotations)}. Give labels by annotator: {{"kim": "good"}}.'
+        raise Unusable("wrong JSON value", where, message)
     text, tokens, tags, spans = (
         first_of(item, "text", "sentence"),
         *map(item.get, ("tokens", "tags", "spans")),
@@ -220,7 +232,7 @@ def _sentence(
             distinct = set(values)
         except TypeError:  # a list or an object, which `name` refuses
             distinct = values
-        names = [name(value, "each tag", where) for value in distinct]
+        names = [None if value == UNKNOWN else name(value, "each tag", where) for value in distinct]
         return list(map(dict(zip(distinct, names, strict=True)).get, values))
 
     document = tagged(tokens, None if tags is None else labelling(tags, "`tags`"), where)

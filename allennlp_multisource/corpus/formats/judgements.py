@@ -122,11 +122,14 @@ def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Docume
     roles = layout.roles
     by_id = _ids_repeat(rows, layout)
     column, of_spans = roles["text"] if "text" in roles else roles["id"], {"start", "end"} <= roles.keys()
-    answers: dict[Hashable, list[Row]] = {}  # one person's spans of a text are one answer
+    groups: dict[Hashable, list[Row]] = {}
     for row in rows:
         key = row.cells[column], by_id and _cell(row, layout, "id"), _cell(row, layout, "annotator")
-        answers.setdefault(key if of_spans else row.line, []).append(row)
-    for first, *others in answers.values():
+        groups.setdefault(key, []).append(row)
+    answers = list(groups.values())  # one person's spans or classes of a text are one answer
+    if not of_spans and not _repeats_are_classes(answers, layout, opened):
+        answers = [[row] for row in rows]
+    for first, *others in answers:
         with opened.findings.one_record():
             where, text, annotator = (
                 opened.at(first.line),
@@ -137,13 +140,25 @@ def _texts(rows: list[Row], layout: Layout, opened: OpenFile) -> Iterator[Docume
                 raise Unusable(
                     "empty text", where, "the text's cell is empty. Fill it in, or remove the row."
                 )
-            labels: Labels = classes(_cell(first, layout, "tag"), where) or None
+            labels: Labels = classes([_cell(row, layout, "tag") for row in (first, *others)], where) or None
             if of_spans:
                 marks = [mark for row in (first, *others) for mark in _span(row, layout, opened)]
                 labels = check_offsets(text, marks, opened.findings)
             item = answer(text, annotator, labels, _cell(first, layout, "id"), where)
             item.domain = _cell(first, layout, "domain")
             yield item
+
+
+def _repeats_are_classes(answers: list[list[Row]], layout: Layout, opened: OpenFile) -> bool:
+    """Whether one person's rows about a document each add a class. A few that differ are corrections."""
+    differing = [rows for rows in answers if len({_cell(row, layout, "tag") for row in rows}) > 1]
+    if opened.options.repeats is None and len(differing) > max(1, len(answers) / 20):
+        message = (
+            f"{len(differing):,} answers have several rows with different labels. Is each row another class, "
+            "or a correction? Say which with `repeats` (--repeats classes, or --repeats corrections)."
+        )
+        raise Unusable("corrections or classes", opened.at(differing[0][1].line), message)
+    return opened.options.repeats == "classes"
 
 
 def _span(row: Row, layout: Layout, opened: OpenFile) -> Iterator[ListedSpan]:

@@ -6,6 +6,7 @@ from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import LABEL_NAME, SKIP, UNKNOWN, Layout, squeezed
+from allennlp_multisource.corpus.formats.parallel import YES_OR_NO
 from allennlp_multisource.corpus.labels.spellings import entity_tag, folded, is_structured, without_point_zero
 from allennlp_multisource.documents.findings import Unusable, listed
 from allennlp_multisource.runtime.schemes import OUTSIDE
@@ -21,7 +22,13 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], opened: Op
     """Decide which of the columns without a role are annotators. `counts` has each column's cells."""
     columns = {name: counts[index] for name, index in layout.annotators.items()}
     candidates = {name: cells for name, cells in columns.items() if squeezed(name) not in LAYERS}
-    if "tag" in layout.roles:
+    if opened.options.columns_are:
+        kept = [
+            name
+            for name, cells in candidates.items()
+            if _fits(cells, opened.options.columns_are, "token" in layout.roles)
+        ]
+    elif "tag" in layout.roles:
         kept = [name for name, cells in candidates.items() if _may_share(cells, counts[layout.roles["tag"]])]
     else:
         of_tokens = "token" in layout.roles
@@ -33,6 +40,7 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], opened: Op
             if (
                 not of_tokens
                 or _any_share(list(layers.values()))
+                or sum(map(_has_entities, layers.values())) > 1
                 or _are_numbers(counts[layout.roles["token"]])
             ):
                 raise _question(layers, opened.at(line))
@@ -55,11 +63,20 @@ def settle_labels(layout: Layout, counts: Mapping[int, Counter[str]], opened: Op
             opened.findings.warn("labels not read", opened.at(line), message)
     if named := [name for name in unread if not name.isdigit()]:
         opened.findings.note(f"Columns not read: {listed(named)}")
-    if len(kept) == 1 and "tag" not in layout.roles:
+    if len(kept) == 1 and "tag" not in layout.roles and opened.options.columns_are != "classes":
         layout.roles["tag"] = layout.annotators[kept.pop()]
     layout.annotators = {name: layout.annotators[name] for name in kept}
-    if kept:
+    if kept and not opened.options.columns_are:
         opened.findings.note(f"Columns read as annotators: {listed(kept)}; `columns` overrules this")
+
+
+def _fits(cells: Counter[str], meaning: str, of_tokens: bool) -> bool:
+    """Whether a column can be one of those that `columns_are` speaks of."""
+    if meaning == "classes":
+        return all(without_point_zero(cell).lower() in (*YES_OR_NO, UNKNOWN) for cell in cells)
+    if meaning == "levels":
+        return _kind(cells) == "spans"
+    return bool(_possible_labels({"": cells}, of_tokens))
 
 
 def _possible_labels(columns: Mapping[str, Counter[str]], of_tokens: bool) -> list[str]:
@@ -94,7 +111,8 @@ def _question(columns: Mapping[str, Counter[str]], where: str) -> Unusable:
         f"which columns are annotators? These do not all draw on one set of labels: {listed(samples)}. "
         "Name all columns with `columns`, using _ for those to skip "
         "(as in --columns token,_,kim,lee or --columns sentence,token,tag), "
-        "or only those of labels with --label-field.",
+        "or only those of labels with --label-field. If they are levels of nested spans, or a class each, "
+        "add --columns-are levels or classes.",
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Optional
 
 from allennlp_multisource.corpus.formats import json_values as values
-from allennlp_multisource.corpus.formats.answers import Labels, answer, gather
+from allennlp_multisource.corpus.formats.answers import Labels, answer, content, gather
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import role_of, the_one, warn_of_unread
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
@@ -18,6 +18,9 @@ from allennlp_multisource.corpus.labels.spellings import is_address
 from allennlp_multisource.documents.export_names import ExportNames
 from allennlp_multisource.documents.findings import Unusable, listed, shown
 from allennlp_multisource.documents.model import Document
+
+_CLASSES = ("choices", "rating")
+"""The types of result that give a document classes."""
 
 
 class _Task(NamedTuple):
@@ -58,7 +61,10 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
                 with findings.one_record():
                     labels = _labels(results, kind, chosen, text, task.where, opened)
                     items.append(answer(text, annotator, labels, task.id, task.where))
-    yield from gather(items, findings, by_id=has_our_ids(opened))
+    # A task may be imported once for each annotator. If one person answered two, they are different tasks.
+    answered = {(content(item), name) for item in items for name in item.annotations}
+    distinct = {(content(item), name, item.id) for item in items for name in item.annotations}
+    yield from gather(items, findings, by_id=has_our_ids(opened) or len(distinct) > len(answered))
 
 
 def _task(task: Object, where: str, opened: OpenFile) -> _Task:
@@ -118,14 +124,14 @@ def _question(results: Sequence[Object], opened: OpenFile) -> tuple[str, list[st
     chosen = opened.named_by("label_field", types)
     if not chosen:
         # Spans come before classes, even spans of a type that cannot be read.
-        for wanted in ("labels", ".+labels", "choices", ".*"):
+        for wanted in ("labels", ".+labels", "|".join(_CLASSES), ".*"):
             chosen = chosen or [name for name, kind in types.items() if re.fullmatch(wanted, kind)]
-        the_one([name for name in chosen if types[name] in ("labels", "choices")], "label", opened)
+        the_one([name for name in chosen if types[name] in ("labels", *_CLASSES)], "label", opened)
     kinds = {types[name] for name in chosen} or {"labels"}
-    if kinds not in ({"labels"}, {"choices"}):
+    if len(kinds) > 1 or not kinds <= {"labels", *_CLASSES}:
         message = (
             f"the results of {listed(chosen)} have the type {listed(sorted(kinds))}, and only `labels` on "
-            "plain text or `choices` can be read. Choose a question of those types (--label-field), or "
+            "plain text, `choices` or `rating` can be read. Choose such a question (--label-field), or "
             "convert the export to JSON Lines with `text` and `spans` or `label`."
         )
         raise Unusable("unknown format", opened.file.path, message)
@@ -197,7 +203,12 @@ def _labels(
     choices = []
     for result in own:
         value = values.expect(result.get("value"), dict, "a result's `value`", where)
-        choices += values.expect(value.get("choices"), list, "`choices`", where)
+        given = (
+            [value.get(kind)]
+            if kind == "rating"
+            else values.expect(value.get(kind), list, f"`{kind}`", where)
+        )
+        choices += given
     return values.classes(choices, where)
 
 

@@ -8,6 +8,7 @@ from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.columns import LABEL_NAME, role_of, squeezed, the_one
 from allennlp_multisource.corpus.formats.entries import first_objects
 from allennlp_multisource.corpus.formats.fields import Columns, all_columns, annotator_field, text_field
+from allennlp_multisource.corpus.formats.json_values import is_strings
 from allennlp_multisource.corpus.formats.label_columns import LAYERS, are_annotators
 from allennlp_multisource.corpus.formats.shapes import Shape, shape_of
 
@@ -39,6 +40,8 @@ def native_keys(opened: OpenFile) -> NativeKeys:
     columns = all_columns(opened)
     plain = {key: key.strip().lower() for key in columns}
     renamed = {key: name for key, name in plain.items() if name in _AS_THEY_ARE}
+    if "id" not in renamed.values() and "custom_id" in columns:
+        renamed["custom_id"] = "id"
     lists = [key for key, values in columns.items() if isinstance(values[0], list)]
     named = opened.named_by("text_field", columns)
     tokens = [key for key in lists if key in named or (not named and plain[key] in ("tokens", "words"))]
@@ -94,10 +97,25 @@ def _other_labels(columns: Columns, tokens: list[str], opened: OpenFile) -> list
         ]
     else:
         others = [key for key in shapes if shapes[key] and (role_of(key) == "tag" or key.lower() in _CLASSES)]
+    flags = [
+        key
+        for key in shapes
+        if shapes[key] is Shape.SCALAR and all(type(each) is int and each in (0, 1) for each in columns[key])
+    ]
+    lists = [key for key in shapes if shapes[key] is Shape.LIST and all(map(is_strings, columns[key]))]
+    if not entities and not others and not tokens:
+        if len(flags) > 1:
+            return flags
+        if len(lists) > 1 and are_annotators([_counted(columns[key]) for key in lists]):
+            return lists
     keys = entities or others
     keys = [key for key in keys if role_of(key) == "tag"] or keys
     of_tags = all(shapes[key] is Shape.ENTITY_TAGS for key in keys)
-    if len(keys) > 1 and of_tags and are_annotators([_counted(columns[key]) for key in keys]):
+    if (
+        len(keys) > 1
+        and of_tags
+        and (opened.options.columns_are or are_annotators([_counted(columns[key]) for key in keys]))
+    ):
         opened.findings.note(f"Keys read as annotators: {', '.join(keys)}; `label_field` overrules this")
     elif key := the_one(keys, "label", opened):
         opened.findings.note(f"The labels were taken from `{key}`; `label_field` overrules this")

@@ -1,19 +1,20 @@
 """Prodigy's `db-out`: an answer a line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Optional
 
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import Labels, answer, gather
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.formats.columns import the_one, warn_of_unread
+from allennlp_multisource.corpus.formats.columns import warn_of_unread
 from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
 from allennlp_multisource.corpus.formats.fields import all_columns, has_our_ids
 from allennlp_multisource.corpus.formats.json_values import Object
 from allennlp_multisource.corpus.formats.offsets import check_offsets, set_tokens
 from allennlp_multisource.documents.findings import Unusable
-from allennlp_multisource.documents.model import Document, Span
+from allennlp_multisource.documents.model import UNSEEN, Annotation, Document, Span
+from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.tokenizing import Offsets
 
@@ -30,12 +31,15 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> Iterable[Document]:
-    answers = convert_objects(opened, lambda task, where: _answer(task, where, opened))
-    questions = opened.once(_yes_or_no_questions)
-    if chosen := opened.named_by("label_field", [*questions, *opened.once(_label_keys)]):
-        questions = [question for question in questions if question in chosen]
-    the_one(questions, "label", opened)
-    items = gather(filter(None, answers), opened.findings, by_id=has_our_ids(opened))
+    def read(task: Object, where: str) -> list[Optional[Document]]:
+        return [_answer(each, where, opened) for each in _with_versions(task, where)]
+
+    chosen = opened.named_by("label_field", [*opened.once(_yes_or_no_questions), *opened.once(_label_keys)])
+    answers = (each for answers in convert_objects(opened, read) for each in answers if each)
+    items = gather(answers, opened.findings, by_id=has_our_ids(opened))
+    for annotation in (each for item in items for _, each in item.labellings()):
+        if annotation.scope.knows == set(opened.once(_asked)):
+            annotation.scope = FACE_VALUE
     if not chosen and len(opened.once(_label_keys)) > 1:
         warn_of_unread(["accept" if any(item.task is Task.SPANS for item in items) else "spans"], opened)
     return items
@@ -45,22 +49,41 @@ def _label_keys(opened: OpenFile) -> list[str]:
     return [key for key in ("spans", "accept") if any(all_columns(opened).get(key, ()))]
 
 
+def _with_versions(task: Object, where: str) -> Iterator[Object]:
+    """A task, and if it is a review, each annotator's version that was reviewed."""
+    yield {**task, "_view_id": task.get("view_id")} if task.get("_view_id") == "review" else task
+    for version in values.objects(task.get("versions"), "`versions`", where):
+        for session in values.expect(version.get("sessions", []), list, "`sessions`", where):
+            yield {**version, "_annotator_id": session, "_session_id": None}
+
+
 def _is_yes_or_no(task: Object) -> bool:
-    bare = "_view_id" not in task and not task.keys() & {"spans", "accept", "tokens"}
+    bare = not task.keys() & {"spans", "accept", "tokens"}
     return task.get("label") is not None and (task.get("_view_id") == "classification" or bare)
 
 
 def _yes_or_no_questions(opened: OpenFile) -> list[str]:
-    """The classes that were put to the annotators. If none was ever rejected, each answer names a class."""
+    """The classes that were put to the annotators.
+
+    There are none if each text was only ever accepted with one class, which is then its class.
+    """
     tasks = list(filter(_is_yes_or_no, first_objects(opened, None)))
+    asked = {(str(task.get("text")), str(task.get("_annotator_id")), str(task["label"])) for task in tasks}
+    is_asked_twice = len(asked) > len({each[:2] for each in asked})
     rejected = any(str(task.get("answer")).lower() == "reject" for task in tasks)
-    return list(dict.fromkeys(str(task["label"]) for task in tasks)) if rejected else []
+    return list(dict.fromkeys(str(task["label"]) for task in tasks)) if rejected or is_asked_twice else []
+
+
+def _asked(opened: OpenFile) -> list[str]:
+    """The yes-or-no questions to read."""
+    questions = opened.once(_yes_or_no_questions)
+    return [name for name in opened.options.field_names("label_field") if name in questions] or questions
 
 
 def _answer(task: Object, where: str, opened: OpenFile) -> Optional[Document]:
     verdict = (values.name(task.get("answer"), "`answer`", where) or "missing").lower()
-    questions, named = opened.once(_yes_or_no_questions), opened.options.field_names("label_field")
-    if len(questions) > 1 and _is_yes_or_no(task) and str(task["label"]) not in named:
+    questions, named = opened.once(_asked), opened.options.field_names("label_field")
+    if questions and _is_yes_or_no(task) and str(task["label"]) not in questions:
         opened.findings.count("Answers about other classes than `label_field` skipped")
         return None
     if verdict not in ("accept", "reject", "ignore"):
@@ -76,6 +99,13 @@ def _answer(task: Object, where: str, opened: OpenFile) -> Optional[Document]:
     id = values.record_id(task, where, task.get("id"), task.get("_input_hash"))
     tokens = _token_offsets(task, text, where)
     of_choices = "accept" in task and (task.get("_view_id") == "choice" or "spans" not in task)
+    if len(questions) > 1 and _is_yes_or_no(task):  # a pass for each class
+        asked = values.classes(task["label"], where)
+        item = Document(text, Task.CLASSES, id=id, origin=where)
+        item.set_labels(
+            annotator, Annotation(classes=asked if verdict == "accept" else frozenset(), scope=Scope(asked))
+        )
+        return item
     labels: Labels
     if "accept" in named or (of_choices and "spans" not in named):
         labels = values.classes(task.get("accept", []), where)
@@ -83,15 +113,21 @@ def _answer(task: Object, where: str, opened: OpenFile) -> Optional[Document]:
         label = values.name(task["label"], "`label`", where)
         labels = values.classes(label if verdict == "accept" else f"NOT_{label}", where)
     else:
-        if task.get("_view_id") == "ner":
-            message = "only the suggested spans were judged here, but the rest of the text was read as O."
-            opened.findings.warn("yes-or-no answer read as complete", where, message)
         spans = values.objects(task.get("spans"), "`spans`", where)
         kept = [span for span in spans if span.get("answer", "accept") == "accept"]
         opened.findings.count("Spans skipped because they were not accepted", len(spans) - len(kept))
         labels = [mark for span in kept for mark in _mark(span, tokens, text, where, opened)]
+        if task.get("_view_id") == "ner":  # only the suggested spans were judged
+            edges = [0, *(edge for span in sorted(labels) for edge in (span.start, span.end)), len(text)]
+            labels += [Span(start, end, UNSEEN) for start, end in zip(edges[::2], edges[1::2], strict=True)]
     item = answer(text, annotator, labels, id, where)
     opened.findings.relations += len(values.objects(task.get("relations"), "`relations`", where))
+    if (
+        isinstance(config := task.get("config"), dict)
+        and config.get("choice_style") == "multiple"
+        and item.classifies
+    ):
+        item.task = Task.CLASSES
     if item.task is Task.SPANS:
         set_tokens(item, tokens)
     return item

@@ -13,6 +13,7 @@ from allennlp_multisource.corpus.formats.entries import convert_objects, first_o
 from allennlp_multisource.corpus.formats.fields import all_columns, annotator_field, report_unread, text_field
 from allennlp_multisource.corpus.formats.json_values import Object, is_strings
 from allennlp_multisource.corpus.formats.offsets import cuts_word, locate_tokens, set_tokens
+from allennlp_multisource.corpus.formats.replies import has_failed
 from allennlp_multisource.corpus.formats.shapes import ENTITY_KEYS, Quote, Shape, quotes, shape_of
 from allennlp_multisource.corpus.labels.spellings import UNTYPED
 from allennlp_multisource.documents.findings import Findings, Unusable, shown
@@ -80,7 +81,13 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
             name = values.name(task.get(annotator or ""), "the annotator", where)
             replies = {name: replies if of_types else replies[keys[0]]}
         for name, reply in replies.items():
-            item = answer(text, name, _marks(reply, text, where, opened.findings), id, where)
+            item = answer(
+                text,
+                name,
+                _marks(None if has_failed(task) else reply, text, where, opened.findings),
+                id,
+                where,
+            )
             if item.task is Task.SPANS and isinstance(task.get("tokens"), list):
                 set_tokens(item, locate_tokens(list(map(str, task["tokens"])), text, where))
             yield item
@@ -106,10 +113,10 @@ def _text(task: Object, key: Optional[str], id: Optional[str], where: str, opene
 
 
 def _marks(reply: Any, text: str, where: str, findings: Findings) -> Optional[list[Span]]:
-    """Every whole-word mention of each string. Longer strings come first, and keep their words."""
+    """Every whole-word mention of each string. One lies within a longer entity only if it is nowhere else."""
     entities = quotes(reply)
     if entities is None:
-        message = f"{shown(reply, 60)} is no list of entities, so this text has no labels from this source."
+        message = "this is no finished list of entities, so the text has no labels from this source."
         findings.warn("answer not understood", where, message)
         return None
     types: dict[str, list[str]] = {}
@@ -121,15 +128,11 @@ def _marks(reply: Any, text: str, where: str, findings: Findings) -> Optional[li
     taken = bytearray(len(text))
     for string in sorted(types, key=len, reverse=True):
         places = _mentions(string, text, findings)
-        free = [(start, end) for start, end in places if not any(taken[start:end])]
+        free = [(start, end) for start, end in places if not any(taken[start:end])] or places
         kinds = types[string]
         if not places:
             message = f"{shown(string)} is not in the text as whole words, and was left out."
             findings.warn("invented string", where, message)
-        elif not free:
-            findings.warn("overlapping span", where, f"{shown(string)} lies only within longer entities.")
-        elif len(set(kinds)) > 1 and len(kinds) != len(free):
-            findings.warn("string with several types", where, f"{shown(string)} was read as {kinds[0]}.")
         findings.count("Repeats of a quoted string in its text, also marked", max(len(free) - 1, 0))
         findings.count(
             "Repeats of a string in an answer, beyond those in its text",
@@ -137,7 +140,8 @@ def _marks(reply: Any, text: str, where: str, findings: Findings) -> Optional[li
         )
         for number, (start, end) in enumerate(free):
             taken[start:end] = b"\1" * (end - start)
-            marks.append(Span(start, end, kinds[number if len(kinds) == len(free) else 0], origin=where))
+            own = [kinds[number]] if len(kinds) == len(free) else dict.fromkeys(kinds)
+            marks += [Span(start, end, kind, origin=where) for kind in own]
     return marks
 
 

@@ -7,13 +7,20 @@ from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple, Optional
 
-from allennlp_multisource.corpus.formats.json_values import STARTS, TYPES, first_of, is_strings, literal
+from allennlp_multisource.corpus.formats.json_values import (
+    STARTS,
+    TYPES,
+    first_of,
+    is_strings,
+    literal,
+    offset_pair,
+)
+from allennlp_multisource.corpus.formats.replies import answer_in
 from allennlp_multisource.corpus.labels.spellings import UNTYPED, entity_tag
 
 ENTITY_KEYS = ("entities", "named_entities", "ents", "ner", "extractions", "mentions")
-_WRAPPERS = (*ENTITY_KEYS, "response", "body", "choices", "message", "content", "output", "result", "answer")
+_WRAPPERS = (*ENTITY_KEYS, "response", "message", "content", "output", "result", "answer")
 _QUOTED = ("text", "entity_text", "mention", "span", "word", "phrase", "quote", "string", "name", "value")
-_REASONING = re.compile(r"<think>.*?</think>", re.S)
 _FENCED = re.compile(r"```\w*(.*?)```", re.S)
 
 
@@ -50,7 +57,9 @@ def _shape(value: Any) -> Shape:
         return _shape(value["entities"])
     if isinstance(value, list):
         first = value[0]
-        if isinstance(first, dict) and (first_of(first, *STARTS) is not None or "points" in first):
+        if isinstance(first, dict) and (
+            first_of(first, *STARTS) is not None or "points" in first or offset_pair(first)
+        ):
             return Shape.SPANS if first_of(first, *TYPES) is not None else Shape.LIST
         if isinstance(first, list) and len(first) == 3 and not any(isinstance(n, str) for n in first[:2]):
             return Shape.SPANS
@@ -79,9 +88,9 @@ def quotes(answer: Any) -> Optional[list[Quote]]:
 
 
 def _quotes(value: Any, type: Optional[str] = None) -> Iterator[Quote]:
+    value = answer_in(value)
     if isinstance(value, str):
-        reply = _REASONING.sub("", value)
-        reply = ["", reply, *_FENCED.findall(reply)][-1]
+        reply = [value, *_FENCED.findall(value)][-1]
         brackets = re.search(r"[\[{].*", reply[: max(reply.rfind("]"), reply.rfind("}")) + 1], re.S)
         value = brackets and literal(brackets[0])
         if value is None and brackets:  # an object a line

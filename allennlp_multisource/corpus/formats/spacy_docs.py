@@ -10,8 +10,9 @@ from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.columns import warn_of_unread
 from allennlp_multisource.corpus.formats.json_values import classes
 from allennlp_multisource.corpus.formats.segmented import segmentation
+from allennlp_multisource.corpus.labels.spellings import UNTYPED
 from allennlp_multisource.documents.findings import Unusable, shown
-from allennlp_multisource.documents.model import Annotation, Document, Span
+from allennlp_multisource.documents.model import UNSEEN, Annotation, Document, Span
 from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.schemes import OUTSIDE
@@ -58,6 +59,7 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
     if layer:
         opened.findings.note(f"The documents' `{layer}` were read as the labels")
     warn_of_unread([name for name in held if name != layer and marked.get(name, True)], opened)
+    all_classes = {name for document in documents for name in document.cats}
     for number, document in enumerate(documents, 1):
         where, about = f"{opened.file.path} (document {number})", document.user_data
         tokens = [token for token in document if not token.text.isspace()]
@@ -66,6 +68,8 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
             record.task, record.features = Task.CLASS, about.get("features")
             if document.cats:
                 record.reference = Annotation(classes=classes(dict(document.cats), where))
+                if set(document.cats.values()) == {0} and len(all_classes) > 1:  # none of them applies
+                    record.task, record.reference.classes = Task.CLASSES, frozenset()
             for name, given in about.get("annotations", {}).items():
                 record.annotations[name] = Annotation(classes=classes(list(given), where))
         elif not tokens:
@@ -92,9 +96,9 @@ def _spans(document: Any, layer: str, where: str) -> Optional[Annotation]:
         return None
     given = document.ents if layer == "ents" else document.spans[layer]
     unknown = [token for token in document if layer == "ents" and not token.ent_iob]
-    return Annotation(
-        spans=tuple(Span(span.start_char, span.end_char, span.label_, origin=where) for span in given),
-        unseen=tuple(range(token.idx, token.idx + len(token)) for token in unknown),
+    spans = [Span(span.start_char, span.end_char, span.label_ or UNTYPED, origin=where) for span in given]
+    return Annotation.of_spans(
+        [*spans, *(Span(token.idx, token.idx + len(token), UNSEEN) for token in unknown)]
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from allennlp_multisource.corpus.formats import word_pos
+from allennlp_multisource.corpus.formats.abstentions import without_abstentions
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.blocks import Block, count_cells, to_documents
 from allennlp_multisource.corpus.formats.columns import (
@@ -16,6 +17,7 @@ from allennlp_multisource.corpus.formats.columns import (
 from allennlp_multisource.corpus.formats.conll import COLUMNS_COMMENT
 from allennlp_multisource.corpus.formats.judgements import read_judgements, sentence_keys
 from allennlp_multisource.corpus.formats.label_columns import settle_labels
+from allennlp_multisource.corpus.formats.parallel import settle_columns
 from allennlp_multisource.corpus.formats.sheet import (
     NO_HEADER,
     QUOTING,
@@ -68,7 +70,12 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
     whole_sentences = of_entities and 2 * sum(len(tags) > 1 for tags in sequences) >= len(sequences)
     _settle_text_column(layout, filled, of_entities, whole_sentences)
     items = _items(rows, layout, names, opened, line)
-    return _as_sentences(items, opened) if whole_sentences else items
+    items = _as_sentences(items, opened) if whole_sentences else without_abstentions(items, opened)
+    if dialect.header is None and not opened.options.columns:
+        opened.findings.unnamed_columns.add(opened.file.path)
+    return (
+        items if "annotator" in layout.roles else settle_columns(items, opened, bool(opened.options.columns))
+    )
 
 
 def _items(

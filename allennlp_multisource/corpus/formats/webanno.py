@@ -17,6 +17,7 @@ from allennlp_multisource.documents.task import Task
 
 _ROW = re.compile(r"\d+-\d+(\.\d+)?\t(\d{1,12})-(\d{1,12})\t[^\t]*(?:\t(.*))?")
 _STACKED = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
+_LAYER = re.compile(rb"^#T_SP=[\w.]*?(\w+)(?:\||\s)", re.M)
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 _GRAMMAR = ("POS", "Lemma", "MorphologicalFeatures", "SurfaceForm", "Token", "PdfPage")
 _NOTHING, _NO_VALUE = "_", "*"
@@ -55,6 +56,8 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
                 sentences.append(sentence)
     feature = _feature(features, [row for sentence in sentences for row in sentence.rows], opened)
     for id, text, rows in sentences:
+        links = (cell for row in rows for cell in row.cells[len(features) :])
+        opened.findings.relations += sum(len(re.findall(r"(?:^|\|)\d+-\d+", cell)) for cell in links)
         tokens = [row for row in rows if row.is_token and row.start < row.end]
         offsets = [(row.start, row.end) for row in tokens]
         if feature and feature.startswith("POS."):
@@ -101,15 +104,27 @@ def _feature(features: list[str], rows: list[_Row], opened: OpenFile) -> Optiona
     own = [name for name in own if not name.endswith(".identifier")] or own
     bare = [name for name in features if values[name] and name.partition(".")[0] not in _GRAMMAR]
     tags = [name for name in used if name == "POS.PosValue"]
-    if any(name.partition(".")[0] not in _GRAMMAR for name in features):
-        tags = []  # a layer of entities in which this annotator found none
-    chosen = the_one(opened.named_by("label_field", features) or own or bare[-1:] or tags, "label", opened)
+    if tags and _has_other_layers(opened):
+        tags = []  # a file leaves out the layers in which its annotator marked nothing
+    named = opened.named_by("label_field", features)
+    chosen = the_one(named if opened.options.label_field else own or bare[-1:] or tags, "label", opened)
+    if chosen in own:
+        the_one(list(dict.fromkeys([opened.shared.setdefault("feature", chosen), chosen])), "label", opened)
     if chosen:
         opened.findings.note(f"The labels were taken from `{chosen}`; `label_field` overrules this")
     warn_of_unread([name for name in own if name != chosen], opened)
     if unread := [name for name in used if name != chosen and name not in own]:
         opened.findings.note(f"Features not read: {', '.join(unread)}")
     return chosen
+
+
+def _has_other_layers(opened: OpenFile) -> bool:
+    """Whether any file of the input has a layer of spans that is not grammar."""
+    if "layers" not in opened.shared:
+        starts = (file.read()[:20_000] for file in opened.neighbours.values() if ".tsv" in file.name)
+        layers = (layer.decode() for start in (opened.data, *starts) for layer in _LAYER.findall(start))
+        opened.shared["layers"] = any(layer not in _GRAMMAR for layer in layers)
+    return bool(opened.shared["layers"])
 
 
 def _marks(rows: list[_Row], column: int, opened: OpenFile) -> list[Span]:

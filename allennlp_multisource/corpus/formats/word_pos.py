@@ -18,7 +18,7 @@ _ITEMS = {  # the first of those that fit equally is taken
 }
 # The People's Daily corpus begins a line with its id, and brackets compounds: [a/ns b/n]nt.
 _MARKUP = re.compile(
-    r"^\d{8}-\d\d-\d{3}-\d{3}/m\s|(?<!\S)\[(?=[^\s/]+/[^\[]*?\w\][a-z])|(?<=[a-z])\]/?[a-z]+(?!\S)"
+    r"^\d{8}-\d\d-\d{3}-\d{3}/m\s|(?<!\S)\[(?=[^\s/]+/[^\[]*?\w\]/?[a-z])|(?<=[a-z])\]/?[a-z]+(?!\S)"
 )
 
 

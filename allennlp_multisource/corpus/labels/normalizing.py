@@ -168,8 +168,8 @@ def _refuse_doubtful_labels(
 ) -> None:
     for document, where, tag in _places(rows, filter(holds_several_tags, counts), findings):
         message = (
-            f"{shown(tag)} is several tags in one cell. Give each annotator or layer a column, "
-            "or keep one of the tags (--label-map)."
+            f"{shown(tag)} is several tags in one cell. If they are nested spans, add --columns-are levels. "
+            "If not, give each annotator a column, or keep one of the tags (--label-map)."
         )
         _refuse(document, "several tags in one cell", where, message, findings)
     types = {tag: name for tag in counts if (name := (entity_tag(tag) or "")[2:])}

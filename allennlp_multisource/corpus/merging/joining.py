@@ -43,6 +43,12 @@ def join_files(
     everything = [document for owner in others for document in owner.documents]
     named = isinstance(given, Mapping)
     if files_are == "annotators":
+        numbered = [owner for owner in others if owner.path in findings.unnamed_columns and owner.sources]
+        for owner in numbered if len(numbered) > 1 else ():  # two files' first columns are two people
+            for document in owner.documents:
+                document.annotations = {
+                    f"{owner.name}.{name}": each for name, each in document.annotations.items()
+                }
         for owner in others:
             owner.credit()
         if len(owners) > 1:
@@ -104,8 +110,8 @@ def _add_trusted(owner: Owner, merge: Merge, options: ReadOptions, findings: Fin
         findings.error(
             "nothing matched",
             owner.path,
-            f"none of the {len(owner.documents):,} trusted records is in the other files, by id or by text. Give "
-            "the input that they were taken from or, if they are new texts, add --new-texts.",
+            f"none of the {len(owner.documents):,} trusted records is in the other files, by id or by text. "
+            "Give the input that they were taken from or, if they are new texts, add --new-texts.",
         )
     elif not options.new_texts:
         for passage, overlaps in merge.files[-1]:

@@ -24,7 +24,7 @@ def add_labels(document: Document, other: Document, findings: Findings) -> None:
     """Give `document` the labels of `other`, which has the same content.
 
     A source's second answer corrects its first. If it was asked about only some classes, as in a
-    yes-or-no pass for each class, it corrects only those.
+    yes-or-no pass for each class, or about a part of the text, it corrects only that.
     """
     for source, later in other.labellings():
         earlier = document.labels_of(source)
@@ -32,6 +32,8 @@ def add_labels(document: Document, other: Document, findings: Findings) -> None:
             document.set_labels(source, later)
         elif other.classifies and later.scope.knows:
             document.set_labels(source, _both_passes(earlier, later))
+        elif later.unseen:
+            document.set_labels(source, _both_parts(earlier, later))
         else:
             _report_repeat(earlier == later, source or "the file", document, other, findings)
             document.set_labels(source, later)
@@ -46,6 +48,20 @@ def _both_passes(earlier: Annotation, later: Annotation) -> Annotation:
     knows = None if earlier.scope.knows is None else earlier.scope.knows | asked
     classes = (earlier.classes - asked) | later.classes
     return Annotation(classes=classes, scope=replace(later.scope, knows=knows))
+
+
+def _both_parts(earlier: Annotation, later: Annotation) -> Annotation:
+    kept = [
+        span
+        for span in earlier.spans
+        if any(span.start in gap and span.end - 1 in gap for gap in later.unseen)
+    ]
+    gaps = (
+        range(max(one.start, other.start), min(one.stop, other.stop))
+        for one in earlier.unseen
+        for other in later.unseen
+    )
+    return replace(later, spans=(*kept, *later.spans), unseen=tuple(filter(None, gaps)))
 
 
 def _report_repeat(is_same: bool, source: str, first: Document, second: Document, findings: Findings) -> None:

@@ -1,0 +1,79 @@
+"""Argilla's records, nested or flattened: each annotator's spans, classes or rating for each question."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from allennlp_multisource.corpus.formats import json_values as values
+from allennlp_multisource.corpus.formats.answers import answer
+from allennlp_multisource.corpus.formats.base import Format, OpenFile
+from allennlp_multisource.corpus.formats.columns import the_one
+from allennlp_multisource.corpus.formats.entries import convert_objects, first_objects
+from allennlp_multisource.corpus.formats.fields import columns_of, text_field
+from allennlp_multisource.corpus.formats.json_values import Object
+from allennlp_multisource.corpus.formats.offsets import check_offsets
+from allennlp_multisource.corpus.merging.repeats import add_labels
+from allennlp_multisource.documents.model import Document
+
+_USERS = ".responses.users"
+
+
+def _recognises(opened: OpenFile) -> bool:
+    return any(
+        (isinstance(record.get("fields"), dict) and "responses" in record)
+        or any(key.endswith(_USERS) for key in record)
+        for record in first_objects(opened, 5)
+    )
+
+
+def _responses(record: Object, where: str) -> dict[str, list[Object]]:
+    """By question, each response as an object with a `value`, a `user_id` and perhaps a `status`."""
+    nested = values.expect(record.get("responses") or {}, dict, "`responses`", where)
+    found = {question: values.objects(each, "`responses`", where) for question, each in nested.items()}
+    for question in (key.removesuffix(_USERS) for key in record if key.endswith(_USERS)):
+        given, users, states = (
+            record.get(f"{question}.responses{part}") or [] for part in ("", ".users", ".status")
+        )
+        rows = zip(given, users, states or [None] * len(users), strict=False)
+        found[question] = [dict(zip(("value", "user_id", "status"), row, strict=True)) for row in rows]
+    return found
+
+
+def _parse(opened: OpenFile) -> Iterable[Document]:
+    records = first_objects(opened, None)
+    questions = list(
+        {name: None for each in records for name, given in _responses(each, opened.at(1)).items() if given}
+    )
+    question = the_one(opened.named_by("label_field", questions) or questions, "label", opened)
+    fields = list(columns_of(each["fields"] for each in records if isinstance(each.get("fields"), dict)))
+    key = (
+        the_one(opened.named_by("text_field", fields) or fields, "text", opened)
+        or text_field(opened)
+        or "text"
+    )
+
+    def read(record: Object, where: str) -> Document:
+        text = values.expect((record["fields"] if fields else record).get(key), str, f"`{key}`", where)
+        document = answer(text, None, None, values.record_id(record, where, record.get("id")), where)
+        for each in _answers(_responses(record, where).get(question or "", []), text, where, opened):
+            document.task = document.task if document.is_labelled and not each.is_labelled else each.task
+            add_labels(document, each, opened.findings)
+        return document
+
+    return convert_objects(opened, read)
+
+
+def _answers(responses: list[Object], text: str, where: str, opened: OpenFile) -> Iterator[Document]:
+    for response in responses:
+        value: Any = response.get("value")
+        if response.get("status") in ("draft", "discarded") or value is None:
+            opened.findings.count("Responses skipped because they were not submitted")
+            continue
+        user = values.name(response.get("user_id"), "`user_id`", where)
+        if isinstance(value, list) and all(isinstance(span, dict) for span in value):
+            spans = check_offsets(text, [values.mark(span, where) for span in value], opened.findings)
+            yield answer(text, user, spans, None, where)
+        else:
+            yield answer(text, user, values.classes(value, where), None, where)
+
+
+FORMAT = Format("argilla", _recognises, _parse)

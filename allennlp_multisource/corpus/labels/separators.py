@@ -1,0 +1,50 @@
+"""Several classes written as one name, as doccano's CSV has `price#delivery`."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Optional
+
+from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.documents.findings import Unusable, shown
+from allennlp_multisource.documents.model import Document
+
+_SEPARATORS = "#|;,"
+
+
+def split_classes(documents: Sequence[Document], options: ReadOptions) -> Optional[str]:
+    """Split each name that stands for several classes, in place. Returns the separator, if there is one."""
+    answers = [
+        (document, each) for document in documents for _, each in document.labellings() if each.classes
+    ]
+    origins = {name: document.origin for document, each in answers for name in each.classes}
+    separator = options.class_separator or next(
+        (each for each in _SEPARATORS if _separates(each, origins)), None
+    )
+    if separator in (None, "none"):
+        return None
+    for _, annotation in answers:
+        parts = (part.strip() for name in annotation.classes for part in name.split(separator))
+        annotation.classes = frozenset(filter(None, parts))
+    return separator
+
+
+def _separates(separator: str, origins: dict[str, str]) -> bool:
+    """Whether the parts of some names are classes by themselves. Those of `FOOD#PRICE` never stand alone."""
+    split = {name: [part.strip() for part in name.split(separator)] for name in origins}
+    joined = {name: frozenset(parts) for name, parts in split.items() if len(parts) > 1 and all(parts)}
+    is_reordered = len(set(joined.values())) < len(joined)
+    if not is_reordered and all(parts.isdisjoint(origins) for parts in joined.values()):
+        return False
+    uses = Counter(part for parts in split.values() for part in parts)
+    if separator == "#" or is_reordered or _mostly_reused(joined.values(), uses):
+        return True
+    name = next(iter(joined))
+    message = (
+        f"is {shown(name)} one class, or several? Say which with `class_separator` "
+        f"(--class-separator '{separator}', or --class-separator none)."
+    )
+    raise Unusable("one class or several", origins[name], message)
+
+
+def _mostly_reused(names: Collection[frozenset[str]], uses: Counter[str]) -> bool:
+    return 2 * sum(all(uses[part] > 1 for part in parts) for parts in names) > len(names)

@@ -1,0 +1,93 @@
+"""What is not a finished answer is never read as one, and each annotator's work stays their own."""
+
+from pathlib import Path
+
+import pytest
+
+from allennlp_multisource import api
+from allennlp_multisource.errors import InputError
+
+INPUTS = Path(__file__).parents[2] / "fixtures" / "inputs"
+COMMANDS = INPUTS / "commands"
+ENTITIES = '[{"text": "Ada", "type": "PER"}]'
+
+
+def openai(message, finish_reason="stop", status_code=200):
+    choice = {"message": {"role": "assistant", **message}, "finish_reason": finish_reason}
+    return {"response": {"status_code": status_code, "body": {"choices": [choice]}}, "error": None}
+
+
+def anthropic(*blocks, stop_reason="end_turn"):
+    message = {"type": "message", "role": "assistant", "content": list(blocks), "stop_reason": stop_reason}
+    return {"result": {"type": "succeeded", "message": message}}
+
+
+TEXT = {"type": "text", "text": ENTITIES}
+DRAFT = {"type": "thinking", "thinking": '[{"text": "left", "type": "PER"}]'}
+CALL = {"type": "tool_use", "name": "mark", "input": {"entities": [{"text": "Ada", "type": "PER"}]}}
+
+
+@pytest.mark.parametrize(
+    ("good", "other", "is_answer"),
+    [
+        (openai({"content": ENTITIES}), openai({"content": ENTITIES}, "length"), False),
+        (openai({"content": ENTITIES}), openai({"content": None, "refusal": "No."}), False),
+        (openai({"content": ENTITIES}), openai({"content": ENTITIES}, status_code=500), False),
+        (openai({"content": ENTITIES}), {"response": None, "error": {"code": "batch_expired"}}, False),
+        (anthropic(TEXT), anthropic(TEXT, stop_reason="max_tokens"), False),
+        (anthropic(TEXT), anthropic(DRAFT), False),
+        (anthropic(TEXT), anthropic(), False),
+        (anthropic(TEXT), {"result": {"type": "errored", "error": {"type": "overloaded_error"}}}, False),
+        (anthropic(TEXT), anthropic(DRAFT, TEXT), True),
+        (anthropic(TEXT), anthropic({"type": "text", "text": "Here they are."}, CALL), True),
+    ],
+)
+def test_a_batch_reply_counts_only_if_it_is_finished(save, good, other, is_answer):
+    texts = save(
+        [{"custom_id": "a", "text": "Ada came"}, {"custom_id": "b", "text": "Ada left"}], "texts.jsonl"
+    )
+    replies = save([{"custom_id": "b", **other}, {"custom_id": "a", **good}], "model.jsonl")
+    found = {record.id: record.annotations for record in api.read([texts, replies]).records}
+    answer = {"model": ["B-PER", "O"]}
+    assert found == {"a": answer, "b": answer if is_answer else {}}
+
+
+def test_unfinished_documents_are_read_on_request():
+    assert api.read(INPUTS / "saved" / "inception_unfinished", unfinished=True).sources == ["kim", "lee"]
+
+
+@pytest.mark.parametrize("name", ["inception_no_entities", "inception_other_layer"])
+def test_a_document_without_the_layer_has_no_entities(name):
+    first, second = api.read(COMMANDS / name, label_field="NamedEntity.value").records
+    assert first.annotations["kim"] == ["B-PER", "O", "B-LOC"] and second.annotations["kim"] == ["O"] * 3
+
+
+def test_layers_are_not_mixed():
+    assert api.read(COMMANDS / "inception_no_entities").records[1].annotations["lee"] == ["O"] * 3
+    with pytest.raises(InputError, match=r"Sentiment.*--label-field NamedEntity\.value"):
+        api.read(COMMANDS / "inception_other_layer")
+
+
+def test_unnamed_columns_of_two_files_are_different_people():
+    teams = [COMMANDS / "team_a.conll", COMMANDS / "team_b.conll"]
+    assert api.read(teams).sources == ["team_a.1", "team_a.2", "team_b.1", "team_b.2"]
+    with pytest.raises(InputError, match="given twice"):
+        api.read(teams[:1] * 2)
+
+
+@pytest.mark.parametrize(
+    ("cell", "rows"), [("NA", "a,good,NA\nb,bad,good\n"), ("-1", "a,-1,0\nb,-1,1\nc,1,-1\nd,-1,-1\n")]
+)
+def test_a_cell_that_may_mean_no_answer_is_asked_about(read, cell, rows):
+    with pytest.raises(InputError, match=f"--label-map='{cell}=\\?'"):
+        read("text,kim,lee\n" + rows)
+    assert len(read("text,kim,lee\n" + rows, label_map={cell: "?"}).records[0].sources) == 1
+    assert len(read("text,kim,lee\n" + rows, label_map={cell: cell}).records[0].sources) == 2
+
+
+def test_a_yes_to_one_span_says_nothing_of_the_rest(read):
+    spans = [{"start": 0, "end": 3, "label": "PER"}, {"start": 9, "end": 13, "label": "LOC"}]
+    tasks = [
+        {"text": "Ada left Rome", "spans": [span], "answer": "accept", "_view_id": "ner"} for span in spans
+    ]
+    assert read(tasks).records[0].annotations == {"input": ["B-PER", None, "B-LOC"]}
