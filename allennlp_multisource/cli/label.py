@@ -7,8 +7,10 @@ from pathlib import Path
 
 from allennlp_multisource.cli.loading import add_model_options, load_model, model_files
 from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writers.writing import write_corpus
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, is_standard_output
 from allennlp_multisource.labelling.rule_files import read_rules
@@ -32,9 +34,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="of the new source (default: OUT's name without its suffix)")
     parser.add_argument("--type", help="of phrases that have none (default: FILE's name without its suffix)")
     parser.add_argument("--ignore-case", action="store_true", help="match phrases in any letter case")
+    parser.add_argument(
+        "--classify", action="store_true", help="give each text the type of its matches as a class"
+    )
     add_model_options(parser)
     add_read_options(parser)
-    parser.set_defaults(language=None)
+    parser.set_defaults(language=None, overlaps=None)
 
 
 def _is_archive(model: str) -> bool:
@@ -48,12 +53,21 @@ def _name(arguments: argparse.Namespace) -> str:
     return arguments.name or Path(path.name.removesuffix(".gz")).stem
 
 
+def _task(corpus: Corpus, arguments: argparse.Namespace) -> Task:
+    """Rules answer in the form of the input's own labels, unless `--classify` or `--overlaps keep` is given."""
+    task = corpus.task if any(record.is_labelled for record in corpus.records) else Task.TAGS
+    keeps_all = not task.is_flat or arguments.overlaps == "keep"
+    if task.classifies or arguments.classify:
+        return Task.CLASSES if keeps_all else Task.CLASS
+    return Task.SPANS if keeps_all else Task.TAGS
+
+
 def run(arguments: argparse.Namespace) -> int:
     model, label_map = arguments.model, arguments.label_map or {}
     check_outputs([arguments.output], [*arguments.input, *(arguments.patterns or model_files(model))])
-    if model and (arguments.type or arguments.ignore_case):
+    if model and (arguments.type or arguments.ignore_case or arguments.classify):
         raise InputError(
-            "--type and --ignore-case are for --patterns. Rename a model's types with --label-map."
+            "--type, --ignore-case and --classify are for --patterns. Rename a model's types with --label-map."
         )
     if arguments.abstains or arguments.knows:
         raise InputError(
@@ -74,8 +88,7 @@ def run(arguments: argparse.Namespace) -> int:
         names = {old: label_map.pop(old) for old in list(label_map) if old.startswith(UNNAMED)}
         labeller = hub_labeller(model, arguments.cuda_device, names)
     else:
-        classifies = any(record.is_document and record.is_labelled for record in corpus.records)
-        labeller = rule_labeller(rules, arguments.ignore_case, options.language, classifies)
+        labeller = rule_labeller(rules, arguments.ignore_case, options.language, _task(corpus, arguments))
     labelled = label_corpus(corpus, labeller, _name(arguments), label_map, options.language)
     write_corpus(labelled.records, arguments.output, "jsonl")
     if Path(arguments.output or "").suffix.lower() in (".conll", ".csv", ".spacy"):

@@ -1,15 +1,21 @@
 """Lists of words: a word a line, optionally with a count and a class, as in jieba's dictionaries."""
 
 import importlib.util
+import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Optional
 
 from allennlp_multisource.corpus.files.decoding import stream_lines
 from allennlp_multisource.datasets.locate import locate
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 from allennlp_multisource.runtime.gaps import LONGEST_WORD
+
+logger = logging.getLogger(__name__)
+_ENTRY = re.compile(rf"(\S{{1,{LONGEST_WORD}}})(?:\s+(\d{{1,18}}))?(?:\s+([!-~]+))?")
 
 
 class Entry(NamedTuple):
@@ -22,17 +28,22 @@ def read_word_list(address: PathLike, encoding: Optional[str] = None) -> Iterato
     path = locate(address)
     if not path.exists() or path.is_dir():
         raise InputError(f"{path}: no such word list. Give the path of a text file with one word a line.")
+    usable, others = 0, []
     for number, line in enumerate(stream_lines(path, encoding), 1):
-        word, *rest = line.split() or [""]
-        frequency = int(rest.pop(0)) if rest and rest[0].isdecimal() and len(rest[0]) < 19 else None
-        if len(rest) > 1 or (rest and not rest[0].isascii()) or len(word) > LONGEST_WORD:
-            raise InputError(
-                f"{path}:{number}: expected one word of at most {LONGEST_WORD} characters without spaces, "
-                "then optionally a count and an ASCII class, as in `血红蛋白 120 n`. "
-                "Put each word on a line of its own."
-            )
-        if word:
-            yield Entry(word, frequency, rest[0] if rest else None)
+        if match := _ENTRY.fullmatch(line.strip()):
+            usable += 1
+            yield Entry(match[1], int(match[2]) if match[2] else None, match[3])
+        elif line.strip():
+            others.append(f"{path}:{number}")
+    if len(others) > usable:
+        raise InputError(
+            f"{others[0]}: expected one word of at most {LONGEST_WORD} characters without spaces, "
+            "then optionally a count and an ASCII class, as in `血红蛋白 120 n`. "
+            "Put each word on a line of its own."
+        )
+    if others:
+        message = "warning: entries passed over, as no word has a space or over %d characters: %s"
+        logger.warning(message, LONGEST_WORD, listed(others, 3))
 
 
 def jieba_dictionary() -> Path:

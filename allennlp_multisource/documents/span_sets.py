@@ -1,11 +1,11 @@
 """One source's labels of a record, where a row of tags cannot hold them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Optional
 
-from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme, TokenSpan
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,15 @@ class SpanSet:
     def only(self, labels: Collection[str]) -> "SpanSet":
         """The set without the spans of any other types or classes."""
         return SpanSet(tuple(span for span in self.spans if span.label in labels), self.unknown)
+
+    def renamed(self, names: Mapping[str, str]) -> "SpanSet":
+        """The set with other labels. The name `O` drops a span, and `?` makes its tokens unknown."""
+        spans = [span._replace(label=names.get(span.label, span.label)) for span in self.spans]
+        changed = {name for name in names.values() if name in (OUTSIDE, "?")}
+        kept = [span for span in spans if span.label not in changed]
+        doubted = {token for start, end, label in spans if label == "?" for token in range(start, end)}
+        doubted.difference_update(*(range(span.start, span.end) for span in kept))  # those still stand
+        return SpanSet.of(kept, self.unknown | doubted)
 
     def flattened(self, keep: str = "longest") -> "SpanSet":
         """The set without overlaps: the `"longest"` or `"shortest"` span wins, and then the first."""

@@ -1,6 +1,7 @@
 """A Hugging Face token classifier as a labeller."""
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Optional
 
@@ -14,15 +15,19 @@ from allennlp_multisource.corpus.labels.spellings import (
     entity_tag,
     to_bies,
     to_bio,
+    with_prefix_first,
 )
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.sources import Labeller, types_of
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 PIECES_A_BATCH = 2048
 UNNAMED = "LABEL_"
+_SPECIAL = re.compile(r"\[\w+\]|</?\w+>|PAD")
+_PARTS_OF_SPEECH = {"NOUN", "VERB", "NN", "VB", "N", "V"}
 
 # Most checkpoints hold a pooler that tagging has no use for. Weights that are missing are still reported.
 logging.getLogger("transformers.modeling_utils").addFilter(
@@ -43,25 +48,32 @@ def hub_labeller(name: str, cuda_device: int = -1, names: Optional[Mapping[str, 
         )
     scheme, tags = _scheme(labels)
 
-    def label(records: Sequence[Record]) -> list[Tags]:
+    def label(records: Sequence[Record]) -> list[SpanSet]:
         paths = _classify(tokenizer, model, [record.tokens or [] for record in records])
         blank = OUTSIDE if scheme is Scheme.BIO else None
         rows: list[Tags] = [[blank if tag is None else tags[tag] for tag in path] for path in paths]
-        if scheme is Scheme.PLAIN:
-            return rows
-        return [(to_bio(row, "IO") if scheme is Scheme.BIO else to_bies(row))[0] for row in rows]
+        if scheme is not Scheme.PLAIN:
+            rows = [(to_bio(row, "IO") if scheme is Scheme.BIO else to_bies(row))[0] for row in rows]
+        return [SpanSet.of_tags(row, scheme) for row in rows]
 
-    return Labeller(label, scheme, types_of(tags, scheme))
+    return Labeller(label, scheme, types_of(list(filter(None, tags)), scheme))
 
 
-def _scheme(labels: list[str]) -> tuple[Scheme, list[str]]:
-    """What kind of tags a model gives, and each as we spell it."""
-    if set(labels) <= SEGMENTATION_TAGS.keys():
-        return Scheme.BIES, [SEGMENTATION_TAGS[label] for label in labels]
-    if OUTSIDE not in labels:
-        return Scheme.PLAIN, labels
-    bare = {label: entity_tag(f"{label}-{UNTYPED}") for label in "BIESLU"}
-    return Scheme.BIO, [entity_tag(label) or bare.get(label) or f"I-{label}" for label in labels]
+def _scheme(labels: list[str]) -> tuple[Scheme, Tags]:
+    """Return what kind of tags a model gives, and each as we spell it. A label for padding is unknown."""
+    words = [label for label in labels if not _SPECIAL.fullmatch(label)]
+    turned = with_prefix_first(words)
+    if set(words) - {"X"} <= SEGMENTATION_TAGS.keys():
+        return Scheme.BIES, list(map(SEGMENTATION_TAGS.get, labels))
+    has_prefixes = any(entity_tag(turned.get(label, label)) not in (None, OUTSIDE) for label in words)
+    if not has_prefixes and (OUTSIDE not in words or _PARTS_OF_SPEECH.intersection(words)):
+        return Scheme.PLAIN, [label if label in words else None for label in labels]
+    spelled: dict[str, Optional[str]] = {
+        label: entity_tag(turned.get(label, label)) or f"I-{label}" for label in words
+    }
+    spelled |= {label: entity_tag(f"{label}-{UNTYPED}") for label in "BIESLU" if label in words}
+    spelled |= {"0": OUTSIDE, "X": None}  # X is the label of a word's later pieces
+    return Scheme.BIO, list(map(spelled.get, labels))
 
 
 def _load(name: str) -> tuple[Any, Any]:
@@ -71,8 +83,14 @@ def _load(name: str) -> tuple[Any, Any]:
         if any(kind.endswith("ForTokenClassification") for kind in config.architectures or ()):
             # Byte-level tokenizers such as RoBERTa's must be told that each word follows a space.
             tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True, trust_remote_code=False)
+            if not tokenizer.is_fast:
+                raise InputError(
+                    f"{name}: its tokenizer cannot say which word a piece is from. Choose a model that has a fast tokenizer."
+                )
             return tokenizer, AutoModelForTokenClassification.from_pretrained(name, trust_remote_code=False)
         cause = f"it is {listed(config.architectures or ['another kind of model'])}"
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
     raise InputError(

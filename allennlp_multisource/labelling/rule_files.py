@@ -13,12 +13,15 @@ from allennlp_multisource.corpus.labels.spellings import usual_spellings
 from allennlp_multisource.documents.findings import Unusable, shown
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
+from allennlp_multisource.runtime.tokenizing import UNSPACED
 
 TokenPattern = list[dict[str, Any]]
 
 _PHRASE_HEADINGS = {"phrase", "pattern", "term", "word", "text", "name", "entity"}
 _TYPE_HEADINGS = {"type", "label", "tag", "category", "class", "entity_type"}
 _JSON = re.compile(r'\s*(\[\s*)*\{\s*["}]')
+_COUNTED = re.compile(rf"(?:(?P<phrase>[^\t]+)\t|(?P<word>\S*[{UNSPACED}]) +)\d+(\s+[a-z]+)?")
+"""A line of a segmenter's dictionary: a word, its count and perhaps its class. `Windows 10` is a phrase."""
 _SPACE = re.compile(r"\s*")
 
 
@@ -82,6 +85,14 @@ def _phrases(lines: list[str], path: PathLike, is_csv: bool) -> Iterator[Rule]:
     else:
         rows = [(number, line.rstrip().split("\t")) for number, line in enumerate(lines, 1)]
     rows = [(number, [cell.strip() for cell in cells]) for number, cells in rows if "".join(cells).strip()]
+    counted = [_COUNTED.fullmatch("\t".join(cells)) for _, cells in rows]
+    if any(counted) and all(
+        match or len(cells) == 1 for match, (_, cells) in zip(counted, rows, strict=True)
+    ):
+        rows = [
+            (number, [match["word"] or match["phrase"]] if match else cells)
+            for match, (number, cells) in zip(counted, rows, strict=True)
+        ]
     headings = [cell.lower() for cell in rows[0][1]] if rows else []
     phrase_at, type_at = (
         next((index for index, heading in enumerate(headings) if heading in known), None)

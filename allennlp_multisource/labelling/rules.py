@@ -6,18 +6,21 @@ import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, pairwise
 from typing import Any
 
 from allennlp_multisource.documents.findings import listed, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.documents.text import spelled_out
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.rule_files import Rule
 from allennlp_multisource.labelling.sources import Labeller
 from allennlp_multisource.labelling.texts import ready_to_label
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
-from allennlp_multisource.runtime.tokenizing import UNSPACED, blank_pipeline
+from allennlp_multisource.runtime.tokenizing import UNSPACED, blank_pipeline, sentence_starts
 
 logger = logging.getLogger(__name__)
 _LETTER = rf"[^\W{UNSPACED}]"
@@ -38,10 +41,30 @@ class _Phrases:
             if isinstance(phrase, str):
                 self.labels[self._key(phrase)].add(label)
         self.keys = sorted(self.labels)
+        self._last_words = {key.rpartition(" ")[2] for key in self.keys}
 
     def _key(self, text: str) -> str:
         text = unicodedata.normalize("NFKC", text).replace("’", "'")
         return _LOOSE_SPACE.sub("", " ".join((text.casefold() if self.ignore_case else text).split()))
+
+    def split_stops(self, record: Record) -> Record:
+        """Split a full stop from a phrase's last word. spaCy keeps it after a capital, as in `vitamin D.`."""
+        cut = {
+            number
+            for number, token in enumerate(record.tokens or ())
+            if token.endswith(".")
+            and self._key(token[:-1]) in self._last_words
+            and self._key(token) not in self._last_words
+        }
+        if not cut:
+            return record
+        text, offsets = spelled_out(record)
+        edges = (
+            (start, end - 1, end) if number in cut else (start, end)
+            for number, (start, end) in enumerate(offsets)
+        )
+        offsets = [piece for each in edges for piece in pairwise(each)]
+        return replace(record, text=text, offsets=offsets, tokens=[text[start:end] for start, end in offsets])
 
     def find(self, record: Record) -> Iterator[TokenSpan]:
         text, offsets = spelled_out(record)
@@ -59,10 +82,12 @@ class _TokenPatterns:
         from spacy.matcher import Matcher
 
         self.vocab = blank_pipeline(language).vocab
-        self.matcher = Matcher(self.vocab, validate=True)
+        self.language, self.matcher = language, Matcher(self.vocab, validate=True)
+        self.attributes: set[str] = set()
         for pattern, label, where in rules:
             tokens: Any = pattern
-            if needed := _NEED_A_MODEL & {name.upper() for token in tokens for name in token}:
+            self.attributes.update(name.upper() for token in tokens for name in token)
+            if needed := _NEED_A_MODEL & self.attributes:
                 raise InputError(
                     f"{where}: {min(needed)} needs a trained spaCy pipeline, and none is run. "
                     "Use attributes of the text itself, such as LOWER, SHAPE, LIKE_NUM or REGEX."
@@ -80,16 +105,29 @@ class _TokenPatterns:
         text, offsets = spelled_out(record)
         words = [text[start:end].encode(errors="replace").decode() or " " for start, end in offsets]
         spaces = [text[end : end + 1].isspace() for _, end in offsets]
-        for label, start, end in self.matcher(Doc(self.vocab, words, spaces)):
+        document = Doc(self.vocab, words, spaces)
+        if self.attributes & {"IS_SENT_START", "SENT_START"}:
+            starts = {0, *sentence_starts(text, offsets, self.language)}
+            for token in document:
+                token.is_sent_start = token.i in starts
+        if "NORM" in self.attributes:  # the tokenizer sets some, such as `not` for `n't`
+            norms = {
+                (each.idx, each.text): each.norm_
+                for each in blank_pipeline(self.language).make_doc(document.text)
+            }
+            for token in document:
+                token.norm_ = norms.get((token.idx, token.text), token.norm_)
+        for label, start, end in self.matcher(document):
             yield TokenSpan(start, end, self.vocab.strings[label])
 
 
 def rule_labeller(
-    rules: Sequence[Rule], ignore_case: bool = False, language: str = "en", classifies: bool = False
+    rules: Sequence[Rule], ignore_case: bool = False, language: str = "en", task: Task = Task.TAGS
 ) -> Labeller:
-    """Of matches that overlap, the longest wins, and then the first. One that has two types is left out.
+    """Return a labeller that gives the rules' matches in the form of a task.
 
-    If it `classifies`, a document gets the type that all its matches share.
+    As tags, the longest of overlapping matches wins, and then the first; one with two types is left out.
+    As one class, a document gets the type that all its matches share. The other tasks keep every match.
     """
     phrases = _Phrases(rules, ignore_case)
     finders = [phrases.find]
@@ -97,24 +135,27 @@ def rule_labeller(
         finders.append(_TokenPatterns(patterns, language).find)
     if ignore_case and not phrases.keys:
         raise InputError("--ignore-case is for phrases, and these are token patterns. Use LOWER in them.")
-    if unclear := [shown(key) for key, labels in phrases.labels.items() if len(labels) > 1]:
+    unclear = [shown(key) for key, labels in phrases.labels.items() if len(labels) > 1]
+    if unclear and task.is_flat:
         logger.warning("warning: phrases with several types are not marked: %s", listed(unclear, 5))
 
-    def tags(sentence: Record) -> Tags:
-        spans = _longest(chain.from_iterable(find(sentence) for find in finders))
-        if not classifies:
-            return [*Scheme.BIO.tags(spans, sentence.length)]
-        classes = {span.label for span in spans}
-        return [classes.pop() if len(classes) == 1 else None]
+    def answer(sentence: Record) -> SpanSet:
+        matches = chain.from_iterable(find(sentence) for find in finders)
+        spans = SpanSet.of(_longest(matches) if task.is_flat else matches)
+        if not task.classifies:
+            return spans
+        classes = SpanSet.of_classes(spans.classes)
+        is_answer = len(classes.spans) == 1 or (classes.spans and not task.is_flat)
+        return classes if is_answer else SpanSet(unknown=frozenset([0]))
 
-    def label(records: Sequence[Record]) -> list[Tags]:
-        return list(
-            map(tags, ready_to_label(records, Scheme.BIO, False, language) if classifies else records)
-        )
+    def label(records: Sequence[Record]) -> list[SpanSet]:
+        if task.classifies:
+            records = list(map(phrases.split_stops, ready_to_label(records, Scheme.BIO, False, language)))
+        return list(map(answer, records))
 
-    scheme = Scheme.PLAIN if classifies else Scheme.BIO
+    scheme = Scheme.PLAIN if task.classifies else Scheme.BIO
     types = sorted({rule.label for rule in rules})
-    return Labeller(label, scheme, types, classifies, abstains=True)
+    return Labeller(label, scheme, types, task.classifies, True, task.is_flat, phrases.split_stops)
 
 
 def _longest(matches: Iterator[TokenSpan]) -> list[TokenSpan]:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.labels.spellings import folded
-from allennlp_multisource.documents.counting import count_tags
+from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.findings import listed, shown
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.model import UNSEEN
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.texts import ready_to_label, tags_of
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
@@ -25,18 +27,24 @@ RECORDS_A_CHUNK = 512
 
 
 class Labeller(NamedTuple):
-    label: Callable[[Sequence[Record]], list[Tags]]
+    label: Callable[[Sequence[Record]], list[SpanSet]]
     scheme: Scheme
     types: list[str]
     """The entity types, plain tags or classes that it can give."""
     classifies: bool = False
     abstains: bool = False
+    is_flat: bool = True
+    """False if it may give spans that overlap, or several classes."""
+    retokenise: Callable[[Record], Record] = lambda record: record
+    """Splits the tokens within which it may end a span."""
 
     @classmethod
     def of(cls, predictor: "PluginPredictor | ExportedModel") -> "Labeller":
         scheme = predictor.space.scheme
         return cls(
-            lambda records: list(map(tags_of, predictor.tag_records(records))),
+            lambda records: [
+                SpanSet.of_tags(tags_of(each), scheme) for each in predictor.tag_records(records)
+            ],
             scheme,
             types_of(predictor.predicted_tags, scheme),
             predictor.classifies,
@@ -61,21 +69,23 @@ def label_corpus(
     from tqdm import tqdm
 
     _check_fit(corpus, labeller, name)
-    theirs = types_of(list(count_tags(corpus.records)), corpus.scheme)
+    theirs = sorted(count_labels(corpus.records, corpus.scheme).keys() - {""})
     names, scope = _renaming(labeller, label_map or {}, theirs)
     scheme = labeller.scheme
     texts = [
-        each for each in ready_to_label(corpus.records, scheme, labeller.classifies, language) if each.length
+        labeller.retokenise(each)
+        for each in ready_to_label(corpus.records, scheme, labeller.classifies, language)
+        if each.length
     ]
     records = []
     with tqdm(total=len(texts), unit=" records", delay=2, leave=False, disable=None) as progress:
         for start in range(0, len(texts), RECORDS_A_CHUNK):
             chunk = texts[start : start + RECORDS_A_CHUNK]
             for record, given in zip(chunk, labeller.label(chunk), strict=True):
-                tags = [names.get(tag, tag) for tag in given]
-                records.append(
-                    replace(record, annotations={name: tags}, scopes={name: scope}) if any(tags) else record
-                )
+                answer = given.renamed(names)
+                if len(answer.unknown) < record.length:
+                    record = replace(record, span_annotations={name: answer}, scopes={name: scope})
+                records.append(record.with_tags(scheme) if labeller.is_flat else record)
             progress.update(len(chunk))
     labelled = replace(corpus, records=records, scheme=scheme, problems=[])
     labelled.notes = list(_summary(labelled, name, scope, theirs))
@@ -105,8 +115,8 @@ def _check_fit(corpus: Corpus, labeller: Labeller, name: str) -> None:
 
 def _renaming(
     labeller: Labeller, label_map: Mapping[str, str], theirs: Sequence[str]
-) -> tuple[dict[Optional[str], Optional[str]], Scope]:
-    """The new name of each tag, and the scope of a source that gives those."""
+) -> tuple[dict[str, str], Scope]:
+    """The new name of each type, and the scope of a source that gives those."""
     if strange := label_map.keys() - set(labeller.types):
         raise InputError(
             f"--label-map renames the new source's labels, and it has no {shown(min(strange))}. "
@@ -119,18 +129,13 @@ def _renaming(
         for old in labeller.types
     }
     types |= {old: new for old, new in label_map.items() if old not in coarse}
-    entities = labeller.scheme is Scheme.BIO
-    names: dict[Optional[str], Optional[str]] = {
-        prefix + old: {OUTSIDE: OUTSIDE, "?": None}.get(new, prefix + new)
-        for old, new in types.items()
-        for prefix in (("B-", "I-") if entities else ("",))
-    }
-    knows = frozenset(() if labeller.abstains else types.values()) - {OUTSIDE, "?"}
-    return names, Scope(knows if entities else None, tuple(sorted(coarse.items())))
+    knows = frozenset(() if labeller.abstains else types.values()) - {OUTSIDE, UNSEEN}
+    has_scope = labeller.scheme is Scheme.BIO or labeller.abstains or not labeller.is_flat
+    return types, Scope(knows if has_scope else None, tuple(sorted(coarse.items())))
 
 
 def _summary(corpus: Corpus, name: str, scope: Scope, theirs: Sequence[str]) -> Iterator[str]:
-    spans = [corpus.scheme.spans(record.annotations.get(name, [])) for record in corpus.records]
+    spans = [(record.span_set(corpus.scheme, name) or SpanSet()).spans for record in corpus.records]
     counts = Counter(span.label or "words" for own in spans for span in own)
     by_type = listed([f"{kind} {count:,}" for kind, count in counts.most_common()])
     marked = sum(map(bool, spans))

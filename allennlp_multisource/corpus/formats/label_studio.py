@@ -200,7 +200,7 @@ def _labels(
         by_result = [_marks(result, where) for result in own]
         opened.findings.count("Regions with no label skipped", by_result.count([]))
         return check_offsets(text, [mark for marks in by_result for mark in marks], opened.findings)
-    choices = []
+    choices: list[Any] = []
     for result in own:
         value = values.expect(result.get("value"), dict, "a result's `value`", where)
         given = (

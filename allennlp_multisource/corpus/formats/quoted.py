@@ -22,7 +22,7 @@ from allennlp_multisource.documents.task import Task
 
 _IDS = ("custom_id", "id")
 _NATIVE = {"tags", "spans", "label", "annotations", "features"}
-_NO_ANSWER = re.compile("prompt|^(tokens|words|scopes?|meta|metadata)$", re.I)
+_NO_ANSWER = re.compile("prompt|^(error|tokens|words|scopes?|meta|metadata)$", re.I)
 _LOOSE = {"'": "['’‘]", "’": "['’‘]", '"': '["“”]', "-": "[-‐‑–]"}
 
 

@@ -74,10 +74,7 @@ class SourceLabels:
                 if tag is not None and tag[self.prefix :] == old:
                     tags[index] = {OUTSIDE: OUTSIDE, UNSEEN: None}.get(new, tag[: self.prefix] + new)
         for record, annotator, labels in self._sets():
-            if annotator is None:
-                record.spans = _renamed(labels, old, new)
-            else:
-                record.span_annotations[annotator] = _renamed(labels, old, new)
+            record.set_spans(annotator, labels.renamed({old: new}))
 
     def _rows(self) -> Iterator[Tags]:
         for record, annotator in self.places:
@@ -90,16 +87,3 @@ class SourceLabels:
             labels = record.spans if annotator is None else record.span_annotations.get(annotator)
             if labels is not None:
                 yield record, annotator, labels
-
-
-def _renamed(labels: SpanSet, old: str, new: str) -> SpanSet:
-    kept = [span for span in labels.spans if span.label != old]
-    changed = [span for span in labels.spans if span.label == old]
-    if new == OUTSIDE:
-        return SpanSet.of(kept, labels.unknown)
-    if new == UNSEEN:
-        # The source's other spans still stand, so their tokens stay known.
-        doubted = {index for span in changed for index in range(span.start, span.end)}
-        doubted.difference_update(*(range(span.start, span.end) for span in kept))
-        return SpanSet.of(kept, labels.unknown | doubted)
-    return SpanSet.of([*kept, *(span._replace(label=new) for span in changed)], labels.unknown)
