@@ -59,19 +59,10 @@ def load(
     if folder := find_export(Path(archive)):
         if cuda_device >= 0 or include_package:
             raise InputError(f"{archive}: an export runs on the CPU and imports no package. Name neither.")
-        return _load_export(folder, options)
+        from allennlp_multisource.runtime import exported  # so that none of the folder's own code runs
+
+        return exported.load(folder, **options)
     from allennlp_multisource.models.archives import load_archive  # noqa: I001
     from allennlp.predictors import Predictor
 
     return Predictor.from_archive(load_archive(archive, cuda_device, include_package), extra_args=options)
-
-
-def _load_export(folder: Path, options: dict[str, Any]) -> "ExportedModel":
-    """With this release's runtime, so that none of the folder's own code runs."""
-    from allennlp_multisource.compat.spacy_without_torch import import_spacy_without_torch
-    from allennlp_multisource.runtime import exported
-
-    model = exported.load(folder, **options)
-    if isinstance(model, exported.ExportedTagger):
-        import_spacy_without_torch()
-    return model

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Optional, Union
 
 from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.corpus.options import FOR_ROWS_OF_TAGS
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.errors import InputError
@@ -72,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--force", action="store_true", help="replace files that differ")
     add_read_options(parser)
+    parser.set_defaults(inside_token=FOR_ROWS_OF_TAGS.inside_token)
 
 
 def _choices(arguments: argparse.Namespace) -> Choices:

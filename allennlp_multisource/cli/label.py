@@ -34,9 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--name", help="of the new source (default: OUT's name without its suffix)")
     parser.add_argument("--type", help="of phrases that have none (default: FILE's name without its suffix)")
     parser.add_argument("--ignore-case", action="store_true", help="match phrases in any letter case")
-    parser.add_argument(
-        "--classify", action="store_true", help="give each text the type of its matches as a class"
-    )
+    parser.add_argument("--classify", action="store_true", help="give each text its matches' type as a class")
     add_model_options(parser)
     add_read_options(parser)
     parser.set_defaults(language=None, overlaps=None)
@@ -54,7 +52,7 @@ def _name(arguments: argparse.Namespace) -> str:
 
 
 def _task(corpus: Corpus, arguments: argparse.Namespace) -> Task:
-    """Rules answer in the form of the input's own labels, unless `--classify` or `--overlaps keep` is given."""
+    """Rules answer in the form of the input's own labels, unless an option asks for another."""
     task = corpus.task if any(record.is_labelled for record in corpus.records) else Task.TAGS
     keeps_all = not task.is_flat or arguments.overlaps == "keep"
     if task.classifies or arguments.classify:

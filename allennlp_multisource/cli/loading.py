@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from allennlp_multisource.api import load
+from allennlp_multisource.compat.spacy_without_torch import import_spacy_without_torch
 from allennlp_multisource.files import PathLike
 from allennlp_multisource.runtime.network import find_export
+from allennlp_multisource.runtime.schemes import Scheme
 
 if TYPE_CHECKING:
     from allennlp_multisource.api import Model
@@ -28,7 +30,10 @@ def add_package_option(parser: argparse.ArgumentParser) -> None:
 
 
 def load_model(archive: str, arguments: argparse.Namespace) -> "Model":
-    return load(archive, arguments.cuda_device, arguments.include_package)
+    model = load(archive, arguments.cuda_device, arguments.include_package)
+    if find_export(Path(archive)) and not model.classifies and model.space.scheme is not Scheme.BIES:
+        import_spacy_without_torch()  # only a command may, since it has the process to itself
+    return model
 
 
 def model_files(model: PathLike) -> list[Path]:

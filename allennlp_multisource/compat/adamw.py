@@ -5,6 +5,7 @@ transformers replaces its own module as it loads), and imports nothing until the
 where Python reads it at start-up, because the `allennlp` command imports AllenNLP before any plugin.
 """
 
+import inspect
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +20,13 @@ from allennlp.training import optimizers  # noqa: E402
 if issubclass(optimizers.HuggingfaceAdamWOptimizer, torch.optim.AdamW):
 
     @around(optimizers.HuggingfaceAdamWOptimizer, "__init__")
-    def _initialise(
-        _: Function,
-        self: Any,
-        model_parameters: Any,
-        parameter_groups: Any = None,
-        correct_bias: bool = True,
-        **options: Any,
-    ) -> None:
-        groups = optimizers.make_parameter_groups(model_parameters, parameter_groups)
+    def _initialise(original: Function, self: Any, *arguments: Any, **named: Any) -> None:
+        options = inspect.signature(original).bind(self, *arguments, **named).arguments
+        del options["self"]
+        correct_bias = options.pop("correct_bias", True)
+        groups = optimizers.make_parameter_groups(
+            options.pop("model_parameters"), options.pop("parameter_groups", None)
+        )
         torch.optim.AdamW.__init__(self, groups, **{"lr": 1e-5, "weight_decay": 0.0} | options)
         for weight in (each for group in self.param_groups for each in group["params"] if not correct_bias):
             moments = {name: torch.zeros_like(weight) for name in ("exp_avg", "exp_avg_sq")}

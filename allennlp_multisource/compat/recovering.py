@@ -71,15 +71,15 @@ def _mend_run(folder: Path, params: Params) -> None:
 
 
 @around(train.TrainModel, "from_params")
-def _from_params(original: Function, params: Params, *others: Any, **options: Any) -> Any:
+def _from_params(original: Function, cls: type, params: Params, *others: Any, **options: Any) -> Any:
     folder = Path(options.get("serialization_dir", ""))
     if not (_is_phased(params) and _keeps_vocabulary(folder)):
-        return original(params, *others, **options)
+        return original(cls, params, *others, **options)
     given = params.params.get("vocabulary") or {}
     special = {name: given[name] for name in ("padding_token", "oov_token") if name in given}
     params["vocabulary"] = {"type": "from_files", "directory": str(folder / "vocabulary"), **special}
     try:
         with patch.object(Vocabulary, "save_to_files"):
-            return original(params, *others, **options)
+            return original(cls, params, *others, **options)
     except InputError as error:
         raise InputError(f"{error} Data that has changed since the run began needs a new run.") from None

@@ -49,7 +49,10 @@ def load_weights(f: Union[PathLike, IO[bytes]], map_location: Any = "cpu", **opt
     """`torch.load`, for tensors, numbers and strings in lists and dicts, and for nothing else."""
     try:
         if hasattr(serialization, "safe_globals"):
-            with serialization.safe_globals(_NUMBERS):
+            # On leaving, torch forgets all that it is given here, even what the user had allowed.
+            with serialization.safe_globals(
+                [each for each in _NUMBERS if each not in serialization.get_safe_globals()]
+            ):
                 return serialization.load(f, map_location, **options | {"weights_only": True})
         with patch("torch.jit.load", side_effect=pickle.UnpicklingError):  # to which it hands a program
             return serialization.load(f, map_location, _PICKLE)

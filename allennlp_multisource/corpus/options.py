@@ -133,3 +133,7 @@ class ReadOptions(ViewOptions):
         for option in filter(lambda option: getattr(self, option), FIELD_OPTIONS):
             changes[option] = f"{getattr(self, option).removesuffix('?')}?"
         return replace(self, **changes)
+
+
+FOR_ROWS_OF_TAGS = ReadOptions(overlaps="longest", inside_token="expand")
+"""The defaults for training. A tagger gives one tag to each token that the tokenizer makes."""

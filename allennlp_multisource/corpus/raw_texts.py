@@ -14,8 +14,9 @@ from allennlp_multisource.documents.findings import listed, shown
 from allennlp_multisource.errors import InputError
 
 logger = logging.getLogger(__name__)
-_TABLE = re.compile(r"\.([ct]sv|jsonl?|ndjson)(\.gz)?$", re.I)
-_TEXT_FILE = re.compile(r"(\.te?xt|\.md|^[^.]+)(\.gz)?$", re.I)
+_TABLE = re.compile(r"\.([ct]sv|jsonl?|ndjson)(\.gz|\.bz2|\.xz)?$", re.I)
+_TEXT_FILE = re.compile(r"(\.te?xt|\.md|^[^.]+)(\.gz|\.bz2|\.xz)?$", re.I)
+_LOOSE_QUOTE = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*"[^"\t\r\n][^\t\r\n]*')
 _Rows = Iterator[tuple[int, dict[str, Any]]]
 
 
@@ -87,7 +88,7 @@ def _content(path: Optional[str], encoding: Optional[str]) -> str:
 
 
 def _id_of(file: str) -> str:
-    return file.removesuffix(".gz").removesuffix(".txt")
+    return re.sub(r"(\.txt)?(\.gz|\.bz2|\.xz)?$", "", file)
 
 
 def _value(row: dict[str, Any], field: str, where: str) -> Any:
@@ -118,6 +119,10 @@ def _csv_rows(lines: Iterator[str], name: str) -> _Rows:
     header = next(lines, "")
     separator = "\t" if ".tsv" in name.lower() else max(",\t;|", key=header.count)
     csv.field_size_limit(2**31 - 1)
+    if separator == "\t":  # programs that write TABs often quote nothing, so `"Fine" she said` is a cell
+        lines = (
+            _LOOSE_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', line) for line in lines
+        )
     reader = csv.reader(chain([header], lines), delimiter=separator, strict=True)
     remedy = "Quote a cell that holds the separator or a quotation mark, and double the marks inside it."
     number = 1

@@ -129,8 +129,7 @@ class DataPath:
         """Every record at the path, with the gold of `tune`. It may be shared, so leave it unchanged."""
         corpus = _read(self._located(), self._own(options))
         if self.tune is not None:
-            copies = [replace(record, annotations=dict(record.annotations)) for record in corpus.records]
-            corpus = replace(corpus, records=copies)
+            corpus = replace(corpus)
             add_tuning_gold(locate(self.tune), corpus, self._own(options), keep_unmatched=True)
         return corpus
 

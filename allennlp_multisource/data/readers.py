@@ -8,7 +8,7 @@ from allennlp.data import DatasetReader, Instance, TokenIndexer
 from overrides import overrides
 
 from allennlp_multisource.aggregators import make_aggregator
-from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.options import FOR_ROWS_OF_TAGS
 from allennlp_multisource.data.consensus import with_consensus
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.fields import ExampleField, FeaturesField, LabelsField, SentenceField
@@ -25,7 +25,8 @@ logger = logging.getLogger(__name__)
 class MultiSourceReader(DatasetReader):
     """Reads any supported format.
 
-    Every other keyword is a reading option, such as `format`, `language` or `abstains`.
+    Every other keyword is a reading option, such as `format`, `language` or `abstains`. `overlaps` is
+    `longest` and `inside_token` is `expand` unless they are given.
 
     # Parameters
 
@@ -53,7 +54,7 @@ class MultiSourceReader(DatasetReader):
         self.token_indexers = token_indexers or {"tokens": WordIndexer()}
         self.held_out_domain = held_out_domain
         self.notice_scopes = notice_scopes
-        self.options = with_options(ReadOptions(), self.default_options | plain(options))
+        self.options = with_options(FOR_ROWS_OF_TAGS, self.default_options | plain(options))
         self.sampled_corpora: set[str] = set()
 
     def read_examples(self, data_path: Any) -> list[Example]:
@@ -63,6 +64,10 @@ class MultiSourceReader(DatasetReader):
                 self.sampled_corpora |= sampled
                 logger.warning(sample_notice(sampled))
             examples += part.read(self.options, self.held_out_domain)
+        if nested := next((each.record for each in examples if each.record.has_span_sets), None):
+            raise InputError(
+                f"{nested.origin}: this model takes one tag a token, or one class. Set `overlaps` to longest."
+            )
         first_of_kind = {
             (example.scheme.value, example.record.is_document): example.record.origin
             for example in reversed(examples)

@@ -8,7 +8,8 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import replace
-from itertools import compress
+from functools import cache
+from itertools import compress, count
 from pathlib import Path
 from typing import Any, Optional
 
@@ -18,8 +19,10 @@ from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.selection import in_split, without_overlap
 from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.datasets.locate import locate
+from allennlp_multisource.errors import InputError
 from allennlp_multisource.experiments.plan import Run
 from allennlp_multisource.experiments.simulation import simulate
+from allennlp_multisource.files import atomic_write
 
 logger = logging.getLogger(__name__)
 
@@ -31,9 +34,39 @@ def read_result(run: Run, output: Path) -> Optional[dict[str, Any]]:
         return None
 
 
+def _digest(path: Path) -> str:
+    """The SHA-256 of a file's content, or of all files in a folder."""
+    files = sorted(file for file in [path, *path.rglob("*")] if file.is_file())
+    return hashlib.sha256(
+        "".join(_file_digest(file, file.stat().st_mtime_ns) for file in files).encode()
+    ).hexdigest()
+
+
+@cache
+def _file_digest(file: Path, modified: int) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def _forget_if_stale(run: Run, folder: Path) -> None:
+    """Set a run's folder aside if its data has changed since, and note the data as it is now."""
+    try:
+        digests = sorted(_digest(locate(path)) for path in run.data_paths)
+    except InputError:  # the run itself will say what is missing
+        return
+    note = folder.parent / ".data" / f"{folder.name}.json"
+    if folder.exists() and note.exists() and json.loads(note.read_bytes()) != digests:
+        names = (folder.with_name(f"{folder.name}_earlier{number}") for number in count(1))
+        earlier = folder.rename(next(name for name in names if not name.exists()))
+        logger.info(
+            "The data of %s has changed, so it is run again. The earlier run is in %s", run.row.name, earlier
+        )
+    with atomic_write(note) as stream:
+        json.dump(digests, stream)
+
+
 def _simulated_crowd(crowd: dict[str, Any], output: Path) -> str:
     gold = locate(crowd["gold"])
-    name = hashlib.sha256(json.dumps([crowd, gold.stat().st_size], sort_keys=True).encode()).hexdigest()[:10]
+    name = hashlib.sha256(json.dumps([crowd, _digest(gold)], sort_keys=True).encode()).hexdigest()[:10]
     path = output / "crowds" / f"{name}.jsonl"
     if not path.exists():
         corpus = read_corpus(gold)
@@ -70,6 +103,8 @@ def _attempt(run: Run, output: Path, cuda_device: int, threads: int) -> Optional
 def run_all(runs: Sequence[Run], output: Path, jobs: int, cuda_device: int = -1) -> list[str]:
     """Returns a message for each run that failed."""
     distinct = {run.key: run for run in runs}
+    for run in distinct.values():
+        _forget_if_stale(run, output / run.key)
     waiting = [run for run in distinct.values() if read_result(run, output) is None]
     logger.info("%d runs, of which %d are finished", len(distinct), len(distinct) - len(waiting))
     jobs = max(min(jobs, len(waiting)), 1)

@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 from collections.abc import Sequence
+from datetime import datetime, timezone
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Optional
@@ -17,7 +18,6 @@ from allennlp_multisource.runtime.network import find_export
 
 MODEL = "model"
 """The package's folder for the model's own files."""
-_VERSION = "1.0.0"
 _TAKEN = {
     *sys.stdlib_module_names,
     "allennlp",
@@ -106,14 +106,21 @@ def _at_least(library: str) -> str:
     return f">={'.'.join(version(library).split('.')[:2])}"
 
 
+def _version() -> str:
+    """The time in UTC, so that `pip install -U` takes a later export for an upgrade."""
+    now = datetime.now(timezone.utc)
+    return f"{now.year}.{now.month}.{now.day}.{int(f'{now:%H%M%S}')}"
+
+
 def write_package(folder: Path, manifest: dict[str, Any], has_transformer: bool) -> None:
     name = manifest["name"]
     description = f"A {manifest['task']} exported by allennlp-multisource"
     spacy = f"{_at_least('spacy')},<4"
     extra = f"[{manifest['language']}]" if manifest["language"] in ("ja", "ko", "th") else ""
-    needs = ["numpy", "onnxruntime>=1.18", f"spacy{extra}{spacy}"]
+    needs = ["numpy", "onnxruntime>=1.19", f"spacy{extra}{spacy}"]
+    needs += ["pyvi"] * (manifest["language"] == "vi")
     needs += [f"tokenizers{_at_least('tokenizers')}"] * has_transformer
-    fields = {"name": name, "version": _VERSION, "description": description}
+    fields = {"name": name, "version": _version(), "description": description}
     # English is the reader's default, and is not what a segmenter reads.
     language = (
         "xx" if (manifest["task"], manifest["language"]) == ("segmenter", "en") else manifest["language"]

@@ -85,7 +85,7 @@ def _load(name: str) -> tuple[Any, Any]:
             tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True, trust_remote_code=False)
             if not tokenizer.is_fast:
                 raise InputError(
-                    f"{name}: its tokenizer cannot say which word a piece is from. Choose a model that has a fast tokenizer."
+                    f"{name}: its tokenizer cannot trace pieces to words. Choose one that is fast."
                 )
             return tokenizer, AutoModelForTokenClassification.from_pretrained(name, trust_remote_code=False)
         cause = f"it is {listed(config.architectures or ['another kind of model'])}"

@@ -91,11 +91,20 @@ def _can_adapt(corpus: Corpus, choices: Choices) -> bool:
     return not has_crowd(corpus, choices) and (corpus.records[0].is_document or len(teachers) > 1)
 
 
+def refuse_overlaps(corpus: Corpus, where: str) -> None:
+    if not corpus.task.is_flat:
+        labels, loss = "overlapping spans", "keeps the outer spans"
+        if corpus.task.classifies:
+            labels, loss = "several classes a document", "keeps the answers with one class"
+        raise InputError(f"{where}: this has {labels}, which no model learns yet. --overlaps longest {loss}.")
+
+
 def check_choices(corpus: Corpus, choices: Choices) -> None:
     where, domains = listed(list(map(str, choices.inputs))), domains_of(corpus)
     labelled = [record for record in corpus.records if record.is_labelled]
     if not labelled:
         raise InputError(f"{where}: there are no labels to train on.")
+    refuse_overlaps(corpus, where)
     if corpus.scheme is Scheme.BIES and corpus.sources:
         raise InputError(
             f"{where}: a word segmenter learns from one labelling, and this has labels by annotator. "

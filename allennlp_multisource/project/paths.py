@@ -10,11 +10,11 @@ from typing import NamedTuple, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.gold import add_tuning_gold
-from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.options import FOR_ROWS_OF_TAGS, ReadOptions
 from allennlp_multisource.corpus.raw_sentences import raw_sentences
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.project.choices import Choices, domains_of, task_of
+from allennlp_multisource.project.choices import Choices, domains_of, refuse_overlaps, task_of
 
 
 class Dev(NamedTuple):
@@ -30,7 +30,9 @@ def literal(value: object) -> str:
 
 
 def _data_path(paths: Sequence[Path], options: ReadOptions, **more: object) -> str:
-    defaults = asdict(ReadOptions())
+    defaults = asdict(FOR_ROWS_OF_TAGS)
+    if options.overlaps == "keep":  # the labels are known to be flat
+        options = replace(options, overlaps=FOR_ROWS_OF_TAGS.overlaps)
     given = {name: value for name, value in asdict(options).items() if value != defaults[name]}
     settings = {"path": paths[0] if len(paths) == 1 else paths} | given | more
     return f"{{ {', '.join(f'{name}: {literal(value)}' for name, value in settings.items() if value)} }}"
@@ -38,8 +40,7 @@ def _data_path(paths: Sequence[Path], options: ReadOptions, **more: object) -> s
 
 def input_path(corpus: Corpus, choices: Choices) -> str:
     if choices.tune is not None:  # on a copy, to meet now any error that training would meet
-        copies = [replace(record, annotations={}) for record in corpus.records]
-        add_tuning_gold(choices.tune, replace(corpus, records=copies), choices.options, keep_unmatched=True)
+        add_tuning_gold(choices.tune, replace(corpus), choices.options, keep_unmatched=True)
     one_format = None if "+" in corpus.format else corpus.format
     return _data_path(choices.inputs, replace(choices.options, format=one_format), tune=choices.tune)
 
@@ -60,6 +61,7 @@ def dev_path(corpus: Corpus, choices: Choices) -> Optional[Dev]:
     dev = read_corpus(choices.dev, own)
     if not any(record.is_labelled for record in dev.records):
         raise InputError(f"{choices.dev}: there are no labels here. `check` shows how it is read.")
+    refuse_overlaps(dev, str(choices.dev))
     found, wanted = (task_of(each.scheme, each.records[0].is_document) for each in (dev, corpus))
     if found != wanted:
         raise InputError(f"{choices.dev}: its labels are for a {found}, and the input's are for a {wanted}.")
@@ -78,7 +80,7 @@ def dev_path(corpus: Corpus, choices: Choices) -> Optional[Dev]:
 
 
 def target_text_path(path: Path, documents: bool, options: ReadOptions) -> str:
-    own = ReadOptions(encoding=options.encoding, language=options.language, raw_text=True)
+    own = replace(FOR_ROWS_OF_TAGS, encoding=options.encoding, language=options.language, raw_text=True)
     if read_corpus(path, own).records[0].is_document != documents:
         if documents:
             raise InputError(

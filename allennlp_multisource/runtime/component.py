@@ -8,9 +8,11 @@ from typing import Any, Optional
 
 import spacy
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.scorer import Scorer
 from spacy.tokens import Doc, Span, SpanGroup
 
 from .exported import ExportedTagger, load
+from .network import MANIFEST
 from .requests import Request
 from .results import Prediction
 from .schemes import Scheme
@@ -19,7 +21,7 @@ from .schemes import Scheme
 class Component:
     """Sets entities, tags or categories on the document's own tokens. A segmenter makes new tokens.
 
-    Entities that are there already stay. All that the model found are in `doc.spans[name]`, with `scores`.
+    Entities and blocked tokens stay as they are. All that the model found are in `doc.spans[name]`, with `scores`.
     """
 
     def __init__(self, folder: Path, name: str, domain: Optional[str], threads: Optional[int]) -> None:
@@ -34,6 +36,16 @@ class Component:
         scheme = self.model.space.scheme
         found = {span.label for tag in self.model.predicted_tags for span in scheme.spans([tag])}
         return tuple(sorted(found - {""}))
+
+    def score(self, examples: Iterable[Any], **options: Any) -> dict[str, Any]:
+        """The scores that `nlp.evaluate` reports, under spaCy's own names for them."""
+        if self.model.classifies:
+            return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=False)
+        if self.model.space.scheme is Scheme.BIO:
+            return Scorer.score_spans(examples, "ents")
+        if self.model.space.scheme is Scheme.PLAIN:
+            return Scorer.score_token_attr(examples, "tag")
+        return Scorer.score_tokenization(examples)
 
     def __call__(self, document: Doc) -> Doc:
         return next(self.pipe([document]))
@@ -69,8 +81,17 @@ class Component:
                 document, name=self.name, attrs={"scores": scores}, spans=spans
             )
             if model.space.scheme is Scheme.BIO:
-                free = [span for span in spans if not any(token.ent_type for token in span)]
-                document.set_ents([*document.ents, *free])
+                free = [
+                    span
+                    for span in spans
+                    if not any(token.ent_iob_ == "B" or token.ent_type for token in span)
+                ]
+                blocked = [
+                    document[token.i : token.i + 1]
+                    for token in document
+                    if token.ent_iob_ == "B" and not token.ent_type
+                ]
+                document.set_ents([*document.ents, *free], blocked=blocked)
             else:
                 self._set_tags(spans)
 
@@ -95,7 +116,15 @@ def register(factory: str, folder: Path) -> Any:
     def make(nlp: Any, name: str, domain: Optional[str], threads: Optional[int]) -> Component:
         return Component(folder, name, domain, threads)
 
-    return spacy.Language.factory(factory, default_config={"domain": None, "threads": None}, func=make)
+    assigns = ["doc.ents", "token.ent_iob", "token.ent_type", "doc.spans"]
+    task = json.loads((folder / MANIFEST).read_bytes())["task"]
+    return spacy.Language.factory(
+        factory,
+        default_config={"domain": None, "threads": None},
+        assigns={"classifier": ["doc.cats"], "segmenter": []}.get(task, assigns),
+        retokenizes=task == "segmenter",
+        func=make,
+    )
 
 
 def pipeline(factory: str, meta: Path, vocab: Any, config: Any, **switches: Any) -> Any:

@@ -12,6 +12,9 @@ from allennlp_multisource.documents.findings import Unusable
 
 _CALLS = re.compile(r"[A-Z]\$?\d|\w\(")
 """A cell or a function, which a true formula has."""
+_SPARE = 20
+_Cells = dict[tuple[int, int], Any]
+"""By row and column, from 1."""
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> bytes:
@@ -26,45 +29,83 @@ def sheets_as_csv(path: str, data: bytes) -> dict[str, bytes]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of styles and extensions that openpyxl does not keep
             sheets = _cells(data, computed=False)
-            if any(cell.data_type == "f" for rows in sheets.values() for row in rows for cell in row):
+            if any(cell.data_type == "f" for cells in sheets.values() for cell in cells.values()):
                 results = _cells(data, computed=True)
-                sheets = {name: list(map(_computed, rows, results[name])) for name, rows in sheets.items()}
+                for name, cells in sheets.items():
+                    cells |= {
+                        place: _computed(cells[place], result) for place, result in results[name].items()
+                    }
     except Exception as error:  # openpyxl passes on whatever its parsers raise
         message = f"this workbook cannot be read ({error}). Save it again as .xlsx, or as CSV."
         raise Unusable("damaged file", path, message) from None
-    texts = {name: _csv(_values(rows)) for name, rows in sheets.items()}
+    texts = {name: _csv(_rows(cells)) for name, cells in sheets.items()}
     return {name: text for name, text in texts.items() if text.strip(b',"\r\n ')}
 
 
-def _cells(data: bytes, computed: bool) -> dict[str, list[Any]]:
+def _cells(data: bytes, computed: bool) -> dict[str, _Cells]:
+    """The cells that hold a value. A stray one far to the right then costs no more than any other."""
     from openpyxl import load_workbook
 
     sheets = load_workbook(io.BytesIO(data), read_only=True, data_only=computed).worksheets
     for sheet in sheets:
         sheet.reset_dimensions()  # some programs state them wrongly
-    return {sheet.title: list(sheet.rows) for sheet in sheets}
+    return {
+        sheet.title: {
+            (cell.row, cell.column): cell for row in sheet.rows for cell in row if cell.value is not None
+        }
+        for sheet in sheets
+    }
 
 
-def _values(rows: list[Any]) -> Iterator[list[object]]:
-    """A workbook stores no empty cell at a row's end, and CSV does."""
-    width = max(map(len, rows), default=0)
-    return ([cell.value for cell in row] + [None] * (width - len(row) if row else 0) for row in rows)
+def _rows(cells: _Cells) -> Iterator[list[object]]:
+    """The rows from the first on, as wide as the last column that holds more than white space."""
+    from openpyxl.utils.escape import unescape  # openpyxl leaves `_x000D_` for a carriage return
+
+    values = {
+        place: unescape(cell.value) if isinstance(cell.value, str) else cell.value
+        for place, cell in cells.items()
+    }
+    columns = sorted({column for (_, column), value in values.items() if str(value).strip()})
+    # Empty columns keep their places, which options count on, unless they only lead to a far-off note.
+    columns = sorted(
+        {*columns, *range(1, max((each for each in columns if each <= len(columns) + _SPARE), default=0))}
+    )
+    filled = {row for row, _ in values}
+    for row in range(1, max(filled, default=0) + 1):
+        yield [values.get((row, column)) for column in columns] if row in filled else []
 
 
-def _computed(row: Any, results: Any) -> list[Any]:
+def _computed(cell: Any, result: Any) -> Any:
     """Text that began with `=` was stored as a formula with no result, or with 0. It is kept as typed."""
-    return [
-        cell
-        if result.value is None
-        or result.data_type == "e"
-        or (result.value == 0 and not _CALLS.search(str(cell.value)))
-        else result
-        for cell, result in zip(row, results, strict=True)
-    ]
+    is_text = result.data_type == "e" or (result.value == 0 and not _CALLS.search(str(cell.value)))
+    return cell if is_text else result
 
 
 def is_arrow(data: bytes) -> bool:
     return data.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff"))
+
+
+def least_expanded_size(data: bytes, limit: int) -> int:
+    """A size that a Parquet file's text will reach. It is found without expanding anything past `limit`."""
+    import pyarrow
+    from pyarrow import compute, parquet
+
+    if not data.startswith(b"PAR1"):
+        return 0
+    file = parquet.ParquetFile(io.BytesIO(data))
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    columns = [group.column(number) for group in groups for number in range(group.num_columns)]
+    stored = sum(max(column.total_uncompressed_size // 2, column.num_values) for column in columns)
+    if stored > limit:
+        return stored
+    texts = [
+        field.name for field in file.schema_arrow if field.type in (pyarrow.string(), pyarrow.large_string())
+    ]
+    size = 0
+    for batch in parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts).iter_batches(columns=texts):
+        for column in batch.columns:
+            size += compute.sum(compute.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+    return max(stored, size)
 
 
 def arrow_as_text(data: bytes) -> Iterator[bytes]:

@@ -1,12 +1,14 @@
-"""From bytes to text: gzip, byte-order marks, encodings and line ends."""
+"""From bytes to text: compression, byte-order marks, encodings and line ends."""
 
+import bz2
 import codecs
 import gzip
 import io
+import lzma
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Optional
@@ -15,6 +17,12 @@ from allennlp_multisource.documents.findings import Unusable
 from allennlp_multisource.files import PathLike
 
 STANDARD_INPUT = "<stdin>"
+COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ\0": lzma.open,
+}
+"""How to open a compressed stream, by the pattern that it begins with."""
 _MARKS = {  # UTF-32's little-endian mark begins with UTF-16's, so it comes first
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "utf-16",
@@ -56,8 +64,9 @@ def _as_text(stream: Any, name: str, encoding: Optional[str]) -> Iterator[io.Tex
     stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
     text = None
     try:
-        if stream.peek(2).startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=stream, mode="rb")
+        for magic, decompressing in COMPRESSIONS.items():
+            if re.match(magic, stream.peek(10)):
+                stream = decompressing(stream)
         start = stream.peek(64)[:64]
         codec = next((codec for marks, codec in _MARKS.items() if start.startswith(marks)), encoding)
         if codec is None and start.count(0) > len(start) // 4:
@@ -70,8 +79,8 @@ def _as_text(stream: Any, name: str, encoding: Optional[str]) -> Iterator[io.Tex
         yield text
     except UnicodeError as error:
         raise Unusable("wrong encoding", name if text else f"{name}:1", f"{error}. {_REMEDY}") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        message = f"the gzip data is damaged or cut short ({error}). Copy the file again."
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile) as error:
+        message = f"the compressed data is damaged or cut short ({error}). Copy the file again."
         raise Unusable("damaged file", name, message) from None
     finally:
         if text:

@@ -1,7 +1,5 @@
 """Compressed files and archives, within one limit on how far an input expands."""
 
-import bz2
-import gzip
 import io
 import lzma
 import re
@@ -11,19 +9,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import IO, Any, Optional
+from typing import Any, Optional
 
-from allennlp_multisource.corpus.files.binary_tables import arrow_as_text, is_arrow
+from allennlp_multisource.corpus.files.binary_tables import arrow_as_text, is_arrow, least_expanded_size
+from allennlp_multisource.corpus.files.decoding import COMPRESSIONS
 from allennlp_multisource.documents.findings import Unusable
 
 Members = dict[str, Callable[[], bytes]]
 """How to read each file of an archive, by its name."""
 
-_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh\d1AY&SY": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
-}
 _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -58,11 +52,13 @@ class Unpacker:
         """A file's content, decompressed, and with Parquet or Arrow turned into text."""
         data = read()
         with _unpacking(path):
-            for magic, decompressing in _COMPRESSIONS.items():
+            for magic, decompressing in COMPRESSIONS.items():
                 if re.match(magic, data):
                     self._spend(decompressing(io.BytesIO(data)).seek(self._left + 1), path)
                     data = decompressing(io.BytesIO(data)).read()
             if is_arrow(data):
+                if least_expanded_size(data, self._left) > self._left:
+                    raise too_large(path, self.limit_mb)
                 return b"".join(self._counted(chunk, path) for chunk in arrow_as_text(data))
         return data
 

@@ -79,7 +79,7 @@ def _recognises(opened: OpenFile) -> bool:
     if opened.options.columns or (len(rows) > 1 and any(all(map(entity_tag, cells)) for cells in columns)):
         return True
     if opened.options.raw_text and any(cell.count(" ") > 1 or split is _on_spaces for cell in rows[0]):
-        return width > 1 and all(map(_is_tag_like, last))
+        return len(rows) > 1 and all(map(_is_tag_like, last))
     if split is _on_tabs:
         return True
     if 2 * sum(map(_is_tag_like, last)) >= len(last):
