@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_outputs([arguments.output], [*arguments.input, *(arguments.patterns or model_files(model))])
     if model and (arguments.type or arguments.ignore_case or arguments.classify):
         raise InputError(
-            "--type, --ignore-case and --classify are for --patterns. Rename a model's types with --label-map."
+            "--type, --ignore-case and --classify are for --patterns. Rename types with --label-map."
         )
     if arguments.abstains or arguments.knows:
         raise InputError(

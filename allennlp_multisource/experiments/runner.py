@@ -28,6 +28,9 @@ logger = logging.getLogger(__name__)
 
 
 def read_result(run: Run, output: Path) -> Optional[dict[str, Any]]:
+    """The result of a finished run, unless its data has changed since."""
+    if _is_stale(run, output):
+        return None
     try:
         return json.loads((output / run.key / "result.json").read_text("utf-8"))
     except (FileNotFoundError, ValueError):
@@ -47,21 +50,33 @@ def _file_digest(file: Path, modified: int) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
-def _forget_if_stale(run: Run, folder: Path) -> None:
-    """Set a run's folder aside if its data has changed since, and note the data as it is now."""
+def _data_digests(run: Run) -> list[str]:
     try:
-        digests = sorted(_digest(locate(path)) for path in run.data_paths)
+        return sorted(_digest(locate(path)) for path in run.data_paths)
     except InputError:  # the run itself will say what is missing
-        return
-    note = folder.parent / ".data" / f"{folder.name}.json"
-    if folder.exists() and note.exists() and json.loads(note.read_bytes()) != digests:
-        names = (folder.with_name(f"{folder.name}_earlier{number}") for number in count(1))
+        return []
+
+
+def _note_of(run: Run, output: Path) -> Path:
+    return output / ".data" / f"{run.key}.json"
+
+
+def _is_stale(run: Run, output: Path) -> bool:
+    """Whether the run's data is there, and has changed since the run began."""
+    note, digests = _note_of(run, output), _data_digests(run)
+    return bool(digests) and note.exists() and json.loads(note.read_bytes()) != digests
+
+
+def _note_data(run: Run, output: Path) -> None:
+    """Note the data as it is now. A run on other data is set aside first."""
+    folder = output / run.key
+    if folder.exists() and _is_stale(run, output):
+        names = (output / f"{run.key}_earlier{number}" for number in count(1))
         earlier = folder.rename(next(name for name in names if not name.exists()))
-        logger.info(
-            "The data of %s has changed, so it is run again. The earlier run is in %s", run.row.name, earlier
-        )
-    with atomic_write(note) as stream:
-        json.dump(digests, stream)
+        logger.info("The data of %s has changed. Its earlier run is now in %s", run.row.name, earlier)
+    if digests := _data_digests(run):
+        with atomic_write(_note_of(run, output)) as stream:
+            json.dump(digests, stream)
 
 
 def _simulated_crowd(crowd: dict[str, Any], output: Path) -> str:
@@ -104,7 +119,7 @@ def run_all(runs: Sequence[Run], output: Path, jobs: int, cuda_device: int = -1)
     """Returns a message for each run that failed."""
     distinct = {run.key: run for run in runs}
     for run in distinct.values():
-        _forget_if_stale(run, output / run.key)
+        _note_data(run, output)
     waiting = [run for run in distinct.values() if read_result(run, output) is None]
     logger.info("%d runs, of which %d are finished", len(distinct), len(distinct) - len(waiting))
     jobs = max(min(jobs, len(waiting)), 1)

@@ -21,7 +21,8 @@ from .schemes import Scheme
 class Component:
     """Sets entities, tags or categories on the document's own tokens. A segmenter makes new tokens.
 
-    Entities and blocked tokens stay as they are. All that the model found are in `doc.spans[name]`, with `scores`.
+    Entities and blocked tokens stay as they are. All that the model found are in `doc.spans[name]`, with
+    their `scores`.
     """
 
     def __init__(self, folder: Path, name: str, domain: Optional[str], threads: Optional[int]) -> None:

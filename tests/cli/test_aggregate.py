@@ -44,7 +44,12 @@ def test_documents_and_options(tmp_path, capsys):
     )
     weights = 'weights={"a": 3, "b": 1, "c": 1}'
     assert main(["aggregate", "in.jsonl", "--method", "weighted", "--option", weights]) == 0
-    assert json.loads(capsys.readouterr().out) == {"text": "Fine.", "label": "good"}
+    assert json.loads(capsys.readouterr().out) == {
+        "text": "Fine.",
+        "label": "good",
+        "sources": [["a"]],
+        "probabilities": {"bad": 0.4, "good": 0.6},
+    }
 
 
 def test_an_annotator_who_marks_nothing_is_named(tmp_path, capsys):

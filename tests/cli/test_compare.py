@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binom
 
 from allennlp_multisource import api
-from allennlp_multisource.aggregators import AGGREGATORS
+from allennlp_multisource.aggregators.registry import METHODS
 from allennlp_multisource.cli.main import main
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.metrics.bootstrap import Estimate, resampled_scores
@@ -48,9 +48,9 @@ def test_every_method_has_its_score_inside_an_interval(f1, capsys):
     heading, *lines = capsys.readouterr().out.splitlines()
     assert re.split(r"\s\s+", heading) == ["Method", "Precision", "Recall", "F1", "Token F1", "Overlap F1"]
     rows = {
-        line.split()[0]: list(map(float, re.findall(r"\d+\.\d+", line))) for line in lines[: len(AGGREGATORS)]
+        line.split()[0]: list(map(float, re.findall(r"\d+\.\d+", line))) for line in lines[: len(METHODS)]
     }
-    assert list(rows) == sorted(rows, key=lambda name: -rows[name][6]) and rows.keys() == AGGREGATORS.keys()
+    assert list(rows) == sorted(rows, key=lambda name: -rows[name][6]) and rows.keys() == set(METHODS)
     for name, row in rows.items():
         assert row[7] < row[6] == pytest.approx(f1(name), abs=0.006) and row[6] < row[8]
 
@@ -59,7 +59,7 @@ def test_records_that_were_learned_from_are_not_scored(f1, capsys):
     words = ["sources.jsonl.gz", "--tune", "tune.jsonl.gz", "--gold"]
     assert main(["aggregate", *words, "all.jsonl.gz", "-o", "out.jsonl"]) == 0
     said = capsys.readouterr()
-    assert "also in --tune, and are not scored: 20" in said.err
+    assert "also in --tune or trusted, and are not scored: 20" in said.err
     assert f"F1 {f1('auto', tune='tune.jsonl.gz'):.2f} on 100 sentences" in said.out
     assert main(["compare", *words, "tune.jsonl.gz"]) == 1
     assert "No record of --gold is left to score" in capsys.readouterr().err
@@ -67,10 +67,10 @@ def test_records_that_were_learned_from_are_not_scored(f1, capsys):
 
 def test_the_suite_scores_the_gold_file(f1, tmp_path, capsys):
     assert main(["experiment", "suite", "-o", str(tmp_path / "out")]) == 0
-    expected = [*map(f1, AGGREGATORS), f1("auto", tune="tune.jsonl.gz")]
+    expected = [*map(f1, METHODS), f1("auto", tune="tune.jsonl.gz")]
     assert f"| `toy` | {' | '.join(f'{each:.1f}' for each in expected)} |" in capsys.readouterr().out
     assert main(["experiment", "suite", "--rows", "absent"]) == 1
-    assert "no sources.jsonl.gz" in capsys.readouterr().err
+    assert "no gold.jsonl.gz" in capsys.readouterr().err
 
 
 def test_an_accuracys_interval_is_the_binomials():

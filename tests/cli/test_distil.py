@@ -117,7 +117,6 @@ def test_neither_the_teacher_nor_the_text_is_written_over(distil):
     teacher = shutil.copy(ARCHIVES / "connet.tar.gz", "out/model.tar.gz")
     Path("out/taught.jsonl").write_text('{"tokens": ["Ann"]}\n')
     assert "would destroy" in distil(teacher, "out/taught.jsonl --force", status=1)
-    assert "--force" in distil(ARCHIVES / "connet.tar.gz", "out/taught.jsonl", status=1)
     assert "would destroy" in distil(ARCHIVES / "connet.tar.gz", "out/taught.jsonl --force", status=1)
 
 

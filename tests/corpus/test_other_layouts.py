@@ -53,6 +53,13 @@ def test_annotators_as_keys_or_as_lines(read):
     assert (record.text, record.annotations) == ("Fine", {"kim": ["1"], "lee": ["0"]})
 
 
+def test_entities_that_could_not_be_read_are_an_error(read):
+    content = [{"text": "Ada left", "result": {"spans": [ADA]}}]
+    with pytest.raises(InputError, match="`result` seems to hold labels"):
+        read(content)
+    assert read(content, label_field="result.spans").records[0].tags == TAGS[0]
+
+
 def test_the_author_of_a_post_is_no_annotator(read):
     assert read([{"text": "Fine", "user": "kim", "label": "good"}]).records[0].tags == ["good"]
 
@@ -61,7 +68,6 @@ def test_the_author_of_a_post_is_no_annotator(read):
     "content, field, tags",
     [
         ([{"tokens": TOKENS[0], "tags": ["NN", "VB"], "ner": TAGS[0]}], "ner", TAGS[0]),
-        ([{"text": "Ada left", "result": {"spans": [ADA]}}], "result.spans", TAGS[0]),
         ([{"text": "Ada left", "mood": "sad"}], "mood", ["sad"]),
         ("word,tag,NE\nAda,NN,B-PER\nleft,VB,O\n", "NE", TAGS[0]),
     ],

@@ -19,8 +19,11 @@ def test_counts_and_classes_are_optional(tmp_path):
 
 
 @pytest.mark.parametrize("line", ["我 头痛", "a 1 n x", "字" * 201])
-def test_a_line_that_is_no_entry_is_named(tmp_path, line):
+def test_a_line_that_is_no_entry_is_named(tmp_path, line, caplog):
     (tmp_path / "words.txt").write_text(f"头痛\n{line}\n", "utf-8")
+    assert [entry.word for entry in read_word_list(tmp_path / "words.txt")] == ["头痛"]
+    assert "words.txt:2" in caplog.text
+    (tmp_path / "words.txt").write_text(f"头痛\n{line}\n{line}\n", "utf-8")
     with pytest.raises(InputError, match=r"words\.txt:2: expected one word"):
         list(read_word_list(tmp_path / "words.txt"))
 
