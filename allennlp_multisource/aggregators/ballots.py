@@ -3,8 +3,8 @@
 A plain tag, a segmented word and a document's class all count as spans here.
 """
 
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Optional
 
@@ -14,6 +14,7 @@ from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme, TokenSpan
 
 _NOTHING = SpanSet()
+_FEWEST_CHANCES = 5
 
 
 class Ballot:
@@ -38,6 +39,8 @@ class Ballot:
             for name, scope in record.scopes.items()
             if name in self.answers
         }
+        self.flat_sources: Collection[str] = ()
+        """Those who never nest spans. They have no vote on one that others nest with a span of theirs."""
         self.given: dict[TokenSpan, list[str]] = {}
         """The sources of each span. A label that stands for several types is not in here."""
         self._permitted: dict[TokenSpan, list[str]] = {}
@@ -89,6 +92,12 @@ class Ballot:
         is_denied = any(name in trusted for name in self.opponents(span))
         return None if is_given == is_denied else is_given
 
+    def nests_with(self, name: str, span: TokenSpan) -> bool:
+        """Whether a source has another span that overlaps this one, and some source gave both."""
+        together = set(self.given.get(span, ()))
+        others = (other for other in self.answers[name].spans if other != span and other.overlaps(span))
+        return any(not together.isdisjoint(self.given.get(other, ())) for other in others)
+
     def knows(self, name: str, label: str) -> bool:
         """Whether a source's silence says that the label is absent."""
         scope = self.scopes.get(name)
@@ -97,7 +106,7 @@ class Ballot:
         return label in scope.knows or any(label in scope.fine(known) for known in scope.knows)
 
     def _has_a_vote(self, name: str, span: TokenSpan) -> bool:
-        if not self.answers[name].saw(span):
+        if not self.answers[name].saw(span) or (name in self.flat_sources and self.nests_with(name, span)):
             return False
         if self.knows(name, span.label):
             return True
@@ -116,6 +125,18 @@ class Ballot:
             for start, end, label in answer.spans:
                 marked[name, None if self.is_flat else label].update(range(start, end))
         return marked
+
+
+def never_nesting(ballots: Iterable[Ballot]) -> set[str]:
+    """The sources that gave no overlapping spans, though they had several chances to join others who did."""
+    chances: Counter[str] = Counter()
+    nesting = set()
+    for ballot in ballots:
+        here = {name for name, answer in ballot.answers.items() if answer.has_overlaps}
+        nesting |= here
+        for name in ballot.answers.keys() - nesting if here else ():
+            chances[name] += any(ballot.nests_with(name, span) for span in ballot.given)
+    return {name for name, count in chances.items() if count >= _FEWEST_CHANCES} - nesting
 
 
 def _answers(record: Record, scheme: Scheme) -> dict[str, SpanSet]:

@@ -85,7 +85,7 @@ class Aggregator(ABC):
         if (list(votes.tags), list(votes.sources)) != (self.tags, self.sources):
             raise ValueError("predict needs the tags and sources that fit was given, in the same order")
         if self.votes_only:
-            return self._vote(votes)
+            return self.vote(votes)
         return replace(self._predict(self._heard(votes)), votes=votes)
 
     def _heard(self, votes: Votes) -> Votes:
@@ -130,7 +130,7 @@ class Aggregator(ABC):
             return None
         return Opinions(votes).ruled_out(votes.select(self.trusted))
 
-    def _vote(self, votes: Votes, weights: Optional[ndarray] = None) -> Consensus:
+    def vote(self, votes: Votes, weights: Optional[ndarray] = None) -> Consensus:
         """The token vote, with a weight for each source."""
         tally = Opinions(votes, self.noticed).tally(weights)  # (positions, tags)
         posteriors = shares(tally, self._ruled_out(votes))

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, Union
 from numpy import ndarray
 
 from allennlp_multisource.aggregators.auto import Automatic, Guided, Witness
+from allennlp_multisource.aggregators.auto.set_model import SetModel
 from allennlp_multisource.aggregators.base import Aggregator, check_range
 from allennlp_multisource.aggregators.sets import Majority, SetAggregator, SpanUnion, SpanVote
 from allennlp_multisource.aggregators.tokens.bea import BayesianEntityAggregation
@@ -15,6 +16,8 @@ from allennlp_multisource.aggregators.tokens.dawid_skene import DawidSkene
 from allennlp_multisource.aggregators.tokens.guided import CROWD_WEIGHT, GuidedSequenceCombination
 from allennlp_multisource.aggregators.tokens.hmm_crowd import HmmCrowd
 from allennlp_multisource.aggregators.tokens.voting import SequenceVote, TokenVote, WeightedVote
+from allennlp_multisource.documents.counting import count_labels
+from allennlp_multisource.documents.record import Record, task_of
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
@@ -35,10 +38,13 @@ AGGREGATORS: dict[str, type[Aggregator]] = {
 
 _COUNTS: dict[str, type[SetAggregator]] = {"majority": Majority, "union": SpanUnion}
 SET_AGGREGATORS: dict[Task, dict[str, type[SetAggregator]]] = {
-    Task.SPANS: {"mvt": SpanVote, **_COUNTS, "auto": SpanVote},
-    Task.CLASSES: {"mvt": SpanVote, **_COUNTS, "auto": SpanVote},
+    Task.SPANS: {"mvt": SpanVote, **_COUNTS, "auto": SetModel},
+    Task.CLASSES: {"mvt": SpanVote, **_COUNTS, "auto": SetModel},
 }
 """The methods for labels that a row of tags cannot hold."""
+
+_MOST_TYPES = 60
+"""Rows of tags cost time and memory for every type at every token, where sets of spans cost none."""
 
 METHODS = (*_COUNTS, *AGGREGATORS)
 """The name of every method."""
@@ -51,9 +57,14 @@ def methods_for(task: Task, scheme: Scheme) -> Mapping[str, type[Union[Aggregato
     return {**AGGREGATORS, **_COUNTS} if scheme is Scheme.BIO else AGGREGATORS
 
 
-def make_method(name: str, task: Task, scheme: Scheme, /, **options: Any) -> Union[Aggregator, SetAggregator]:
-    """The method of this name for a task. Raises `InputError` if it cannot take such labels or options."""
+def make_method(
+    name: str, records: Sequence[Record], scheme: Scheme, /, **options: Any
+) -> Union[Aggregator, SetAggregator]:
+    """The method of this name for some records. Raises `InputError` if it cannot take them, or the options."""
+    task = task_of(records)
     methods = methods_for(task, scheme)
+    if name == "auto" and scheme is Scheme.BIO and len(count_labels(records, scheme)) > _MOST_TYPES:
+        methods = {name: SetModel}
     if name in METHODS and name not in methods:
         choice = f"Set `method` to one of {', '.join(methods)}"
         if task is Task.SPANS:

@@ -12,7 +12,7 @@ from allennlp_multisource.aggregators.registry import make_method
 from allennlp_multisource.aggregators.rows import among_given, verdicts_of
 from allennlp_multisource.aggregators.sets import SetAggregator, Verdict
 from allennlp_multisource.aggregators.votes import Votes, select_sources
-from allennlp_multisource.documents.record import TUNING_GOLD, Record, task_of
+from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet, without_overlaps
 from allennlp_multisource.errors import InputError
@@ -69,7 +69,7 @@ def aggregate(
     if not voted:
         raise InputError("There is nothing to aggregate: no record has labels by annotator.")
     if method is None or isinstance(method, str):
-        method = make_method(method or "auto", task_of(voted), scheme, **options)
+        method = make_method(method or "auto", voted, scheme, **options)
     sources = list(dict.fromkeys(name for record in records for name in record.sources))
     wanted = [*method.trusted, *([trusted] if isinstance(trusted, str) else trusted)]
     method.trusted = select_sources(sources, wanted + [TUNING_GOLD] * (TUNING_GOLD in sources))

@@ -21,6 +21,11 @@ def _meant(fine: list[str]) -> Union[str, tuple[str, ...]]:
     return tuple(sorted(fine)) if len(fine) > 1 else fine[0]
 
 
+def text_of(document: Record) -> str:
+    """A document's text, or else the names of its features."""
+    return document.text or " ".join(document.features or ())
+
+
 def select_sources(sources: Sequence[str], names: Iterable[str]) -> list[str]:
     """Those of the `sources` that the names or globs pick. A name that picks none is an error."""
     known, wanted = set(sources), set()
@@ -50,6 +55,8 @@ class Votes:
     coarse_tags: Sequence[tuple[str, ...]] = ()
     """For each label that stands for several tags, those. In `labels` it is unknown."""
     coarse_labels: Optional[ndarray] = None  # (labels,) index into `coarse_tags`, or -1
+    texts: Optional[list[str]] = None
+    """The text of each record, if they are documents to classify."""
 
     def __post_init__(self) -> None:
         for name in ("lengths", "pair_sentence", "pair_source", "labels"):
@@ -96,6 +103,7 @@ class Votes:
             labels=np.where(answers < len(names), answers, -1) if coarse else answers,
             tokens=words if len(words) == len(records) else None,
             scopes={name: scope for record in records for name, scope in record.scopes.items() if name},
+            texts=list(map(text_of, records)) if records and not words else None,
             coarse_tags=coarse,
             coarse_labels=np.maximum(answers - len(names), -1) if coarse else None,
         )
@@ -151,15 +159,23 @@ class Votes:
         sentences = np.bincount(self.pair_sentence[pairs], minlength=len(self.lengths)) > 0
         if sentences.all() and pairs.all():
             return self
+        return replace(
+            kept := self.only_pairs(pairs),
+            lengths=self.lengths[sentences],
+            pair_sentence=(np.cumsum(sentences) - 1)[kept.pair_sentence],
+            tokens=self.tokens and list(compress(self.tokens, sentences)),
+            texts=self.texts and list(compress(self.texts, sentences)),
+        )
+
+    def only_pairs(self, pairs: ndarray) -> "Votes":
+        """These votes with the pairs in a mask alone. Every sentence stays."""
         kept = np.repeat(pairs, self.pair_lengths)
         return replace(
             self,
-            lengths=self.lengths[sentences],
-            pair_sentence=(np.cumsum(sentences) - 1)[self.pair_sentence[pairs]],
+            pair_sentence=self.pair_sentence[pairs],
             pair_source=self.pair_source[pairs],
             labels=self.labels[kept],
             coarse_labels=None if self.coarse_labels is None else self.coarse_labels[kept],
-            tokens=None if self.tokens is None else list(compress(self.tokens, sentences)),
         )
 
     def tally(self, weights: Optional[ndarray] = None) -> ndarray:

@@ -83,7 +83,7 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
     for name, summary in {
         "inside_token": "for a span's edge inside a token (default: %(default)s)",
         "overlaps": "keep all overlapping spans and several classes, or flatten them (default: %(default)s)",
-        "empty_labels": "what an empty list means in a doccano export",
+        "empty_labels": "what a record without labels means in a doccano export, or in gold",
     }.items():
         add(
             f"--{name.replace('_', '-')}",

@@ -10,6 +10,7 @@ from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import log_reading
 from allennlp_multisource.corpus.labels.scoping import named
 from allennlp_multisource.corpus.labels.tasks import settle_classes
+from allennlp_multisource.corpus.labels.vetting import vet_truth
 from allennlp_multisource.corpus.merging.merging import place
 from allennlp_multisource.corpus.merging.overlaying import Overlay
 from allennlp_multisource.corpus.merging.passages import Overlap, Passage
@@ -115,6 +116,7 @@ def _read(path: PathLike, corpus: Corpus, options: ReadOptions, keep_unmatched: 
     if options.inside_token == "split":  # the corpus's tokens are settled
         view = replace(view, options=replace(options, inside_token="expand"))
     records = [_as_truth(record, each, view) for record, each in zip(corpus.records, matched, strict=True)]
+    records = vet_truth(corpus.records, records, corpus.scheme, str(path), options, findings)
 
     log_reading(Corpus([], corpus.scheme, notes=findings.notes, problems=findings.problems))
     if not found and not new:

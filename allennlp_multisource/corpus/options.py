@@ -43,7 +43,7 @@ class ReadOptions(ViewOptions):
     `{"news:PER": "person|researcher"}` holds for the source `news` alone, and permits either type.
     """
     empty_labels: Optional[str] = None
-    """What an empty list of labels means in a doccano export."""
+    """What an empty list of labels means in a doccano export, or in a file of true labels."""
     max_line_length: int = 1_000_000
     max_sentence_length: int = 10_000
     max_tags: int = 1_000

@@ -16,8 +16,9 @@ from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.describing import log_reading
 from allennlp_multisource.corpus.files.inputs import Input
 from allennlp_multisource.corpus.labels.normalizing import settle_labels
-from allennlp_multisource.corpus.labels.scoping import apply_scopes
+from allennlp_multisource.corpus.labels.scoping import apply_scopes, matches
 from allennlp_multisource.corpus.labels.tasks import settle_classes, settle_task
+from allennlp_multisource.corpus.labels.vetting import vet_trusted
 from allennlp_multisource.corpus.merging.joining import join_files, name_of
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.parsing import parse_input
@@ -82,6 +83,10 @@ def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
         corpus.records = findings.kept(corpus.records)
         if corpus.records:
             apply_scopes(corpus, options, findings)
+            trusted = [
+                name for name in corpus.sources if any(matches(name, each) for each in options.trusted or ())
+            ]
+            vet_trusted(corpus.records, corpus.scheme, trusted, options, findings)
     if not corpus.records and not findings.has_errors:
         bad = next((problem for problem in findings.problems if problem.kind == SKIPPED), None)
         empty = "there are no records here. Check that it is the right file."

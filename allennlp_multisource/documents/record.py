@@ -1,6 +1,6 @@
 """The view of a document that aggregators, reports and models work on: a sentence's tokens and labels."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Optional
 
@@ -153,6 +153,12 @@ class Record:
         tags, spans = self.annotations.get(source), self.span_annotations.get(source)
         scopes: dict[Optional[str], Scope] = {None: self.scopes[source]} if source in self.scopes else {}
         return replace(self.without_labels(), tags=tags, spans=spans, scopes=scopes)
+
+    def without_sources(self, names: Collection[str]) -> "Record":
+        """This record without these sources' labels."""
+        rows = {name: tags for name, tags in self.annotations.items() if name not in names}
+        sets = {name: spans for name, spans in self.span_annotations.items() if name not in names}
+        return replace(self, annotations=rows, span_annotations=sets)
 
     def without_labels(self) -> "Record":
         return Record(

@@ -49,7 +49,7 @@ def build_report(
     records, scheme, method = _with_named_sources(corpus), corpus.scheme, method or "auto"
     if not any(map(has_votes, records)):
         raise InputError(f"{title}: there are no labels to report on. `check` shows how the input is read.")
-    aggregator = make_method(method, corpus.task, scheme, **options)
+    aggregator = make_method(method, records, scheme, **options)
     if isinstance(aggregator, SetAggregator):
         found = assess_sets(records, scheme, aggregator, limit)
     else:

@@ -21,7 +21,7 @@ def compare_methods(
 ) -> list[str]:
     """A table with the best method first, and a line on which of the others may be as good."""
     scheme, scores = corpus.scheme, {}
-    aggregators = {name: make_method(name, corpus.task, scheme) for name in methods}
+    aggregators = {name: make_method(name, corpus.records, scheme) for name in methods}
     gold = [truth if has_votes(record) else None for record, truth in zip(corpus.records, gold, strict=True)]
     scored = list(filter(None, gold))
     if not scored:

@@ -82,12 +82,29 @@ class Candidates:
         """From a value for each touch to their sums, (candidates, sources)."""
         return self._matrix(values, self.touches.candidate, self.touches.source)
 
-    def support(self, weights: ndarray) -> ndarray:
+    def support(self, weights: ndarray, exactly: bool = False) -> ndarray:
         """The summed `weights` (sources,) of those that marked each candidate as each kind."""
+        return self.sum_by_kind(weights[self.touches.source], exactly)
+
+    def sum_by_kind(self, values: ndarray, exactly: bool = False) -> ndarray:
+        """Sum a value for each touch that is the candidate itself: (candidates, kinds).
+
+        A coarse mark counts for all of its types, or with `exactly` for none.
+        """
         touches, meaning = self.touches, self.marks.meaning
         where = touches.candidate[touches.exact], self.marks.answer[touches.mark[touches.exact]]
-        shape = self.size, len(meaning)
-        return sparse.csr_matrix((weights[touches.source[touches.exact]], where), shape) @ meaning
+        by_answer = sparse.csr_matrix((values[touches.exact], where), (self.size, len(meaning)))
+        return by_answer @ (meaning * (meaning.sum(axis=1, keepdims=True) == 1) if exactly else meaning)
+
+    def shared_marks(self, sources: ndarray) -> tuple[ndarray, ndarray]:
+        """For each two of these sources: the spans that both gave, and the first's that the second saw."""
+        marks = self.marks
+        keys = self.index(marks.start, marks.length) * len(marks.meaning) + marks.answer
+        span = np.unique(keys, return_inverse=True)[1]
+        shape = len(span), len(self.votes.sources)
+        given = sparse.csc_matrix((np.ones(len(span)), (span, marks.source)), shape)[:, sources]
+        read = (self.touched + self.passed)[:, sources]
+        return (given.T @ given).toarray(), (self.marked[:, sources].T @ read).toarray()
 
     def fragments(self, heard: ndarray) -> ndarray:
         """(candidates,) whether it lies inside a longer mark, and no source but a rule gave it."""

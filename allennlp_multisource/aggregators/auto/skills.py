@@ -16,7 +16,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
-from scipy import sparse
 
 from allennlp_multisource.aggregators.auto.candidates import Candidates
 from allennlp_multisource.aggregators.auto.confusions import log_confusions
@@ -161,12 +160,7 @@ def _independence(candidates: Candidates, heard: ndarray) -> ndarray:
     """
     total = candidates.marked.sum(axis=0).A1
     busy = np.flatnonzero(heard & (total >= _COPY_LEAST))
-    marks, read = candidates.marks, (candidates.touched + candidates.passed)[:, busy]
-    _, span = np.unique(
-        candidates.index(marks.start, marks.length) * len(marks.meaning) + marks.answer, return_inverse=True
-    )
-    given = sparse.csc_matrix((np.ones(len(span)), (span, marks.source)), (len(span), len(total)))[:, busy]
-    both, could = (given.T @ given).toarray(), (candidates.marked[:, busy].T @ read).toarray()  # (busy, busy)
+    both, could = candidates.shared_marks(busy)  # each (busy, busy)
     copies = (both / (np.minimum(could, could.T) + 1)) ** _COPY_POWER * both / total[busy, None]
     np.fill_diagonal(copies, 1.0)
     independence = np.ones(len(total))

@@ -5,7 +5,7 @@
 3. Twice, the likely truth is counted under the text's clues, and each candidate is scored from the
    sources and the text. In between the skills are learned again, which exposes a source that marks at random.
    A trained model, if there is one, adds its testimony.
-4. Trusted labels, if there are any, teach `Corrections` to the scores.
+4. Trusted labels, if there are any, teach `Corrections` to the scores, where cross-validation bears them out.
 5. The spans with the best expected F1 are kept, and a span's probability is its confidence.
 """
 
@@ -23,14 +23,13 @@ from allennlp_multisource.aggregators.auto.marks import Marks
 from allennlp_multisource.aggregators.auto.phrases import Phrases
 from allennlp_multisource.aggregators.auto.skills import Skills
 from allennlp_multisource.aggregators.auto.text import Mentions, Text
-from allennlp_multisource.aggregators.auto.tuning import Corrections
+from allennlp_multisource.aggregators.auto.tuning import Corrections, learn_corrections
 from allennlp_multisource.aggregators.auto.weights import WEIGHTS
 from allennlp_multisource.aggregators.auto.witness import Witness
 from allennlp_multisource.aggregators.base import Aggregator
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.tokens.lexicon import Clue, Words
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.kernels.segments import Segments
 
 _ITERATIONS = 8
 _CERTAIN = 200.0
@@ -54,7 +53,14 @@ class Scored(NamedTuple):
 
 
 class SpanModel(Aggregator):
-    """`weights` takes the place of `WEIGHTS`."""
+    """The model of `auto` for entities that do not overlap. The module's docstring has its steps.
+
+    # Parameters
+
+    trusted : sources whose labels are the truth
+    witness : a trained model's scores for the same votes
+    weights : the weight of each feature in the two rounds
+    """
 
     fitted = ("phrases", "corrections")
     noticed, models_errors = True, False
@@ -143,9 +149,7 @@ class SpanModel(Aggregator):
 
         cells = self.rounds[0].skills.cells
         if skills is not None and len(rows := _examples(text, clamp, support)):
-            segments = Segments(candidates.start[rows], candidates.length[rows])
-            corrections = Corrections(candidates, features[-1], heard, cells, rows)
-            self.corrections = corrections.fit(segments, scores[rows], clamp[rows])
+            self.corrections = learn_corrections(candidates, features[-1], heard, cells, rows, scores, clamp)
         if len(self.corrections):
             everything = np.arange(candidates.size)
             scores = scores + Corrections(candidates, features[-1], heard, cells, everything)(

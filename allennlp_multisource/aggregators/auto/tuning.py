@@ -32,7 +32,7 @@ class Corrections:
         rows: ndarray,
     ) -> None:
         """For the candidates in `rows`. `cells` are those of `Marks` that have parameters."""
-        marks = candidates.marks
+        marks, self.segments = candidates.marks, Segments(candidates.start[rows], candidates.length[rows])
         answers, self.kinds = marks.meaning.shape
         shape = len(rows), self.kinds
         self.dense = [
@@ -70,14 +70,46 @@ class Corrections:
             [dense, self.by_source.T @ slopes.sum(axis=1), (self.by_kind.T @ slopes).ravel()]
         )
 
-    def fit(self, segments: Segments, scores: ndarray, clamp: ndarray) -> ndarray:
+    def surprise(self, parameters: ndarray, scores: ndarray, clamp: ndarray) -> tuple[float, ndarray]:
+        """Minus the log chance of a choice that `clamp` permits, and its gradient."""
+        corrected = scores + self(parameters)
+        free, true = self.segments.marginals(corrected), self.segments.marginals(corrected + clamp)
+        return free.log_sum - true.log_sum, self.gradient(free.chosen - true.chosen)
+
+    def fit(self, scores: ndarray, clamp: ndarray) -> ndarray:
         """The likeliest parameters, if the truth is a choice that `clamp` permits."""
 
         def loss(parameters: ndarray) -> tuple[float, ndarray]:
-            corrected = scores + self(parameters)
-            free, true = segments.marginals(corrected), segments.marginals(corrected + clamp)
-            value = free.log_sum - true.log_sum + parameters @ parameters / 2
-            return value, self.gradient(free.chosen - true.chosen) + parameters
+            value, gradient = self.surprise(parameters, scores, clamp)
+            return value + parameters @ parameters / 2, gradient + parameters
 
         options = {"maxiter": 40, "ftol": 0, "gtol": 0.05}
         return minimize(loss, np.zeros(self.size), jac=True, method="L-BFGS-B", options=options).x
+
+
+def learn_corrections(
+    candidates: Candidates,
+    features: Mapping[str, ndarray],
+    heard: ndarray,
+    cells: ndarray,
+    rows: ndarray,
+    scores: ndarray,
+    clamp: ndarray,
+) -> ndarray:
+    """Return the parameters that the candidates in `rows` teach, or none if they fail on held-out sentences.
+
+    Each half of the sentences is predicted from the other. The halves are consecutive, so that what holds
+    for one document alone does not pass.
+    """
+
+    def on(part: ndarray) -> Corrections:
+        return Corrections(candidates, features, heard, cells, part)
+
+    sentence = np.searchsorted(candidates.votes.starts, candidates.start[rows], "right")
+    halves = rows[sentence < np.median(sentence)], rows[sentence >= np.median(sentence)]
+    gain = 0.0
+    for fitted, tested in (halves, halves[::-1]) if all(map(len, halves)) else ():
+        parameters, test = on(fitted).fit(scores[fitted], clamp[fitted]), on(tested)
+        gain += test.surprise(0 * parameters, scores[tested], clamp[tested])[0]
+        gain -= test.surprise(parameters, scores[tested], clamp[tested])[0]
+    return on(rows).fit(scores[rows], clamp[rows]) if gain > 0 else np.zeros(0)

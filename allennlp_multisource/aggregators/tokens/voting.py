@@ -26,14 +26,14 @@ class TokenVote(Aggregator):
         """Nothing is estimated but the tie rule's order of tags."""
 
     def _predict(self, votes: Votes) -> Consensus:
-        return self._vote(votes)
+        return self.vote(votes)
 
 
 class SequenceVote(TokenVote):
     """Each sentence takes the labelling that agrees best with the vote."""
 
     def _predict(self, votes: Votes) -> Consensus:
-        voted = self._vote(votes)
+        voted = self.vote(votes)
         positions, known = votes.label_position, votes.labels >= 0  # (labels,)
         pair = np.repeat(np.arange(len(votes.pair_source)), votes.pair_lengths)  # (labels,)
 
@@ -91,4 +91,4 @@ class WeightedVote(TokenVote):
         self.source_weights = (2 * correct + 1) / (proposed + expected + 2)
 
     def _predict(self, votes: Votes) -> Consensus:
-        return self._vote(votes, self.source_weights)
+        return self.vote(votes, self.source_weights)

@@ -9,19 +9,27 @@ from collections.abc import Collection, Sequence
 from itertools import accumulate, takewhile
 
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 _SAMPLE_TOKENS = 50_000
+_SAMPLE_RECORDS = 3_000
+_ERRATIC = 0.1
 _READS = 0.9
 _MOST_COVERAGE = 0.45
 _LEAST_MARGIN = 0.3
 """Of consistency over coverage."""
 _FEWEST_REPEATS = 10
+_CLOSE = 0.85
+_MECHANICAL = 0.985
 
 
 def look_like_rules(records: Sequence[Record], declared: Collection[str]) -> list[str]:
-    """The annotators that do, leaving aside those whose scopes were `declared`."""
-    records = [record for record in records if record.annotations]
+    """Return the names of the sources that behave like rules: they mark few spans, and the same ones each time.
+
+    Sources in `declared` are skipped, because the user has already said what their labels mean.
+    """
+    records = [_in_rows(record) for record in records if record.sources]
     seen = Counter(name for record in records for name in record.annotations if name not in declared)
     silent = [name for name in _unknown_for_outside(records) if name in seen]
     thorough = [name for name, count in seen.items() if count >= _READS * len(records) and name not in silent]
@@ -50,9 +58,42 @@ def look_like_rules(records: Sequence[Record], declared: Collection[str]) -> lis
 
     def is_rule(name: str) -> bool:
         coverage = len(marked[name]) / max(len(found | marked[name]), 1)
-        return coverage < _MOST_COVERAGE and (consistency[name] or 0) - coverage >= _LEAST_MARGIN
+        if coverage >= _MOST_COVERAGE or (consistency[name] or 0) - coverage < _LEAST_MARGIN:
+            return False
+        # Careful people seem to find little beside a source that marks too much. But they agree with each
+        # other, and unlike two versions of a word list, they do not mark every occurrence of a phrase.
+        others = (marked[other] for other in consistency.keys() - {name})
+        has_partner = any(
+            2 * len(marked[name] & other) >= _CLOSE * (len(marked[name]) + len(other)) for other in others
+        )
+        return not has_partner or (consistency[name] or 1) >= _MECHANICAL
 
     return silent + [name for name in thorough if name in work and is_rule(name)]
+
+
+def marks_at_random(records: Sequence[Record], name: str, label: str) -> bool:
+    """Whether the phrases to which a source gives a type hardly ever get it again, where they recur."""
+    sample = [record for record in records if name in record.sources][:_SAMPLE_RECORDS]
+    own = [record.span_set(Scheme.BIO, name) or SpanSet() for record in sample]
+    rows = [
+        each.only({label}).flattened().tags(Scheme.BIO, record.length)
+        for each, record in zip(own, sample, strict=True)
+    ]
+    alone = [
+        Record(record.tokens, annotations={name: tags}) for record, tags in zip(sample, rows, strict=True)
+    ]
+    return (_consistency(name, alone) or 1) < _ERRATIC
+
+
+def _in_rows(record: Record) -> Record:
+    """The record with each source's outer spans as tags."""
+    if not record.has_span_sets:
+        return record
+    rows = {
+        name: each.flattened().tags(Scheme.BIO, record.length)
+        for name, each in record.span_annotations.items()
+    }
+    return Record(record.tokens, annotations=rows)
 
 
 def _unknown_for_outside(records: Sequence[Record]) -> list[str]:

@@ -66,7 +66,7 @@ def apply_scopes(corpus: Corpus, options: ReadOptions, findings: Findings) -> No
     declared = {
         name
         for name, source in sources.items()
-        if source.scope.knows is not None or any(_matches(name, pattern) for pattern in patterns)
+        if source.scope.knows is not None or any(matches(name, pattern) for pattern in patterns)
     }
     rules = (look_like_class_rules if task.classifies else look_like_rules)(corpus.records, declared)
     if rules:
@@ -81,7 +81,7 @@ def apply_scopes(corpus: Corpus, options: ReadOptions, findings: Findings) -> No
         _infer_knowledge(sources, declared.union(rules), "classes" if task.classifies else "types", findings)
 
 
-def _matches(name: str, pattern: str) -> bool:
+def matches(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
@@ -113,7 +113,7 @@ def _map_labels(sources: _Sources, options: ReadOptions, findings: Findings) -> 
     """Apply the entries of the label map for one source (`news:PER=person`) or several labels (`a|b`)."""
     for key, value in (options.label_map or {}).items():
         pattern, _, old = key.rpartition(":")
-        owners = [name for name in sources if pattern and _matches(name, pattern)]
+        owners = [name for name in sources if pattern and matches(name, pattern)]
         if not owners:
             old, owners = key, list(sources) if "|" in value else []
         for name in owners:
@@ -162,13 +162,24 @@ def _infer_knowledge(sources: _Sources, settled: Collection[str], what: str, fin
     for name in sources:
         spans.update({label: count - 1 for label, count in marked[name].items()})  # one made it a user
         read.update(dict.fromkeys(marked[name], seen[name]))
+    # A type that one source alone sprinkles at random is an error, and not something that the others lack.
+    users = Counter(label for own in marked.values() for label in own)
+    junk = {
+        label
+        for name, own in marked.items()
+        for label in own
+        if users[label] == 1
+        and own[label] >= EXPECTED_SPANS
+        and what == "types"
+        and sources[name].marks_at_random(label)
+    }
     lacking: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, source in sources.items():
-        unused = sorted(spans.keys() - marked[name].keys())
+        unused = sorted(spans.keys() - marked[name].keys() - junk)
         expected = sum(seen[name] * spans[label] / read[label] for label in unused)
         # Among many types some are missing by chance, so there must be more proof the more sets there are.
         if expected >= max(EXPECTED_SPANS, 3 * log(comb(len(spans), len(unused)))) and name not in settled:
-            source.change(knows=frozenset(marked[name]), noticed=True)
+            source.change(knows=frozenset(marked[name].keys() | junk), noticed=True)
             lacking[tuple(unused)].append(name or "the records without a domain")
     if len(lacking) > _MOST_NOTES:
         names = [name for group in lacking.values() for name in group]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Optional
 
+from allennlp_multisource.corpus.labels.rules import marks_at_random
 from allennlp_multisource.documents.model import UNSEEN
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.documents.scopes import Scope
@@ -61,6 +62,13 @@ class SourceLabels:
         for label, count in given.items():
             counts.update(dict.fromkeys(self.scope.fine(label), count))
         return counts
+
+    def marks_at_random(self, label: str) -> bool:
+        """Whether an annotator hardly ever gives a phrase this type again. Always false for a domain."""
+        annotator = self.places[0][1]
+        return annotator is not None and marks_at_random(
+            [record for record, _ in self.places], annotator, label
+        )
 
     def count_positions(self) -> int:
         """How many tokens the source saw. A document to classify counts as one."""

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import Optional
 
 from allennlp_multisource.aggregators.ballots import Ballot
@@ -55,9 +54,7 @@ def assess_sets(records: Sequence[Record], scheme: Scheme, method: SetAggregator
 
 
 def _ballot(record: Record, scheme: Scheme, without: Collection[str]) -> Ballot:
-    answers = record.with_span_sets(scheme).span_annotations
-    kept = {name: answer for name, answer in answers.items() if name not in without}
-    return Ballot(replace(record, annotations={}, span_annotations=kept), scheme)
+    return Ballot(record.without_sources(without).with_span_sets(scheme), scheme)
 
 
 def _doubt(ballot: Ballot, consensus: SpanSet, minority: float) -> float:
