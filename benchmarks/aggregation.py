@@ -1,6 +1,6 @@
 """The aggregators on the suite, and the report and speed on the AMT crowd.
 
-python benchmarks/aggregation.py           `experiment suite`, with crowd-kit's Dawid-Skene if importable
+python benchmarks/aggregation.py           `experiment suite`, with the other libraries that are importable
 python benchmarks/aggregation.py report    how well the report finds bad annotators and bad labels
 python benchmarks/aggregation.py speed     Dawid-Skene against crowd-kit's, which must be importable
 """
@@ -10,8 +10,8 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import replace
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.datasets.locate import locate, sample_notice, sampled_corpus
 from allennlp_multisource.experiments.consensus_suite import consensus_tables
 from allennlp_multisource.reports.building import build_report
+from benchmarks.consensus_peers import answers_frame, installed_peers
 
 ANSWERS, TRUTH = "corpus:amt/answers.txt", "corpus:amt/ground_truth.txt"
 ITERATIONS = 10
@@ -36,23 +37,10 @@ def _crowd() -> Corpus:
     return read_corpus(path)
 
 
-def _answers(votes: Votes) -> Any:
-    import pandas as pd
-
-    columns = {"task": votes.label_position, "worker": votes.label_source, "label": votes.labels}
-    return pd.DataFrame(columns)[votes.labels >= 0]
-
-
-def _crowd_kit(votes: Votes) -> list[list[str]]:
-    """Its Dawid-Skene with its own defaults, a token a task."""
-    from crowdkit.aggregation import DawidSkene
-
-    ids = DawidSkene().fit_predict(_answers(votes)).reindex(range(votes.size), fill_value=0).to_numpy(int)
-    return [row.tolist() for row in votes.by_sentence(np.array(votes.tags, object)[ids])]
-
-
 def print_table() -> None:
-    print(consensus_tables(peers={"crowd-kit": _crowd_kit} if find_spec("crowdkit") else {}), end="")
+    with redirect_stdout(sys.stderr):  # skweak prints its progress
+        tables = consensus_tables(peers=installed_peers())
+    print(tables, end="")
 
 
 def measure_report() -> dict[str, Any]:
@@ -91,7 +79,7 @@ def measure(repeats: int = 2) -> dict[str, float]:
 
     corpus = _crowd()
     votes = Votes.from_records(corpus.records, corpus.scheme)
-    frame = _answers(votes)
+    frame = answers_frame(votes)
     # Neither stops early. `replace` drops the arrays that `Votes` derives and keeps.
     aggregator = make_aggregator("dawid_skene", iterations=ITERATIONS, tolerance=0)
     ours, consensus = _fastest(lambda: aggregator.fit_predict(replace(votes)), repeats)

@@ -84,13 +84,41 @@ def training(folder: Path) -> None:
         write_corpus(_variant(records, *sizes), data)
         costs = [_command("train", folder / "config.json", "-s", run, "--force")]
         epoch = json.loads((run / "metrics.json").read_text())["phases"]["decoupling"]["epoch_seconds"][0]
-        _command("init", data, "-o", project, "--force")
+        _command("init", data, "--fast", "-o", project, "--force")
         costs += [
             _command("train", project / "config.jsonnet", "-s", run, "--force", "-o", ONE_EPOCH),
             _command("aggregate", data, "-o", folder / "out.conll"),
             _command("report", data, "-o", folder / "report.html"),
         ]
         print(f"| {name} | {epoch:.1f} s | {' | '.join(costs)} |", flush=True)
+
+
+def many_labels(folder: Path) -> None:
+    """`aggregate` on three annotators who each confuse a fifth of very many classes or entity types."""
+    draw, news = random.Random(0), api.read("corpus:amt/ground_truth.txt").records
+
+    def noisy(label: int, count: int) -> str:
+        return f"L{draw.randrange(count) if draw.random() < 0.2 else label}"
+
+    for count, unit in ((300, "classes"), (900, "classes"), (150, "entity types"), (450, "entity types")):
+        records = []
+        for record in news:
+            spans = [(span, draw.randrange(count)) for span in Scheme.BIO.spans(record.tags)]
+            if unit == "classes":
+                true = draw.randrange(count)
+                answers = {name: [noisy(true, count)] for name in "abc"}
+                records.append(Record(text=" ".join(record.tokens), annotations=answers))
+            else:
+                answers = {
+                    name: Scheme.BIO.tags(
+                        [span._replace(label=noisy(true, count)) for span, true in spans], record.length
+                    )
+                    for name in "abc"
+                }
+                records.append(Record(record.tokens, annotations=answers))
+        write_corpus(records, folder / "data.jsonl")
+        cost = _command("aggregate", folder / "data.jsonl", "-o", folder / "out.jsonl")
+        print(f"| {len(records):,} records, {count} {unit} | {cost} |", flush=True)
 
 
 def streaming(folder: Path, command: str, archive: Path, megabytes: list[float]) -> None:
@@ -109,13 +137,15 @@ def streaming(folder: Path, command: str, archive: Path, megabytes: list[float])
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["train", "tag", "segment"])
+    parser.add_argument("what", choices=["train", "labels", "tag", "segment"])
     parser.add_argument("archive", nargs="?", type=Path, help="for tag and segment")
     parser.add_argument("--megabytes", type=float, nargs="+", default=[1, 100])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.what == "train":
             training(Path(folder))
+        elif arguments.what == "labels":
+            many_labels(Path(folder))
         else:
             streaming(Path(folder), arguments.what, arguments.archive, arguments.megabytes)
 

@@ -11,9 +11,8 @@ from typing import Optional
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet
-from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme, TokenSpan
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
-_NOTHING = SpanSet()
 _FEWEST_CHANCES = 5
 
 
@@ -61,9 +60,16 @@ class Ballot:
         resolved = (max(sorted(fine), key=lambda span: len(self.supporters(span))) for fine in self._coarse)
         return sorted({*self.given, *resolved})
 
+    @cached_property
+    def complete(self) -> list[str]:
+        """The sources that saw every token."""
+        return [name for name, answer in self.answers.items() if not answer.unknown]
+
     @property
     def unseen(self) -> frozenset[int]:
         """The tokens that no source labelled."""
+        if self.complete:
+            return frozenset()
         return frozenset.intersection(*(answer.unknown for answer in self.answers.values()))
 
     def supporters(self, span: TokenSpan) -> list[str]:
@@ -142,9 +148,11 @@ def never_nesting(ballots: Iterable[Ballot]) -> set[str]:
 def _answers(record: Record, scheme: Scheme) -> dict[str, SpanSet]:
     if record.has_span_sets:
         return record.span_annotations
-    # Most rows of a crowd are all `O`, and reading spans from them would be most of the work.
-    blank = [OUTSIDE] * record.length if scheme is Scheme.BIO else None
-    return {
-        name: _NOTHING if tags == blank else SpanSet.of_tags(tags, scheme)
-        for name, tags in record.annotations.items()
-    }
+    # Many of a crowd give the same row, and reading spans from rows is most of the work.
+    read: dict[tuple[Optional[str], ...], SpanSet] = {}
+    answers = {}
+    for name, tags in record.annotations.items():
+        if (row := tuple(tags)) not in read:
+            read[row] = SpanSet.of_tags(row, scheme)
+        answers[name] = read[row]
+    return answers

@@ -32,7 +32,8 @@ def find_departures(
     """
     kept, replacements = set(agreed), set()
     for span in sorted(ballot.given.keys() - kept):
-        if ballot.share(span) > 0.5 and ballot.ruling(span, trusted) is None:
+        could_be_a_majority = ballot.scopes or 2 * len(ballot.given[span]) > len(ballot.complete)
+        if could_be_a_majority and ballot.share(span) > 0.5 and ballot.ruling(span, trusted) is None:
             instead = [other for other in agreed if ballot.is_flat and span.overlaps(other)]
             replacements.update(instead)
             supporters = ballot.supporters(span)

@@ -60,7 +60,10 @@ def methods_for(task: Task, scheme: Scheme) -> Mapping[str, type[Union[Aggregato
 def make_method(
     name: str, records: Sequence[Record], scheme: Scheme, /, **options: Any
 ) -> Union[Aggregator, SetAggregator]:
-    """The method of this name for some records. Raises `InputError` if it cannot take them, or the options."""
+    """The method of this name for some records.
+
+    Raises `InputError` if it cannot take them, or the options.
+    """
     task = task_of(records)
     methods = methods_for(task, scheme)
     if name == "auto" and scheme is Scheme.BIO and len(count_labels(records, scheme)) > _MOST_TYPES:

@@ -46,6 +46,8 @@ class Scheme(str, Enum):
         spans = []
         start, label = -1, ""
         for index, tag in enumerate(tags):
+            if start < 0 and tag == OUTSIDE:  # by far the commonest case
+                continue
             outside = tag is None or tag == OUTSIDE
             if start >= 0 and (outside or tag is None or tag[0] in "BS" or tag[2:] != label):
                 spans.append(TokenSpan(start, index, label))

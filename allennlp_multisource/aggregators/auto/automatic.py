@@ -30,7 +30,8 @@ class Automatic(Aggregator):
 
     >>> from allennlp_multisource.documents.record import Record
     >>> rows = {"kim": ["B-PER", "O"], "lee": ["B-PER", "O"], "max": ["O", "B-LOC"]}
-    >>> Automatic().fit_predict(Votes.from_records([Record(["Ada", "left"], annotations=rows)], Scheme.BIO)).tags
+    >>> votes = Votes.from_records([Record(["Ada", "left"], annotations=rows)], Scheme.BIO)
+    >>> Automatic().fit_predict(votes).tags
     [['B-PER', 'O']]
 
     # Parameters
@@ -49,7 +50,7 @@ class Automatic(Aggregator):
         self.contest: Optional[Contest] = None
         """After `fit`, how the model and the vote did on hidden labels, if there were enough."""
         self.partners = np.zeros((2, 0), np.int64)  # the pairs of sources that nearly always agree
-        self.lesser = np.zeros((2, 0), np.int64)  # the pairs of which the first marks far less
+        self.lesser = np.zeros((2, 0), np.int64)  # the pairs whose first does not count against the second
 
     @property
     def counts_votes(self) -> bool:
@@ -84,7 +85,8 @@ class Automatic(Aggregator):
         consensus = _with_confidences(self.vote(votes)) if self.counts_votes else self.model.predict(votes)
         if votes.scheme is not Scheme.BIO or self.witness is not None:
             return consensus
-        return with_settled_spans(consensus, votes.select(self.trusted), self.partners, self.lesser)
+        is_tuned = isinstance(self.model, SpanModel) and len(self.model.corrections) > 0
+        return with_settled_spans(consensus, votes.select(self.trusted), self.partners, self.lesser, is_tuned)
 
     def _doubts(self, consensus: Consensus) -> Iterator[str]:
         return iter(())
@@ -113,8 +115,8 @@ class Automatic(Aggregator):
             return f"auto kept the labels as they are, since {reason}."
         if self.contest is not None and self.counts_votes:
             return (
-                "auto counted the votes, since they predicted labels that were hidden from it better than its "
-                f"model of the sources did ({self.contest.vote:.1%} against {self.contest.model:.1%})."
+                "auto counted the votes, since they predicted labels that were hidden from it better than "
+                f"its model of the sources did ({self.contest.vote:.1%} against {self.contest.model:.1%})."
             )
         noise, unit = float(self.model.disagreement), "spans" if votes.scheme is Scheme.BIO else "labels"
         used = "by their skill"

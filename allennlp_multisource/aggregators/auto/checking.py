@@ -17,7 +17,7 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 _MOST_TOKENS = 50_000
 _FEWEST_SPANS = 30
-_ENOUGH_TRUSTED = 150
+_ENOUGH_TRUSTED = 60
 """With this many trusted spans, it is those that are hidden."""
 
 
@@ -46,6 +46,11 @@ class Contest(NamedTuple):
         return cls(scores[0], scores[1], float(np.linalg.norm(influences[0] - influences[1])))
 
     @property
+    def model_wins(self) -> bool:
+        """Whether the model is ahead by more than chance explains."""
+        return self.model > self.vote + self.error
+
+    @property
     def model_loses(self) -> bool:
         """Whether the model is behind by more than chance explains."""
         return self.model < self.vote - self.error
@@ -54,6 +59,9 @@ class Contest(NamedTuple):
 def hold_contest(votes: Votes, trusted: ndarray, make: Callable[[], Aggregator]) -> Optional[Contest]:
     """Test the model that `make` returns. `trusted` is a mask over the sources."""
     votes = _sample(votes.labelled(), trusted)
+    is_trusted = trusted[votes.pair_source]
+    if 0 < is_trusted[votes.spans.sequence].sum() < _ENOUGH_TRUSTED:
+        votes = votes.only_pairs(~is_trusted)  # they teach what the other sources would not confirm
     hidden = _choose_hidden(votes, trusted)  # (pairs,)
     if not hidden.any():
         return None
@@ -92,13 +100,13 @@ def _sample(votes: Votes, trusted: ndarray) -> Votes:
 def _choose_hidden(votes: Votes, trusted: ndarray) -> ndarray:
     """Return a mask over the pairs, with at most one for each record. A rule is never hidden."""
     chance, sentences = np.random.default_rng(0), len(votes.lengths)
-    depth, is_trusted = np.bincount(votes.pair_sentence), trusted[votes.pair_source]
+    depth, is_trusted = np.bincount(votes.pair_sentence, minlength=sentences), trusted[votes.pair_source]
     # Half of the records with two sources keep both, or the model would have no overlap to learn from.
     spared = chance.random(sentences) < 0.5
-    if is_trusted[votes.spans.sequence].sum() >= _ENOUGH_TRUSTED:
+    if is_trusted.any():
         eligible = is_trusted & ((depth > 1) & ~spared)[votes.pair_sentence]
     else:
-        open_records = (depth > 2 - ~spared) & (np.bincount(votes.pair_sentence, is_trusted) == 0)
+        open_records = depth > 2 - ~spared
         eligible = (
             ~Opinions(votes, noticed=True).abstains[votes.pair_source] & open_records[votes.pair_sentence]
         )

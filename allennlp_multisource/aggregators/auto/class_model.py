@@ -178,7 +178,7 @@ def _defaults(opinions: Opinions) -> ndarray:
 
 
 def _accuracy_from_agreement(tally: ndarray) -> float:
-    """Return a, where a rule is right with the chance a and else guesses: two then agree a^2 beyond chance."""
+    """Return a, if a rule knows with the chance a and else guesses: two then agree a^2 beyond chance."""
     depth, chance = tally.sum(axis=1), 1 / tally.shape[1]
     agreement = ((tally * (tally - 1)).sum() + 10 * (chance + 0.5 * (1 - chance))) / (
         (depth * (depth - 1)).sum() + 10
@@ -187,6 +187,6 @@ def _accuracy_from_agreement(tally: ndarray) -> float:
 
 
 def _among_given(posteriors: ndarray, is_given: ndarray) -> ndarray:
-    """Lower each class that no source gave, until it is less likely than the best one that some source did."""
+    """Lower each class that no source gave, until it is less likely than the best given one."""
     best = (posteriors * is_given).max(axis=1, keepdims=True)
     return shares(np.where(is_given | (best == 0), posteriors, np.minimum(posteriors, 0.9 * best)))

@@ -24,6 +24,7 @@ from scipy.special import expit, logit
 from allennlp_multisource.aggregators.auto.checking import Contest
 from allennlp_multisource.aggregators.auto.text_classes import text_odds
 from allennlp_multisource.aggregators.ballots import Ballot, never_nesting
+from allennlp_multisource.aggregators.base import TIE
 from allennlp_multisource.aggregators.sets import SetAggregator, Verdict
 from allennlp_multisource.aggregators.votes import text_of
 from allennlp_multisource.documents.record import Record
@@ -89,14 +90,14 @@ class SetModel(SetAggregator):
         if records[0].is_document and (yes < total).any():
             prior = prior + _from_text(records, answers, _chances(answers, evidence, prior, everyone))
         contest = _contest(answers, evidence, prior, len(records))
-        if contest is None or contest.model <= contest.vote:
+        if contest is None or not contest.model_wins:
             reason = "too few records have three sources to test a model on"
             if contest is not None:
                 reason = "a model of the sources predicted their hidden labels no better"
             self.summary = f"auto counted the votes on each label, since {reason}."
             return by_vote
         self.summary = (
-            "auto weighed the sources by their skill, label by label, since that predicted their hidden labels "
+            "auto weighed the sources by their skill, label by label, since that predicted hidden labels "
             f"better than the vote (F1 {contest.model:.1%} against {contest.vote:.1%})."
         )
         chances = _chances(answers, evidence, prior, everyone)
@@ -149,7 +150,10 @@ def _chances(answers: _Answers, evidence: ndarray, prior: ndarray, among: ndarra
 
 
 def _fit(answers: _Answers, ballots: Sequence[Ballot], of_classes: bool) -> tuple[ndarray, ndarray]:
-    """Run EM from the vote. Returns each answer's log likelihood ratio, and each question's prior log odds."""
+    """Run EM from the vote.
+
+    Returns each answer's log likelihood ratio, and each question's prior log odds.
+    """
     question, cell, everyone = answers.question, answers.cell, np.ones(len(answers.source), bool)
     yes, total = _count(answers, everyone)
     chances = np.where(np.isnan(answers.ruling), yes / total.clip(1), answers.ruling)
@@ -205,7 +209,10 @@ def _from_text(records: Sequence[Record], answers: _Answers, chances: ndarray) -
 
 
 def _best_f1(chances: ndarray) -> ndarray:
-    """Return a mask of what to keep. A label raises the expected F1 if its chance is above half of that F1."""
+    """Return a mask of what to keep.
+
+    A label raises the expected F1 if its chance is above half of that F1.
+    """
     kept = chances > 0.5
     for _ in range(3):
         kept = chances > chances[kept].sum() / (kept.sum() + chances.sum() + 1e-9)
@@ -213,7 +220,7 @@ def _best_f1(chances: ndarray) -> ndarray:
 
 
 def _contest(answers: _Answers, evidence: ndarray, prior: ndarray, records: int) -> Optional[Contest]:
-    """Hide each annotator of a record in turn, where two others are left, and score both methods on that."""
+    """Hide each annotator in turn, where two others are left, and score both methods on that."""
     record = answers.record[answers.question]
     pairs, pair = np.unique(
         record * (answers.source.max(initial=0) + 1) + answers.source, return_inverse=True
@@ -236,14 +243,15 @@ def _contest(answers: _Answers, evidence: ndarray, prior: ndarray, records: int)
 def _without_rivals(
     spans: list[TokenSpan], chances: dict[TokenSpan, float], ballot: Ballot
 ) -> list[TokenSpan]:
-    """Of two versions of one entity keep the likelier, and then the longer. A source may give both, though."""
+    """Of two versions of one entity drop the less likely, unless some source gave both."""
     kept: list[TokenSpan] = []
-    for span in sorted(spans, key=lambda span: (-round(chances[span], 6), span.start - span.end, span)):
+    for span in sorted(spans, key=lambda span: -chances[span]):
         rivals = [
             each
             for each in kept
             if each[:2] == span[:2] or (each.label == span.label and each.overlaps(span))
         ]
+        rivals = [each for each in rivals if chances[each] > chances[span] + TIE]
         if all(set(ballot.supporters(span)).intersection(ballot.supporters(rival)) for rival in rivals):
             kept.append(span)
     return kept

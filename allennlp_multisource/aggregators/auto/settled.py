@@ -1,10 +1,13 @@
 """The entities that no model may overrule.
 
-1. A span that all of a record's annotators gave, if there are several, is kept.
-2. Where most of a record's annotators are careful, their majority decides. Annotators count as careful if they
+1. A span that all of a record's annotators gave, if there are several, is kept, unless gold has shown
+   what errors they share.
+2. Where most of a record's annotators are careful, their majority decides. Annotators count as careful if
+   they
    nearly always agree with each other, which people who err independently can do only by being right.
 
-Rules are no annotators, and a source that marks little does not count towards the number that makes a majority.
+Rules are no annotators. Nor do other sources that mark little, or that look like taggers, count towards the
+number that makes a majority.
 """
 
 from dataclasses import replace
@@ -24,28 +27,36 @@ _CLOSE = 0.88
 _FEWEST_SPANS = 20
 _MARKS_LITTLE = 0.4
 """As a share of what the other source marks."""
+_FAR = 0.65
+_READS_ALL = 0.9
 _SURE = 0.97
 
 
 def compare_sources(votes: Votes, trusted: ndarray) -> tuple[ndarray, ndarray]:
-    """Return the pairs of partners, and the pairs in which the first marks far less. Each is (2, pairs)."""
+    """Return the partners, and the pairs whose first does not count against the second: each (2, pairs)."""
     marks, nothing = Marks(votes), np.zeros(0, np.int64)
     candidates = Candidates(marks, nothing, nothing)
-    busy = np.flatnonzero(
-        ~trusted & ~marks.abstains & (np.bincount(marks.source, minlength=len(trusted)) >= _FEWEST_SPANS)
-    )
+    met = (candidates.touched + candidates.passed).getnnz(axis=0)
+    busy = np.flatnonzero(~trusted & ~marks.abstains & (met >= _FEWEST_SPANS))
     both, seen = candidates.shared_marks(busy)
     is_enough = seen + seen.T >= 2 * _FEWEST_SPANS
-    partners = is_enough & (2 * both >= _CLOSE * (seen + seen.T))
-    return busy[np.stack(np.nonzero(partners))], busy[
-        np.stack(np.nonzero(is_enough & (seen < _MARKS_LITTLE * seen.T)))
-    ]
+    f1 = 2 * both / np.maximum(seen + seen.T, 1)
+    partners = is_enough & (f1 >= _CLOSE)
+    lesser = is_enough & (seen < _MARKS_LITTLE * seen.T)
+    # Taggers and word lists read everything. They are many, but agree with each other even less than with a
+    # group of three careful people.
+    reads_all = marks.read.getnnz(axis=0)[busy] >= _READS_ALL * len(np.unique(votes.pair_sentence))
+    for member in np.flatnonzero(partners.sum(axis=1) > 2):
+        for other in np.flatnonzero(reads_all & is_enough[member] & (f1[member] < _FAR)):
+            with_strangers = f1[other, is_enough[other] & ~partners[other] & ~partners[member]]
+            lesser[other, member] |= not len(with_strangers) or np.median(with_strangers) <= f1[other, member]
+    return busy[np.stack(np.nonzero(partners))], busy[np.stack(np.nonzero(lesser))]
 
 
 def with_settled_spans(
-    consensus: Consensus, trusted: ndarray, partners: ndarray, lesser: ndarray
+    consensus: Consensus, trusted: ndarray, partners: ndarray, lesser: ndarray, is_tuned: bool
 ) -> Consensus:
-    """Return the consensus with the settled spans put in, and those that careful annotators deny taken out."""
+    """Return the consensus with the settled spans put in, and the denied ones taken out."""
     votes, reader = consensus.votes, consensus.votes.span_reader
     old = reader.read(consensus.ids, votes.lengths)
     candidates = Candidates(Marks(votes), old.start, old.length)
@@ -56,7 +67,7 @@ def with_settled_spans(
 
     annotators = 1.0 * (~trusted & ~marks.abstains)
     given = candidates.support(annotators, exactly=True)  # (candidates, kinds), as are the next three
-    demanded = (given > 1) & (given > (readers @ annotators)[:, None] - 0.5)
+    demanded = (given > 1) & (given > (readers @ annotators)[:, None] - 0.5) & (not is_tuned)
     denied = np.zeros(demanded.shape, bool)
     panel = _panels(marks, annotators, partners, lesser)[sentence]  # (candidates, sources)
     if panel.nnz:
@@ -85,14 +96,14 @@ def with_settled_spans(
         chances[kept, kind], np.where(demanded[kept, kind], np.where(is_careful, _SURE, 0.5), 0)
     )
     changed = np.flatnonzero(ids != consensus.ids)
-    posteriors = consensus.posteriors
+    posteriors = consensus.posteriors.astype(np.float64, copy=False)
     posteriors[changed] *= 1 - _SURE
     posteriors[changed, ids[changed]] += _SURE
     return replace(consensus, ids=ids, posteriors=posteriors, confidences=confidences)
 
 
 def _panels(marks: Marks, annotators: ndarray, partners: ndarray, lesser: ndarray) -> sparse.csr_matrix:
-    """Return 1 for each annotator who, with its partners, is a majority of a record's: (sentences, sources)."""
+    """Mark the annotators who make a majority with their partners: (sentences, sources)."""
 
     def matrix(pairs: ndarray) -> sparse.csr_matrix:
         rows, columns = pairs.reshape(2, -1)

@@ -50,9 +50,7 @@ def text_odds(texts: Optional[Sequence[str]], targets: ndarray, learned_from: nd
             if min(chances.sum(), (1 - chances).sum()) >= _FEWEST_EXAMPLES:
                 weights = np.concatenate([chances, 1 - chances])
                 used = weights > 0.02
-                model = LogisticRegression(
-                    C=4.0, solver="liblinear", dual=True, tol=0.05, intercept_scaling=5, random_state=0
-                )
+                model = LogisticRegression(C=4.0, solver="liblinear", tol=0.01, intercept_scaling=5)
                 model.fit(twice[used], answers[used], weights[used])
                 odds[applied, column] = model.decision_function(features[applied]) - logit(chances.mean())
     return odds

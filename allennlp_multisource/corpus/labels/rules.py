@@ -5,7 +5,7 @@ often than that part would suggest. A lazy person is as likely to skip a phrase 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, takewhile
 
 from allennlp_multisource.documents.record import Record
@@ -21,11 +21,11 @@ _LEAST_MARGIN = 0.3
 """Of consistency over coverage."""
 _FEWEST_REPEATS = 10
 _CLOSE = 0.85
-_MECHANICAL = 0.985
+_FEWEST_SLIPS = 3
 
 
 def look_like_rules(records: Sequence[Record], declared: Collection[str]) -> list[str]:
-    """Return the names of the sources that behave like rules: they mark few spans, and the same ones each time.
+    """Return the names of the sources that behave like rules: they mark few phrases, but each time.
 
     Sources in `declared` are skipped, because the user has already said what their labels mean.
     """
@@ -61,14 +61,33 @@ def look_like_rules(records: Sequence[Record], declared: Collection[str]) -> lis
         if coverage >= _MOST_COVERAGE or (consistency[name] or 0) - coverage < _LEAST_MARGIN:
             return False
         # Careful people seem to find little beside a source that marks too much. But they agree with each
-        # other, and unlike two versions of a word list, they do not mark every occurrence of a phrase.
-        others = (marked[other] for other in consistency.keys() - {name})
-        has_partner = any(
-            2 * len(marked[name] & other) >= _CLOSE * (len(marked[name]) + len(other)) for other in others
-        )
-        return not has_partner or (consistency[name] or 1) >= _MECHANICAL
+        # other, and unlike two versions of a word list, they differ by slips.
+        own, others = marked[name], consistency.keys() - {name}
+        partners = [
+            each for each in others if 2 * len(own & marked[each]) >= _CLOSE * (len(own) + len(marked[each]))
+        ]
+        twins = [each for each in partners if marked[each] == own]
+        return len(twins) < 2 and not any(_slips(name, each, work[name]) for each in partners)
 
     return silent + [name for name in thorough if name in work and is_rule(name)]
+
+
+def _slips(name: str, partner: str, records: Sequence[Record]) -> bool:
+    """Whether one of two sources sometimes passes over a phrase that it knows, where the other marks it."""
+
+    def marks(source: str) -> Iterator[tuple[Record, int, tuple[str, ...]]]:
+        for record in (record for record in records if {name, partner} <= record.annotations.keys()):
+            for start, end, _ in Scheme.BIO.spans(record.annotations[source]):
+                yield record, start, tuple((record.tokens or ())[start:end])
+
+    def count(one: str, other: str) -> int:
+        known = {phrase for _, _, phrase in marks(one)}
+        return sum(
+            phrase in known and record.annotations[one][start] == OUTSIDE
+            for record, start, phrase in marks(other)
+        )
+
+    return count(name, partner) + count(partner, name) >= _FEWEST_SLIPS
 
 
 def marks_at_random(records: Sequence[Record], name: str, label: str) -> bool:

@@ -82,7 +82,7 @@ def _compare(record: Record, truth: Record, scheme: Scheme) -> _Compared:
 
 
 def _check_names(compared: Sequence[_Compared], true_labels: Counter[str], name: str) -> None:
-    """Refuse a label that no source uses, if it mostly stands where they have one that the truth never uses."""
+    """Refuse a label that no source uses, if it often stands in place of one that only they use."""
     theirs = {span.label for each in compared for span in each.given}
     beside = Counter(
         (span.label, other.label)
