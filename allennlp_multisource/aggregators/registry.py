@@ -9,7 +9,7 @@ from numpy import ndarray
 from allennlp_multisource.aggregators.auto import Automatic, Guided, Witness
 from allennlp_multisource.aggregators.auto.set_model import SetModel
 from allennlp_multisource.aggregators.base import Aggregator, check_range
-from allennlp_multisource.aggregators.sets import Majority, SetAggregator, SpanUnion, SpanVote
+from allennlp_multisource.aggregators.sets import MANY_LABELS, Majority, SetAggregator, SpanUnion, SpanVote
 from allennlp_multisource.aggregators.tokens.bea import BayesianEntityAggregation
 from allennlp_multisource.aggregators.tokens.bsc import BayesianSequenceCombination
 from allennlp_multisource.aggregators.tokens.dawid_skene import DawidSkene
@@ -43,9 +43,6 @@ SET_AGGREGATORS: dict[Task, dict[str, type[SetAggregator]]] = {
 }
 """The methods for labels that a row of tags cannot hold."""
 
-_MOST_TYPES = 60
-"""Rows of tags cost time and memory for every type at every token, where sets of spans cost none."""
-
 METHODS = (*_COUNTS, *AGGREGATORS)
 """The name of every method."""
 
@@ -66,7 +63,11 @@ def make_method(
     """
     task = task_of(records)
     methods = methods_for(task, scheme)
-    if name == "auto" and scheme is Scheme.BIO and len(count_labels(records, scheme)) > _MOST_TYPES:
+    if (
+        name == "auto"
+        and (scheme is Scheme.BIO or task.classifies)
+        and len(count_labels(records, scheme)) > MANY_LABELS
+    ):
         methods = {name: SetModel}
     if name in METHODS and name not in methods:
         choice = f"Set `method` to one of {', '.join(methods)}"

@@ -13,6 +13,7 @@ from allennlp_multisource.aggregators.sets import Verdict
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme, TokenSpan
 
+_LEAST_CHANCE = 5e-5
 _GAP = -1e3
 """The score of a token that is left without a plain tag or a word. Any span that fits there is better."""
 
@@ -24,12 +25,13 @@ def verdicts_of(consensus: Consensus, are_documents: bool) -> Iterator[Verdict]:
     starts = found.start - votes.starts[found.sequence]
     columns = starts.tolist(), (starts + found.length).tolist(), [labels[kind] for kind in found.kind]
     confidences = [] if consensus.confidences is None else consensus.confidences.tolist()
-    classes = [TokenSpan(0, 1, tag) for tag in votes.tags]
     cuts = np.searchsorted(found.sequence, np.arange(len(votes.lengths) + 1)).tolist()
     for number, (first, last) in enumerate(pairwise(cuts)):
         kept = list(map(TokenSpan, *(column[first:last] for column in columns)))
         if are_documents:
-            yield Verdict(kept, dict(zip(classes, consensus.posteriors[number].tolist(), strict=True)))
+            chances = consensus.posteriors[number]
+            likely = np.flatnonzero(chances >= _LEAST_CHANCE).tolist()
+            yield Verdict(kept, {TokenSpan(0, 1, votes.tags[tag]): float(chances[tag]) for tag in likely})
         else:
             yield Verdict(kept, dict(zip(kept, confidences[first:last], strict=False)))
 

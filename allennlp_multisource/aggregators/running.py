@@ -10,7 +10,7 @@ from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.departures import Departure, find_departures
 from allennlp_multisource.aggregators.registry import make_method
 from allennlp_multisource.aggregators.rows import among_given, verdicts_of
-from allennlp_multisource.aggregators.sets import SetAggregator, Verdict
+from allennlp_multisource.aggregators.sets import MANY_LABELS, SetAggregator, Verdict
 from allennlp_multisource.aggregators.votes import Votes, select_sources
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.documents.scopes import Scope
@@ -186,4 +186,5 @@ def _add_chances(
     if calibrated:
         record.confidences = [chance(span) for span in agreed.spans]
     if record.is_document:
+        labels = labels if len(labels) <= MANY_LABELS else [span.label for span in verdict.chances]
         record.probabilities = {label: chance(TokenSpan(0, 1, label)) for label in labels}

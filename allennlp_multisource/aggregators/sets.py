@@ -8,6 +8,9 @@ from allennlp_multisource.aggregators.ballots import Ballot
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
+MANY_LABELS = 60
+"""Above this many types or classes, nothing is computed or written for those that a record does not have."""
+
 
 class Verdict(NamedTuple):
     """What a method decided for one record. A class is `TokenSpan(0, 1, name)`."""

@@ -95,10 +95,13 @@ def test_what_every_annotator_gave_stays(news, depth, seed):
 def test_hundreds_of_types_are_no_worse_than_the_vote(news):
     chance = Random(0)
 
+    def usual(record, span):
+        return sum(map(ord, record.tokens[span.start])) % 300
+
     def retyped(record, rate):
         spans = [
             span._replace(
-                label=f"T{chance.randrange(300) if chance.random() < rate else sum(map(ord, record.tokens[span.start])) % 300}"
+                label=f"T{chance.randrange(300) if chance.random() < rate else usual(record, span)}"
             )
             for span in Scheme.BIO.spans(record.tags)
         ]
@@ -122,7 +125,7 @@ def test_other_tasks_gain_where_skills_differ_and_lose_nothing_where_not(task, s
 
 @every_seed
 def test_a_document_gets_a_class_that_some_source_gave(seed):
-    corpus, _ = crowd("documents", 300, {name: 0.7 for name in "abcdefgh"}, 2, seed)
+    corpus, _ = crowd("documents", 300, dict.fromkeys("abcdefgh", 0.7), 2, seed)
     for record in api.aggregate(corpus).records:
         assert record.given_by[0] and record.probabilities[record.tags[0]] == max(
             record.probabilities.values()

@@ -74,6 +74,10 @@ class SetModel(SetAggregator):
             decided = dict(zip(own, results, strict=False))
             likely = [span for span in own if decided[span][1]]
             chance = {span: value for span, (value, _) in decided.items()}
+            if record.is_document and ballot.is_flat:  # one class
+                total = max(sum(chance.values()), 1.0)
+                chance = {span: value / total for span, value in chance.items()}
+                likely = sorted(own, key=chance.__getitem__)[-1:]
             verdicts.append(
                 Verdict(likely if record.is_document else _without_rivals(likely, chance, ballot), chance)
             )

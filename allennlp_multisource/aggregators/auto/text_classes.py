@@ -1,7 +1,8 @@
 """What a document's words say about its classes, learned from the labels of other documents.
 
 A logistic regression over tf-idf is fitted on three quarters of the documents and applied to the fourth, in
-turn. So no document's own labels come back as evidence from its text.
+turn. So no document's own labels come back as evidence from its text, and texts that say nothing of their
+classes are found out.
 """
 
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import Optional
 import numpy as np
 from numpy import ndarray
 from scipy import sparse
+from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
 from allennlp_multisource.runtime.tokenizing import UNSPACED
@@ -53,4 +55,15 @@ def text_odds(texts: Optional[Sequence[str]], targets: ndarray, learned_from: nd
                 model = LogisticRegression(C=4.0, solver="liblinear", tol=0.01, intercept_scaling=5)
                 model.fit(twice[used], answers[used], weights[used])
                 odds[applied, column] = model.decision_function(features[applied]) - logit(chances.mean())
-    return odds
+    return odds * _trust(odds[learned_from], targets[learned_from])
+
+
+def _trust(odds: ndarray, targets: ndarray) -> float:
+    """Return the factor, at most 1, by which the odds best predict the labels that they were not fitted to."""
+    base = logit(targets.mean(axis=0).clip(1e-6, 1 - 1e-6))
+
+    def surprise(factor: float) -> float:
+        scores = base + factor * odds
+        return float((np.logaddexp(0, scores) - targets * scores).sum())
+
+    return float(minimize_scalar(surprise, bounds=(0, 1), method="bounded").x)
