@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from allennlp_multisource import api
+from allennlp_multisource.cli.main import main
 from allennlp_multisource.corpus.writers.native import documents_to_json
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
@@ -162,3 +163,25 @@ def test_a_quoted_entity_within_another_is_kept(read):
         "entities": [{"text": "Tarvik Bank", "type": "ORG"}, {"text": "Tarvik", "type": "LOC"}],
     }
     assert by_source(read([line])) == {"input": [["Tarvik", "LOC"], ["Tarvik Bank", "ORG"]]}
+
+
+@pytest.mark.parametrize("name", ["ls_nested.json", "ls_choices.json"])
+def test_every_command_takes_them(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    export = str(INPUTS / "overlap" / name)
+    assert main(["aggregate", export, "--method", "union", "-o", "gold.jsonl"]) == 0
+    assert list(by_source(api.read("gold.jsonl")).values()) == [by_source(api.read(export))["1"]]
+    assert main(["check", export]) == main(["compare", export, "--gold", "gold.jsonl"]) == 0
+    assert (
+        main(["report", export, "--gold", "gold.jsonl", "-o", "report.html", "--relabel", "expert.csv"]) == 0
+    )
+    assert "the consensus has F1 100.0" in capsys.readouterr().out
+    assert main(["aggregate", export, "expert.csv", "--trusted", "expert", "-o", "second.jsonl"]) == 0
+    assert (
+        main(["aggregate", export, "--method", "majority", "--tune", "gold.jsonl", "-o", "tuned.jsonl"]) == 0
+    )
+    assert (
+        by_source(api.read("second.jsonl"))
+        == by_source(api.read("tuned.jsonl"))
+        == by_source(api.read("gold.jsonl"))
+    )

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from allennlp_multisource import api
+from allennlp_multisource.corpus.files.binary_tables import least_expanded_size, sheets_as_csv
 from allennlp_multisource.errors import InputError
 
 INPUTS = Path(__file__).parents[2] / "fixtures" / "inputs"
@@ -91,3 +92,24 @@ def test_a_yes_to_one_span_says_nothing_of_the_rest(read):
         {"text": "Ada left Rome", "spans": [span], "answer": "accept", "_view_id": "ner"} for span in spans
     ]
     assert read(tasks).records[0].annotations == {"input": ["B-PER", None, "B-LOC"]}
+
+
+def test_a_stray_cell_far_to_the_right_and_a_carriage_return(tmp_path):
+    from openpyxl import Workbook
+
+    book = Workbook()
+    for row in (["text", "label"], ["Fine_x000D_\nreally", "good"]):
+        book.active.append(row)
+    book.active.cell(2, 16_384, " ")
+    book.save(tmp_path / "book.xlsx")
+    assert len(sheets_as_csv("", (tmp_path / "book.xlsx").read_bytes())["Sheet"]) < 50
+    assert api.read(tmp_path / "book.xlsx").records[0].text == "Fine\r\nreally"
+
+
+def test_a_parquet_files_size_is_known_before_it_is_expanded(tmp_path):
+    import pyarrow
+    from pyarrow import parquet
+
+    texts = pyarrow.DictionaryArray.from_arrays([0] * 10_000, ["word " * 20_000])
+    parquet.write_table(pyarrow.table({"text": texts}), tmp_path / "big.parquet", store_schema=False)
+    assert least_expanded_size((tmp_path / "big.parquet").read_bytes(), 10**8) == 10**9

@@ -59,7 +59,7 @@ def text_odds(texts: Optional[Sequence[str]], targets: ndarray, learned_from: nd
 
 
 def _trust(odds: ndarray, targets: ndarray) -> float:
-    """Return the factor, at most 1, by which the odds best predict the labels that they were not fitted to."""
+    """Return the factor, at most 1, by which the odds best predict the held-out labels."""
     base = logit(targets.mean(axis=0).clip(1e-6, 1 - 1e-6))
 
     def surprise(factor: float) -> float:
