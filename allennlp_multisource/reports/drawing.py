@@ -130,7 +130,7 @@ def _short(names: list[str]) -> str:
     """As many names as fit beside a row."""
     fitting = max(
         (count for count in range(1, min(len(names), 6) + 1) if len(", ".join(names[:count])) <= 16),
-        default=1,
+        default=min(len(names), 1),
     )
     shown = ", ".join(names[:fitting])
     return (

@@ -18,7 +18,12 @@ def test_thinc_keeps_torch_after_an_export_is_loaded():
         for file in sorted(ROOT.glob("fixtures/exports/**/export.json"))
         if '"tagger"' in file.read_text()
     )
-    program = f"from allennlp_multisource import api; api.load({str(export)!r}).tag('Ada left'); import thinc.compat as c; assert c.has_torch"
+    program = f"""
+from allennlp_multisource import api
+api.load({str(export)!r}).tag("Ada left")
+from thinc.compat import has_torch
+assert has_torch
+"""
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
