@@ -60,5 +60,5 @@ def run(arguments: argparse.Namespace) -> int:
 def _write_records(
     arguments: argparse.Namespace, predictor: Any, answers: Iterable[tuple[RawText, Prediction]]
 ) -> None:
-    splitting = None if arguments.tokenized else getattr(predictor, "splitting", None)
+    splitting = None if arguments.tokenized or predictor.classifies else getattr(predictor, "splitting", None)
     write_corpus(predicted_records(answers, splitting), arguments.output, arguments.to, predictor.language)

@@ -2,20 +2,29 @@
 
 import json
 from dataclasses import replace
-from typing import Any
+from typing import Any, Union
 
 from allennlp.evaluation.serializers.serializers import SimpleSerializer
 
 from allennlp_multisource.compat.wrapping import Function, around
 from allennlp_multisource.corpus.writers.writing import record_to_json
 from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.runtime.schemes import Scheme
 
 
-def _line(record: Record, predicted: Tags) -> str:
+def _line(record: Record, predicted: Union[Tags, SpanSet]) -> str:
     """Native JSON Lines with the model's labels. The file's own labels are under `expected`."""
-    row = record_to_json(replace(record.without_labels(), tags=predicted))
+    if isinstance(predicted, SpanSet):
+        own = replace(record.without_labels(), spans=predicted)
+        is_one_class = record.is_document and not record.has_span_sets and len(predicted.spans) == 1
+        row = record_to_json(own.with_tags(Scheme.PLAIN) if is_one_class else own)
+    else:
+        row = record_to_json(replace(record.without_labels(), tags=predicted))
     given = record_to_json(record)
-    expected = next((given[key] for key in ("tags", "label", "annotations") if key in given), None)
+    expected = next(
+        (given[key] for key in ("tags", "spans", "label", "labels", "annotations") if key in given), None
+    )
     return json.dumps(row | {"expected": expected})
 
 
@@ -24,6 +33,7 @@ def _serialize(
     original: Function, self: Any, batch: Any, output_dict: Any, *others: Any, **options: Any
 ) -> str:
     records: list[Any] = [getattr(example, "record", None) for example in batch.get("examples", [None])]
-    if not isinstance(records[0], Record) or "tags" not in output_dict:
+    predicted = output_dict.get("tags", output_dict.get("span_sets"))
+    if not isinstance(records[0], Record) or predicted is None:
         return original(self, batch, output_dict, *others, **options)
-    return "\n".join(map(_line, records, output_dict["tags"]))
+    return "\n".join(map(_line, records, predicted))

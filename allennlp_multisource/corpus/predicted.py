@@ -1,19 +1,44 @@
 """A model's answers as records, which can be written in any format."""
 
 import logging
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import Optional
 
 from allennlp_multisource.corpus.raw_texts import RawText
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import Record, WholeText
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.text import spelled_out
 from allennlp_multisource.runtime.results import Prediction
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from allennlp_multisource.runtime.tagging import Splitting
 from allennlp_multisource.runtime.tokenizing import characters
 
 logger = logging.getLogger(__name__)
+
+
+def labels_of(prediction: Prediction, scheme: Scheme) -> SpanSet:
+    """The spans or the classes in any model's prediction."""
+    if "probabilities" in prediction:
+        return SpanSet.of_classes([prediction["label"]] if "label" in prediction else prediction["labels"])
+    if "tags" in prediction:
+        return SpanSet.of_tags(prediction["tags"], scheme)
+    return SpanSet.of(
+        TokenSpan(span["token_start"], span["token_end"], span["label"]) for span in prediction["spans"]
+    )
+
+
+def with_prediction(record: Record, prediction: Prediction, scheme: Scheme) -> Record:
+    """The record with a prediction as its only labels, in the form that the model gives."""
+    record = replace(record.without_labels(), probabilities=prediction.get("probabilities"))
+    if "tags" in prediction or "label" in prediction:
+        return replace(
+            record, tags=[*(prediction["tags"] if "tags" in prediction else [prediction["label"]])]
+        )
+    return replace(record, spans=labels_of(prediction, scheme))
 
 
 def predicted_records(
@@ -22,35 +47,50 @@ def predicted_records(
     """A record for each sentence that `splitting` makes, named as reading names it: `id@offset`."""
     empty = []
     for number, (given, prediction) in enumerate(answers, 1):
-        if given.text.strip():
-            yield from _records(given, number, prediction, splitting)
-        elif given.id is not None:
-            empty.append(str(given.id))
+        if not given.text.strip():
+            empty += [] if given.id is None else [str(given.id)]
+        elif "probabilities" in prediction:
+            yield _document(given, prediction)
+        else:
+            yield from _sentences(given, number, prediction, splitting)
     if empty:
         logger.warning("warning: empty texts make no records, and were left out: %s", listed(empty))
 
 
-def _records(
+def _document(given: RawText, prediction: Prediction) -> Record:
+    record = Record(text=given.text, id=None if given.id is None else str(given.id))
+    chances = [prediction["probabilities"][name] for name in labels_of(prediction, Scheme.PLAIN).classes]
+    return replace(with_prediction(record, prediction, Scheme.PLAIN), confidences=chances)
+
+
+def _sentences(
     given: RawText, number: int, prediction: Prediction, splitting: Optional[Splitting]
 ) -> Iterator[Record]:
     text, name = given.text, None if given.id is None else str(given.id)
-    if "label" in prediction:
-        chance = prediction["probabilities"][prediction["label"]]
-        yield Record(tags=[prediction["label"]], id=name, text=text, confidences=[chance])
-        return
-    spans = prediction.get("spans")
-    offsets = characters(text) if spans is None else spelled_out(Record(prediction["words"], text=text))[1]
+    found = prediction.get("spans")
+    offsets = characters(text) if found is None else spelled_out(Record(prediction["words"], text=text))[1]
     cuts = splitting.cuts(text, offsets) if splitting else []
     whole = WholeText(name, text) if cuts else None
-    chances = {span["token_start"]: span["confidence"] for span in spans or ()}
+    chances = {
+        TokenSpan(span["token_start"], span["token_end"], span["label"]): span["confidence"]
+        for span in found or ()
+    }
+    spans = sorted(chances)
     for first, last in pairwise([0, *cuts, len(offsets)]):
         start, end = (offsets[first][0], offsets[last - 1][1]) if whole else (0, len(text))
-        yield Record(
+        own = spans[bisect_left(spans, (first,)) : bisect_left(spans, (last,))]
+        record = Record(
             tokens=[text[left:right] for left, right in offsets[first:last]],
-            tags=[*prediction["tags"][first:last]],
             id=f"{name or number}@{start}" if whole else name,
             text=text[start:end],
             offsets=[(left - start, right - start) for left, right in offsets[first:last]],
-            confidences=[chances[token] for token in range(first, last) if token in chances] or None,
+            confidences=[chances[span] for span in own] or None,
             whole=whole,
         )
+        if "tags" in prediction:
+            record.tags = [*prediction["tags"][first:last]]
+        else:
+            record.spans = SpanSet.of(
+                TokenSpan(left - first, right - first, label) for left, right, label in own
+            )
+        yield record

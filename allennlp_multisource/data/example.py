@@ -44,6 +44,11 @@ class Example:
     """The annotators and domains whose labels are the truth."""
 
     @property
+    def size(self) -> int:
+        """How many positions an encoder reads."""
+        return self.record.length
+
+    @property
     def answers(self) -> list[Answers]:
         """What may be learned from: each annotator's labels, or else the record's own tags."""
         if self.held_out:
@@ -75,7 +80,7 @@ class Example:
     @property
     def is_trusted(self) -> bool:
         """Whether a trusted source labelled the record."""
-        return not self.trusted.isdisjoint(self.record.annotations or [self.record.domain])
+        return not self.trusted.isdisjoint(self.record.sources or [self.record.domain])
 
     @property
     def has_gold(self) -> bool:

@@ -59,7 +59,7 @@ class LengthBatchLoader(DataLoader):
 
     @property
     def lengths(self) -> list[int]:
-        return [example_of(instance).record.length for instance in self.instances]
+        return [example_of(instance).size for instance in self.instances]
 
     def view(self, instances: Sequence[Instance], rank: int = 0, world_size: int = 1) -> "LengthBatchLoader":
         """A loader of one process's share of other, indexed instances, sorted by length."""

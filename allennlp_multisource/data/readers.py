@@ -36,6 +36,7 @@ class MultiSourceReader(DatasetReader):
     """
 
     default_options: ClassVar[dict[str, Any]] = {}
+    takes_span_sets = False
 
     def __init__(
         self,
@@ -64,9 +65,10 @@ class MultiSourceReader(DatasetReader):
                 self.sampled_corpora |= sampled
                 logger.warning(sample_notice(sampled))
             examples += part.read(self.options, self.held_out_domain)
-        if nested := next((each.record for each in examples if each.record.has_span_sets), None):
+        nested = next((each.record for each in examples if each.record.has_span_sets), None)
+        if nested and not self.takes_span_sets:
             raise InputError(
-                f"{nested.origin}: this model takes one tag a token, or one class. Set `overlaps` to longest."
+                f"{nested.origin}: this model takes one tag a token, or one class. Run `init` on this data."
             )
         first_of_kind = {
             (example.scheme.value, example.record.is_document): example.record.origin

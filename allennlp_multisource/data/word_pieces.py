@@ -1,6 +1,8 @@
 """The token indexer for the `frozen_transformer` embedder."""
 
 import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,21 @@ from allennlp.data import Token, TokenIndexer, Vocabulary
 from overrides import overrides
 
 from allennlp_multisource.data.indexers import Counts
+from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.pieces import MOST_CHARACTERS, MOST_PIECES, recased
+
+
+@contextmanager
+def downloading(model_name: str) -> Iterator[None]:
+    """Turn a failure to fetch a pretrained model into an error that names the way to do without."""
+    try:
+        yield
+    except OSError as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise InputError(
+            f"{model_name} cannot be loaded ({cause}). It is downloaded once, "
+            "so check the network. To train with no download, run `init` with --fast."
+        ) from None
 
 
 @functools.cache
@@ -17,7 +33,8 @@ def load_tokenizer(model_name: str) -> Any:
     from transformers import AutoTokenizer
 
     # Byte-level tokenizers such as RoBERTa's must be told that each word follows a space.
-    return AutoTokenizer.from_pretrained(model_name, add_prefix_space=True, trust_remote_code=False)
+    with downloading(model_name):
+        return AutoTokenizer.from_pretrained(model_name, add_prefix_space=True, trust_remote_code=False)
 
 
 class Frame(NamedTuple):

@@ -3,7 +3,7 @@
 import importlib.util
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +69,31 @@ def _inside(model: Any) -> Iterator[str]:
             yield f"Transformer: {_code(shown)}, under the licence that its own model card states."
 
 
+def _scores(
+    metrics: dict[str, Any], part: str, prefix: str, measure: str, labels: Iterable[str]
+) -> Iterator[str]:
+    """A score, with its records, their kind of labels, a baseline, and the scores of each label."""
+    own = {name.removeprefix(prefix): value for name, value in metrics.items() if name.startswith(prefix)}
+    if "score" not in own:
+        return
+    line = f"{measure} on {part}: {100 * own['score']:.2f}"
+    if "records" in own:
+        line += f", over {own['records']:,.0f} records"
+    against = metrics.get("validation_against") if prefix != "test_" else None
+    if against or own.get("records-with-gold", 0) < own.get("records", 0):
+        line += f". This is agreement with {against or 'the annotators'}, and not with true labels"
+    elif "records" in own:
+        line += " with given labels"
+    if "baseline" in own:
+        line += f". Always giving the commonest label scores {100 * own['baseline']:.2f}"
+    yield line
+    for label in (label for label in labels if f"f1-measure-{label}" in own):
+        precision, recall, f1 = (
+            100 * own[f"{name}-{label}"] for name in ("precision", "recall", "f1-measure")
+        )
+        yield f"{_code(label)} on {part}: precision {precision:.1f}, recall {recall:.1f}, F1 {f1:.1f}"
+
+
 def model_card(manifest: dict[str, Any], archive: Any, metrics: dict[str, Any], checks: list[str]) -> str:
     """`metrics` are those of the training run, and `checks` what was found when exporting."""
     name, scheme, tags = manifest["name"], Scheme(manifest["scheme"]), manifest["predicted_tags"]
@@ -79,14 +104,8 @@ def model_card(manifest: dict[str, Any], archive: Any, metrics: dict[str, Any], 
         data.insert(
             0, "**Generated samples stood in for the `corpus:` files, so the scores say nothing of those.**"
         )
-    scores = [
-        f"{manifest['measure']} on {part}: {100 * metrics[key]:.2f}"
-        for part, key in (
-            ("the dev set of training", "best_validation_score"),
-            ("the test set", "test_score"),
-        )
-        if key in metrics
-    ]
+    parts = (("the dev set of training", "best_validation_"), ("the test set", "test_"))
+    scores = [line for part in parts for line in _scores(metrics, *part, manifest["measure"], labels)]
     sections = {
         "Labels": [
             ", ".join(map(_code, labels)) or "The boundaries of words",

@@ -6,13 +6,16 @@ from typing import Any, NamedTuple, Optional
 
 import numpy as np
 
+from allennlp_multisource.corpus.predicted import labels_of, with_prediction
 from allennlp_multisource.corpus.reading import inspect_corpus
 from allennlp_multisource.data.example import Example, names_in
+from allennlp_multisource.data.targets import TargetExample
 from allennlp_multisource.datasets.locate import SAMPLES
 from allennlp_multisource.documents.record import Record
-from allennlp_multisource.metrics.spans import Scorer
+from allennlp_multisource.metrics.spans import Scorer, against_gold
 from allennlp_multisource.models.multisource import as_answered
 from allennlp_multisource.runtime.results import Prediction
+from allennlp_multisource.runtime.schemes import Scheme
 
 _ODD_TEXTS = ["", "x", "Zoë's 3.5% — see https://example.org/a?b=1 😀\n\nÉTÉ 東京 " + "ab" * 30]
 _LONGEST = 450
@@ -44,8 +47,8 @@ def sample_texts(predictor: Any, task: str) -> list[Record]:
     return [Record(text=text) for text in [*texts, *drawn, *_ODD_TEXTS]]
 
 
-def _tags(prediction: Prediction) -> list[str]:
-    return prediction["tags"] if "tags" in prediction else [prediction["label"]]
+def _labels(prediction: Prediction) -> object:
+    return prediction.get("tags") or labels_of(prediction, Scheme.PLAIN)
 
 
 def _numbers(prediction: Prediction) -> list[float]:
@@ -76,7 +79,7 @@ class Answers(NamedTuple):
 
     def agreement(self, other: "Answers") -> Agreement:
         pairs = zip(self.predictions, other.predictions, strict=True)
-        same = [(_numbers(one), _numbers(two)) for one, two in pairs if _tags(one) == _tags(two)]
+        same = [(_numbers(one), _numbers(two)) for one, two in pairs if _labels(one) == _labels(two)]
         gaps = [np.subtract(one, two) for one, two in same]
         gaps += [one - two for one, two in zip(self.doubts, other.doubts, strict=True)]
         gap = np.abs(np.concatenate(gaps)).max(initial=0)
@@ -85,10 +88,16 @@ class Answers(NamedTuple):
 
 def score(model: Any, examples: Sequence[Example]) -> float:
     """F1, or accuracy for plain tags and classes, as `evaluate` gives it, in points."""
-    scorer = Scorer(model.space.scheme)
+    scheme = model.space.scheme
+    scorer = Scorer(scheme)
     for example, prediction in zip(
         examples, model.tag_records([each.record for each in examples]), strict=True
     ):
+        if isinstance(example, TargetExample):
+            for given, expected in against_gold([labels_of(prediction, scheme)], [example.reference], scheme):
+                scorer.add_sets(given, expected)
+            continue
+        tags = with_prediction(example.record, prediction, scheme).tags or []
         for answers in example.references:
-            scorer.add(as_answered(_tags(prediction), answers), answers.tags)
-    return 100 * scorer.headline
+            scorer.add(as_answered(tags, answers), answers.tags)
+    return 100 * scorer.score().f1

@@ -52,11 +52,11 @@ def export(
             "name": name,
             "task": task,
             "scheme": predictor.space.scheme.value,
-            "measure": "Accuracy" if predictor.space.scheme is Scheme.PLAIN else "F1",
+            "measure": "Accuracy" if predictor.space.scheme is Scheme.PLAIN and predictor.is_flat else "F1",
             "tags": predictor.space.tags,
             "predicted_tags": predictor.predicted_tags,
             "language": predictor.language,
-            "whole_up_to": predictor.splitting.whole_up_to if task == "tagger" else 0,
+            "whole_up_to": predictor.splitting.whole_up_to if task in ("tagger", "span finder") else 0,
             **write_graphs(archive.model, archive.dataset_reader.token_indexers, graphs),
         }
         checks = _checked(predictor, _Draft(graphs, package / name / MODEL, manifest), int8, examples)

@@ -1,4 +1,4 @@
-"""A model's graphs: from its inputs to the scores of a CRF, for the consensus and for each domain."""
+"""A model's graphs: from its inputs to the scores of its head, for the consensus and for each domain."""
 
 import json
 from collections.abc import Sequence
@@ -22,6 +22,7 @@ from allennlp_multisource.export.tracing import Function, trace
 from allennlp_multisource.models.amttl import Amttl
 from allennlp_multisource.models.classifier import ConNetClassifier
 from allennlp_multisource.models.connet import ConNet
+from allennlp_multisource.models.headed import Headed
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.segmentation.architectures import DomainRows
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
@@ -36,11 +37,13 @@ Tensors = dict[str, Tensor]
 
 
 def task_of(model: Model) -> str:
+    if isinstance(model, Headed):
+        return "document classifier" if model.head.task.classifies else "span finder"
     task = next((task for kind, task in TASKS.items() if isinstance(model, kind)), None)
     if task is None:
         raise InputError(
             f"The model {registered_name(model, Model)} cannot be exported. "
-            "'connet', 'connet_classifier' and 'amttl' can."
+            "'connet', 'connet_classifier', 'headed' and 'amttl' can."
         )
     if task != "segmenter" and model.vote.value is not None:
         raise InputError(
@@ -53,7 +56,7 @@ def task_of(model: Model) -> str:
 def write_graphs(model: Any, indexers: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Write the graphs and their indexers, and return what the manifest must say about them."""
     with ExitStack() as patches:
-        if isinstance(model, ConNetClassifier):
+        if isinstance(model, ConNetClassifier) or hasattr(model, "linear"):
             ids = model.vocab.get_token_to_index_vocabulary(FEATURE_NAMESPACE)
             _write_inputs({"features": Input.of(WordIds(ids, False, False))}, folder)
             bags = joined_bags([bag(dict.fromkeys(list(ids)[:size], 1.0), ids) for size in (5, 3, 4)])
@@ -65,7 +68,10 @@ def write_graphs(model: Any, indexers: dict[str, Any], folder: Path) -> dict[str
                 "lengths": np.array([len(each) for each in _EXAMPLE])
             }
         try:
-            return (_segmenter if isinstance(model, Amttl) else _sources)(model, example, folder)
+            write = (
+                _segmenter if isinstance(model, Amttl) else _headed if isinstance(model, Headed) else _sources
+            )
+            return write(model, example, folder)
         except (RuntimeError, TypeError, ValueError, AssertionError) as error:
             raise refusal(model, error) from error
 
@@ -139,6 +145,16 @@ def _segmenter(model: Amttl, example: Arrays, folder: Path) -> dict[str, Any]:
         "forced_words": model.rules.words.value,
         "keep_runs": model.rules.keep_runs,
     }
+
+
+def _headed(model: Headed, example: Arrays, folder: Path) -> dict[str, Any]:
+    def outputs(inputs: Tensors) -> Sequence[Tensor]:
+        nested = _nested(inputs)
+        with patch.object(model, "lengths_of", lambda _: inputs["lengths"]):
+            return [model.head.published(model.logits([], tokens=nested, features=nested.get("features")))]
+
+    trace(model, outputs, example, folder / f"{MAIN}.onnx")
+    return {"domains": {}, "attended": [], "thresholds": model.thresholds}
 
 
 def _sources(model: Any, example: Arrays, folder: Path) -> dict[str, Any]:

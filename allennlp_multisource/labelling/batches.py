@@ -9,11 +9,12 @@ from pathlib import Path
 from allennlp.models import Archive
 
 from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.corpus.predicted import with_prediction
 from allennlp_multisource.data.paths import DataPath
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.selecting import tokens_in, was_labelled, worth_labelling
-from allennlp_multisource.labelling.texts import ready_to_label, tags_of, text_of
+from allennlp_multisource.labelling.texts import ready_to_label, text_of
 from allennlp_multisource.predictors.base import PluginPredictor
 
 logger = logging.getLogger(__name__)
@@ -82,4 +83,7 @@ def next_batch(
     if len(chosen) < count:
         logger.warning("warning: fewer than %d: the others are much like labelled or chosen text.", count)
     answers = zip(chosen, predictor.tag_records(chosen), strict=True)
-    return [replace(record, tags=tags_of(answer)) for record, answer in answers]
+    return [
+        replace(with_prediction(record, answer, predictor.space.scheme), probabilities=None)
+        for record, answer in answers
+    ]

@@ -5,7 +5,7 @@
 
 A word's doubt is the chance that the model tags it wrongly. The weight prefers a lesson that holds for
 many mentions to a freak, and one that the texts chosen so far do not teach. A document to classify has
-one label, and so is one such word however long it is.
+one label, and so is one such word however long it is. Its length is no cost, or fragments would be chosen.
 """
 
 import heapq
@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 from numpy import ndarray
 
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.labelling.duplicates import SeenTexts, words_of
 from allennlp_multisource.labelling.texts import text_of
 from allennlp_multisource.runtime.schemes import Scheme
@@ -34,8 +35,10 @@ _NUMBER = re.compile(r"\d+")
 
 def was_labelled(record: Record) -> bool:
     """Text that only rules have labelled is still worth a person's time."""
-    labellings = [(None, record.tags), *record.annotations.items()]
-    return any(tags and any(tags) and not record.scope(name).declared.abstains for name, tags in labellings)
+    answers = ((name, record.span_set(Scheme.PLAIN, name) or SpanSet()) for name in record.labellers)
+    return any(
+        len(own.unknown) < record.length and not record.scope(name).declared.abstains for name, own in answers
+    )
 
 
 def worth_labelling(
@@ -50,7 +53,7 @@ def worth_labelling(
         seen.add(text_of(record))
     pool = [record for record in pool if words_of(text_of(record))]
     units = [_units(record, predictor.space.scheme) for record in pool]
-    costs = [tokens_in(record) + OVERHEAD for record in pool]
+    costs = [record.length + OVERHEAD for record in pool]
     for index in _by_worth(units, predictor.doubts(pool), costs, lambda index: text_of(pool[index]) in seen):
         seen.add(text_of(pool[index]))
         yield pool[index]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.labels.spellings import folded
+from allennlp_multisource.corpus.predicted import labels_of
 from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.findings import listed, shown
 from allennlp_multisource.documents.model import UNSEEN
@@ -15,7 +16,7 @@ from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.labelling.texts import ready_to_label, tags_of
+from allennlp_multisource.labelling.texts import ready_to_label
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 if TYPE_CHECKING:
@@ -42,12 +43,11 @@ class Labeller(NamedTuple):
     def of(cls, predictor: "PluginPredictor | ExportedModel") -> "Labeller":
         scheme = predictor.space.scheme
         return cls(
-            lambda records: [
-                SpanSet.of_tags(tags_of(each), scheme) for each in predictor.tag_records(records)
-            ],
+            lambda records: [labels_of(each, scheme) for each in predictor.tag_records(records)],
             scheme,
             types_of(predictor.predicted_tags, scheme),
             predictor.classifies,
+            is_flat=predictor.is_flat,
         )
 
 

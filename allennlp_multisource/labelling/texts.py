@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.runtime.tagging import Sentence
 from allennlp_multisource.runtime.tokenizing import is_unspaced
@@ -56,7 +55,3 @@ def _check_language(sentences: Sequence[Record], language: str) -> None:
             f"{clauses[0].origin}: this script has no spaces between words. Add --language zh, which makes "
             "each character a token and serves any such script."
         )
-
-
-def tags_of(prediction: Prediction) -> Tags:
-    return [*prediction["tags"]] if "tags" in prediction else [prediction["label"]]

@@ -83,6 +83,30 @@ class Scorer:
                 self.counts[f"{name} tokens shared", label] += shared
                 self.counts[f"{name} overlapping", label] += shared > 0
 
+    def count_record(self, is_scored: bool, has_gold: bool) -> None:
+        """Count a record for `details`, and whether its labels are the truth and not opinions."""
+        self.counts["records", ""] += is_scored
+        self.counts["records with gold", ""] += is_scored and has_gold
+
+    def details(self) -> dict[str, float]:
+        """The scores of all labels together and of each, and what is needed to judge them.
+
+        For plain labels, `baseline` is the score of always giving the commonest one.
+        """
+        metrics = {
+            name.replace(" ", "-"): float(self.counts[name, ""]) for name in ("records", "records with gold")
+        }
+        for label in [None, *filter(None, self.labels)]:
+            names = (f"{name}-{label or 'overall'}" for name in ("precision", "recall", "f1-measure"))
+            metrics |= zip(names, self.score(label), strict=True)
+        if self.scheme is Scheme.BIO:
+            metrics |= {f"f1-{measure}": self.score(None, measure).f1 for measure in MEASURES[1:]}
+        elif self.scheme is Scheme.PLAIN and self.labels:
+            commonest = max(self.counts["expected", label] for label in self.labels)
+            given = self.counts["tags", ""] or self.counts["records", ""]
+            metrics["baseline"] = Score.from_counts(commonest, given, self.totals()[2]).f1
+        return metrics
+
     @property
     def labels(self) -> list[str]:
         return sorted({label for name, label in self.counts if name in ("predicted", "expected")})

@@ -40,9 +40,7 @@ class PluginModel(Model):
         return []
 
     def lengths_of(self, examples: Sequence[Example]) -> torch.Tensor:
-        return torch.tensor(
-            [example.record.length for example in examples], device=self.format_version.device
-        )
+        return torch.tensor([example.size for example in examples], device=self.format_version.device)
 
     @overrides(check_signature=False)
     def extend_embedder_vocab(self, embedding_sources_mapping: Optional[dict[str, str]] = None) -> None:

@@ -13,12 +13,13 @@ from overrides import overrides
 from torch import Tensor
 
 from allennlp_multisource.data.example import Example
-from allennlp_multisource.data.fields import FEATURE_NAMESPACE, collate
+from allennlp_multisource.data.fields import FEATURE_NAMESPACE
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.models.multisource import MultiSourceModel
 from allennlp_multisource.modules.dropout import Dropout
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 from allennlp_multisource.modules.sources.matrix import MatrixSources
+from allennlp_multisource.modules.tfidf import rarity_in, tfidf
 
 WEIGHTINGS = ("counts", "tfidf")
 
@@ -73,16 +74,10 @@ class ConNetClassifier(MultiSourceModel):
     @overrides
     def prepare(self, instances: Sequence[Instance]) -> None:
         super().prepare(instances)
-        documents = collate(instances)["features"]["ids"].bincount(minlength=len(self.rarity))
-        self.rarity.copy_(((1 + len(instances)) / (1 + documents)).log() + 1)
+        self.rarity.copy_(rarity_in(instances, len(self.rarity)))
 
     def _weights(self, ids: Tensor, counts: Tensor, sizes: Tensor) -> Tensor:
-        if self.weighting == "counts":
-            return counts
-        weights = counts.sign() * counts.abs().log1p() * self.rarity[ids]  # (features,)
-        owners = torch.repeat_interleave(sizes)  # (features,)
-        norms = weights.new_zeros(sizes.shape).index_add(0, owners, weights.square()).sqrt()
-        return weights / norms.clamp(min=1e-12)[owners]
+        return counts if self.weighting == "counts" else tfidf(ids, counts, sizes, self.rarity)
 
     @overrides(check_signature=False)
     def encode(self, examples: Sequence[Example], **inputs: Any) -> Encoded:

@@ -19,7 +19,7 @@ from allennlp_multisource.data.fields import UNKNOWN, LabelBatch, example_of
 from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
-from allennlp_multisource.metrics.spans import MEASURES, Scorer
+from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.models.base import PluginModel
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
@@ -189,6 +189,7 @@ class MultiSourceModel(PluginModel):
                     f"{record.origin}: these are {example.scheme.value} tags, and the model predicts "
                     f"{self.space.scheme.value} tags. Choose the right column with the reader's `columns`."
                 )
+            self._output.count_record(record.is_labelled, example.has_gold)
             for answers in example.references:
                 self._output.add(as_answered(predicted, answers), answers.tags)
 
@@ -211,13 +212,11 @@ class MultiSourceModel(PluginModel):
         if self.training:
             return {}
         metrics = {"score": self._output.headline, "accuracy": self._output.accuracy}
-        if self.space.scheme is not Scheme.PLAIN:
-            # The figures by type would crowd the progress bar, so they come at the end alone.
-            for label in [None, *filter(None, self._output.labels if reset else [])]:
-                names = (f"{name}-{label or 'overall'}" for name in ("precision", "recall", "f1-measure"))
-                metrics |= zip(names, self._output.score(label), strict=True)
-        if self.space.scheme is Scheme.BIO and reset:
-            metrics |= {f"f1-{measure}": self._output.score(None, measure).f1 for measure in MEASURES[1:]}
+        if reset:  # these would crowd the progress bar, so they come at the end alone
+            metrics |= self._output.details()
+        elif self.space.scheme is not Scheme.PLAIN:
+            names = ("precision-overall", "recall-overall", "f1-measure-overall")
+            metrics |= zip(names, self._output.score(), strict=True)
         if self._source_fit.counts:
             metrics["source-fit"] = self._source_fit.headline
         if reset:

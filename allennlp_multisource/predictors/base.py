@@ -54,6 +54,8 @@ class PluginPredictor(Predictor):
 
     classifies = False
     """Whether a text gets one label, and not a tag for each token."""
+    is_flat = True
+    """False if it gives spans that may overlap, or several classes."""
 
     def __init__(
         self,

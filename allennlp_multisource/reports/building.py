@@ -21,8 +21,9 @@ from allennlp_multisource.reports.cards import make_card
 from allennlp_multisource.reports.data import GoldFindings, Report, Scores, Subject
 from allennlp_multisource.reports.departures import examine_departures
 from allennlp_multisource.reports.gold import score_labels, within_scope
-from allennlp_multisource.reports.predictions import Prediction, examine_model, predicted_sets
+from allennlp_multisource.reports.predictions import examine_model, predicted_sets
 from allennlp_multisource.reports.sets.assessing import assess_sets
+from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme
 
 UNNAMED = "labels"

@@ -1,19 +1,18 @@
 """What a model's predictions add: its attention on each source, and labels that are likely wrong."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, Optional
+from collections.abc import Sequence
+from typing import Optional
 
+from allennlp_multisource.corpus.predicted import labels_of
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.reports.cards import make_card, text_of
 from allennlp_multisource.reports.data import Attention, ModelFindings, RecordCard
 from allennlp_multisource.reports.gold import score_labels, scores_of
+from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
-
-Prediction = Mapping[str, Any]
-"""What a predictor gives: `tags` and `spans`, or `label` and `probabilities`; perhaps `source_weights`."""
 
 _ATTENTION_ROWS = 8
 
@@ -24,25 +23,13 @@ def predicted_sets(
     """Each prediction's spans or classes. Raises `InputError` if the model is for another task."""
     if len(predictions) != len(records):
         raise InputError(f"there are {len(predictions):,} predictions for {len(records):,} records")
-    found = []
     for record, prediction in zip(records, predictions, strict=True):
-        classes = [prediction["label"]] if "label" in prediction else prediction.get("labels")
-        if (classes is not None) != record.is_document:
+        if ("probabilities" in prediction) != record.is_document:
             raise InputError(f"{record.origin}: the model gave another kind of label. Is it for this task?")
-        if classes is not None:
-            found.append(SpanSet.of_classes(classes))
-        elif "tags" in prediction:
-            found.append(SpanSet.of_tags(prediction["tags"], scheme))
-        else:
-            spans = (
-                TokenSpan(each["token_start"], each["token_end"], each["label"])
-                for each in prediction["spans"]
-            )
-            found.append(SpanSet.of(spans))
     tags = {tag for prediction in predictions for tag in prediction.get("tags", ())}
     if tags and scheme is not Scheme.PLAIN and Scheme.of(tags) is not scheme:
         raise InputError(f"the model's tags are not {scheme.value}, as the input's are. Is it for this task?")
-    return found
+    return [labels_of(prediction, scheme) for prediction in predictions]
 
 
 def examine_model(

@@ -11,11 +11,14 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.scorer import Scorer
 from spacy.tokens import Doc, Span, SpanGroup
 
-from .exported import ExportedTagger, load
+from .exported import load
 from .network import MANIFEST
 from .requests import Request
 from .results import Prediction
 from .schemes import Scheme
+
+SPANS_KEY = "sc"
+"""Where spaCy's own tools look for spans that may overlap."""
 
 
 class Component:
@@ -41,7 +44,14 @@ class Component:
     def score(self, examples: Iterable[Any], **options: Any) -> dict[str, Any]:
         """The scores that `nlp.evaluate` reports, under spaCy's own names for them."""
         if self.model.classifies:
-            return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=False)
+            return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=not self.model.is_flat)
+        if not self.model.is_flat:
+            return Scorer.score_spans(
+                examples,
+                f"spans_{SPANS_KEY}",
+                getter=lambda document, _: document.spans.get(SPANS_KEY, []),
+                allow_overlap=True,
+            )
         if self.model.space.scheme is Scheme.BIO:
             return Scorer.score_spans(examples, "ents")
         if self.model.space.scheme is Scheme.PLAIN:
@@ -55,7 +65,7 @@ class Component:
         model = self.model
         for batch in spacy.util.minibatch(documents, batch_size):
             texts = [document.text for document in batch]
-            if isinstance(model, ExportedTagger) and model.space.scheme is not Scheme.BIES:
+            if not model.classifies and model.space.scheme is not Scheme.BIES:
                 self._tag(model, batch, texts)
             elif model.classifies:
                 for document, answer in zip(batch, model.tag(texts), strict=True):
@@ -64,7 +74,7 @@ class Component:
                 batch = list(map(_segmented, batch, model.tag(texts)))
             yield from batch
 
-    def _tag(self, model: ExportedTagger, documents: list[Doc], texts: list[str]) -> None:
+    def _tag(self, model: Any, documents: list[Doc], texts: list[str]) -> None:
         sentences: list[tuple[int, list[Any]]] = []
         for number, (document, text) in enumerate(zip(documents, texts, strict=True)):
             tokens = [token for token in document if not token.is_space]
@@ -81,7 +91,9 @@ class Component:
             document.spans[self.name] = SpanGroup(
                 document, name=self.name, attrs={"scores": scores}, spans=spans
             )
-            if model.space.scheme is Scheme.BIO:
+            if not model.is_flat:
+                document.spans[SPANS_KEY] = document.spans[self.name].copy()
+            elif model.space.scheme is Scheme.BIO:
                 free = [
                     span
                     for span in spans
@@ -122,7 +134,9 @@ def register(factory: str, folder: Path) -> Any:
     return spacy.Language.factory(
         factory,
         default_config={"domain": None, "threads": None},
-        assigns={"classifier": ["doc.cats"], "segmenter": []}.get(task, assigns),
+        assigns=["doc.cats"]
+        if "classifier" in task
+        else {"span finder": ["doc.spans"], "segmenter": []}.get(task, assigns),
         retokenizes=task == "segmenter",
         func=make,
     )

@@ -44,6 +44,8 @@ class ExportedModel:
     """
 
     classifies = False
+    is_flat = True
+    """False if it gives spans that may overlap, or several classes."""
 
     def __init__(
         self,
@@ -253,13 +255,15 @@ def _at_least(least: int, name: str, value: int) -> int:
     return value
 
 
-TASKS: dict[str, type[ExportedModel]] = {
-    "tagger": ExportedTagger,
-    "classifier": ExportedClassifier,
-    "segmenter": ExportedSegmenter,
-}
-
-
 def load(folder: Path, **options: Any) -> ExportedModel:
     """`folder` holds the manifest."""
-    return TASKS[read_manifest(folder)["task"]](folder, **options)
+    from .exported_heads import ExportedDocumentClassifier, ExportedSpanFinder
+
+    tasks: dict[str, type[ExportedModel]] = {
+        "tagger": ExportedTagger,
+        "classifier": ExportedClassifier,
+        "segmenter": ExportedSegmenter,
+        "span finder": ExportedSpanFinder,
+        "document classifier": ExportedDocumentClassifier,
+    }
+    return tasks[read_manifest(folder)["task"]](folder, **options)

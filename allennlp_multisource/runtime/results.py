@@ -26,11 +26,13 @@ class Prediction(TypedDict, total=False):
     tags: list[str]
     """A tagger's tag for each word, or a segmenter's for each character that is not white space."""
     spans: list[FoundSpan]
-    """From a tagger."""
+    """From a tagger. One for overlapping spans gives no `tags`."""
     offsets: list[list[int]]
     """From a segmenter: the start and end of each word."""
     label: str
     """From a classifier."""
+    labels: list[str]
+    """From a classifier that gives several classes, in place of `label`."""
     probabilities: dict[str, float]
     """From a classifier: each class's."""
     source_weights: dict[str, float]

@@ -81,12 +81,12 @@ class Tagging:
         sentences, bounds, best = self._best_tags(texts, score, self._span_confidences)
         owners, starts, sizes, kinds = self.reader.read(best.path, np.diff(bounds))
         firsts = starts - bounds[owners]
-        columns = kinds, firsts, firsts + sizes, best.measured[starts]
+        columns = np.array(self.reader.kinds, object)[kinds], firsts, firsts + sizes, best.measured[starts]
         spans = list(zip(*(column.tolist() for column in columns), strict=True))
         span_bounds = pairwise(owners.searchsorted(range(len(bounds))).tolist())
         tags = self._names[best.path].tolist()
         outputs: list[Prediction] = [
-            {"words": each.words, "tags": tags[start:end], "spans": self._found(each, spans[first:last])}
+            {"words": each.words, "tags": tags[start:end], "spans": found_spans(each, spans[first:last])}
             for each, (start, end), (first, last) in zip(
                 sentences, pairwise(bounds.tolist()), span_bounds, strict=True
             )
@@ -135,22 +135,24 @@ class Tagging:
         confidences[rows, starts] = scores.span_probabilities(spans, self._continuation)
         return confidences
 
-    def _found(self, sentence: Sentence, spans: list[tuple[int, int, int, float]]) -> list[FoundSpan]:
-        if not spans:
-            return []
-        text, offsets = sentence.located()
-        found: list[FoundSpan] = []
-        for kind, first, last, confidence in spans:
-            start, end = offsets(first)[0], offsets(last - 1)[1]
-            found.append(
-                {
-                    "label": self.reader.kinds[kind],
-                    "text": text[start:end],
-                    "start": start,
-                    "end": end,
-                    "token_start": first,
-                    "token_end": last,
-                    "confidence": confidence,
-                }
-            )
-        return found
+
+def found_spans(sentence: Sentence, spans: Sequence[tuple[str, int, int, float]]) -> list[FoundSpan]:
+    """Locate spans in their text. Each is a label, its start and end in words, and a confidence."""
+    if not spans:
+        return []
+    text, offsets = sentence.located()
+    found: list[FoundSpan] = []
+    for label, first, last, confidence in spans:
+        start, end = offsets(first)[0], offsets(last - 1)[1]
+        found.append(
+            {
+                "label": label,
+                "text": text[start:end],
+                "start": start,
+                "end": end,
+                "token_start": first,
+                "token_end": last,
+                "confidence": confidence,
+            }
+        )
+    return found

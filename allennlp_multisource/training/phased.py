@@ -18,7 +18,7 @@ from allennlp.training import Trainer
 from overrides import overrides
 
 from allennlp_multisource import compat
-from allennlp_multisource.corpus.selection import in_split
+from allennlp_multisource.corpus.selection import in_split, without_overlap
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.fields import example_of, relabelled
 from allennlp_multisource.data.loader import LengthBatchLoader
@@ -45,6 +45,7 @@ class PhasedTrainer(Trainer):
     validation_fraction : the part of the training data to hold out without a dev set
     num_epochs : caps every phase
     shared_phases : a folder where runs with the same first phases share their results
+    drop_seen_dev : leave out the dev records whose text is also labelled training data
     """
 
     def __init__(
@@ -63,6 +64,7 @@ class PhasedTrainer(Trainer):
         local_rank: int = 0,
         world_size: int = 1,
         ddp_accelerator: Optional[DdpAccelerator] = None,
+        drop_seen_dev: bool = False,
     ) -> None:
         super().__init__(serialization_dir, cuda_device, distributed, local_rank, world_size)
         if not isinstance(model, PluginModel):
@@ -88,7 +90,7 @@ class PhasedTrainer(Trainer):
         self.validation_fraction = validation_fraction
         self.num_epochs = num_epochs
         self.shared_phases = shared_phases
-        self.use_amp = use_amp
+        self.use_amp, self.drop_seen_dev = use_amp, drop_seen_dev
         self.accelerator = ddp_accelerator
         self.folder = Path(self._serialization_dir)
         self.seed = torch.initial_seed()
@@ -161,6 +163,8 @@ class PhasedTrainer(Trainer):
                 text = Example(example.record.without_labels(), example.scheme)
                 unlabelled.append(relabelled(instance, text, self.model.vocab))
         validation = [instance for instance in self.validation if example_of(instance).labellings]
+        if self.drop_seen_dev:
+            validation = _unseen(validation, labelled)
         held_out = self.loader.reader.held_out_domain
         if held_out is not None and not any(
             each.record.domain == held_out for each in map(example_of, self.loader.instances)
@@ -211,3 +215,11 @@ class PhasedTrainer(Trainer):
             return context
         logger.info("%s: no dev set, so %d training records are held out", phase.name, len(held_out))
         return replace(context, validation=held_out, validation_is_held_out=True)
+
+
+def _unseen(dev: list[Instance], training: list[Instance]) -> list[Instance]:
+    records, others = ([example_of(each).record for each in part] for part in (dev, training))
+    kept = set(map(id, without_overlap(records, others)))
+    if seen := len(dev) - len(kept):
+        logger.warning("warning: dev records left out, since they are also training data: %s", f"{seen:,}")
+    return [instance for instance, record in zip(dev, records, strict=True) if id(record) in kept]

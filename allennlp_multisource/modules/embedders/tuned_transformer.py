@@ -11,7 +11,7 @@ from overrides import overrides
 from torch import Tensor
 from torch.nn import functional
 
-from allennlp_multisource.data.word_pieces import Frame, frame_of, load_tokenizer, window_of
+from allennlp_multisource.data.word_pieces import Frame, downloading, frame_of, load_tokenizer, window_of
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.modules.embedders.tuning_cost import duration, epoch_seconds, has_bfloat16
 from allennlp_multisource.runtime.windows import windows
@@ -62,7 +62,8 @@ class TunedTransformer(TokenEmbedder):
         self.model_name = model_name
         self.top_layers = top_layers
         self.bfloat16 = has_bfloat16() if bfloat16 is None else bfloat16
-        self.transformer = AutoModel.from_pretrained(model_name, trust_remote_code=False).float()
+        with downloading(model_name):
+            self.transformer = AutoModel.from_pretrained(model_name, trust_remote_code=False).float()
         self.transformer.pooler = None  # nothing reads it, and some models come without its weights
         self.layers = [self.transformer.config.num_hidden_layers]
         self.window = window_of(model_name, self.transformer.config)

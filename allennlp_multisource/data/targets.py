@@ -1,0 +1,161 @@
+"""The reader for the model `headed`: every label is kept, and each record gets one labelling to learn."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Optional
+
+from allennlp.data import DatasetReader, Instance
+from overrides import overrides
+
+from allennlp_multisource.aggregators.running import aggregate, has_votes
+from allennlp_multisource.data.example import SCHEME_NAMESPACE, TAG_NAMESPACE, Answers, Example
+from allennlp_multisource.data.fields import BatchedField, ExampleField, FeaturesField, SentenceField
+from allennlp_multisource.data.indexers import Counts
+from allennlp_multisource.data.readers import MultiSourceReader
+from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.runtime.heads import document_words
+from allennlp_multisource.runtime.schemes import Scheme
+
+_VOTES_SHARE = 0.5
+"""How much of a document's target is the annotators' votes.
+
+The consensus alone hides how divided they were.
+"""
+
+
+@dataclass(frozen=True)
+class TargetExample(Example):
+    """A record with the one labelling that a head learns from it."""
+
+    target: Optional[Record] = None
+    """The record with the consensus of its sources as its own labels or, without sources, as it is."""
+    words: Optional[list[str]] = None
+    """Of a document, for an encoder that reads words."""
+
+    @property
+    def size(self) -> int:
+        return len(self.words) if self.words else self.record.length
+
+    @property
+    def reference(self) -> Optional[Record]:
+        """What to score against: the record's own labels, or else the consensus."""
+        return self.record if self.record.has_own_labels else self.target
+
+    @property
+    def labellings(self) -> list[tuple[Optional[str], Tags]]:
+        own = self.target.span_set(self.scheme) if self.target else None
+        return [] if own is None else [(None, [repr(span) for span in own.spans])]
+
+    @property
+    def references(self) -> list[Answers]:
+        """The reference's outer spans as tags, by which a phase tells how much is held out."""
+        if (record := self.reference) is None:
+            return []
+        outer = (record.span_set(self.scheme) or SpanSet()).flattened()
+        return [Answers(None, outer.tags(self.scheme, record.length), record.scope())]
+
+    @property
+    def has_gold(self) -> bool:
+        record = self.record
+        return self.is_trusted or (
+            record.has_own_labels and record.given_by is None and not record.scope().abstains
+        )
+
+
+class TargetField(BatchedField):
+    """Counts a target's labels for the vocabulary. A span's type is stored as its opening tag, as `B-PER`."""
+
+    def __init__(self, example: TargetExample) -> None:
+        self.example = example
+
+    @overrides(check_signature=False)
+    def count_vocab_items(self, counter: Counts) -> None:
+        target, scheme = self.example.target, self.example.scheme
+        if target is not None:
+            counter[SCHEME_NAMESPACE][scheme.value] += 1
+            for span in (target.span_set(scheme) or SpanSet()).spans:
+                for label in target.scope().fine(span.label):
+                    counter[TAG_NAMESPACE][label if target.is_document else f"B-{label}"] += 1
+
+    @overrides(check_signature=False)
+    def batch_tensors(self, fields: list["TargetField"]) -> None:
+        """The head makes its own tensors, from the examples."""
+
+    def __len__(self) -> int:
+        return self.example.size
+
+
+@DatasetReader.register("consensus")
+class ConsensusReader(MultiSourceReader):
+    """Reads any supported format for the model `headed`, with overlapping spans and several classes.
+
+    Where records have sources, their consensus is learned, and any labels of their own are only scored
+    against. Each data path is aggregated by itself, so a dev set never reaches the training labels.
+
+    # Parameters
+
+    method : the aggregator
+    bag_of_words : give documents as counts of words and their pairs, and not as tokens
+    """
+
+    default_options: ClassVar[dict[str, Any]] = {"overlaps": "keep"}
+    takes_span_sets = True
+
+    def __init__(self, method: str = "auto", bag_of_words: bool = False, **options: Any) -> None:
+        super().__init__(**{"notice_scopes": True, **options})
+        self.method, self.bag_of_words = method, bag_of_words
+
+    @overrides
+    def read_examples(self, data_path: Any) -> list[Example]:
+        examples = super().read_examples(data_path)
+        return [
+            TargetExample(each.record, each.scheme, each.held_out, each.trusted, target)
+            for each, target in zip(examples, self._targets(examples), strict=True)
+        ]
+
+    def _targets(self, examples: Sequence[Example]) -> Iterator[Optional[Record]]:
+        crowd = [each for each in examples if has_votes(each.record) and not each.held_out]
+        sources = {name for each in crowd for name in each.record.sources}
+        agreed = iter([each.record.labelled_by(each.record.sources[0]) for each in crowd])
+        if len(sources) > 1:
+            records, scheme = [each.record for each in crowd], crowd[0].scheme
+            if any(record.has_span_sets for record in records):
+                records = [record.with_span_sets(scheme) for record in records]
+            trusted = sorted(sources.intersection(name for each in crowd for name in each.trusted))
+            agreed = iter(aggregate(records, scheme, self.method, trusted).records)
+        for example in examples:
+            if example.held_out or not has_votes(example.record):
+                yield example.record if example.record.has_own_labels and not example.held_out else None
+            else:
+                yield _with_votes(next(agreed), example)
+
+    @overrides
+    def example_to_instance(self, example: Example) -> Instance:
+        record = example.record
+        own = example if isinstance(example, TargetExample) else TargetExample(record, example.scheme)
+        text: dict[str, BatchedField]
+        if record.is_document and self.bag_of_words:
+            text = {"features": FeaturesField(record)}
+        else:
+            words = record.tokens or document_words(record.text or " ".join(record.features or ()))
+            own = replace(own, words=words)
+            text = {"tokens": SentenceField(words, self.token_indexers, own.target is not None)}
+        return Instance({**text, "labels": TargetField(own), "examples": ExampleField(own)})
+
+
+def _with_votes(agreed: Record, example: Example) -> Optional[Record]:
+    """Mix a document's probabilities with the shares of its annotators, if it has several."""
+    record = example.record
+    annotators = [name for name in record.sources if record.scope(name).knows is None]
+    if agreed.probabilities is None or len(annotators) < 2 or example.is_trusted:
+        return agreed if agreed.has_own_labels else None
+    votes = Counter(
+        name for each in annotators for name in (record.span_set(Scheme.PLAIN, each) or SpanSet()).classes
+    )
+    mixed = {
+        name: (1 - _VOTES_SHARE) * chance + _VOTES_SHARE * votes[name] / len(annotators)
+        for name, chance in agreed.probabilities.items()
+    }
+    return replace(agreed, probabilities=mixed)

@@ -1,0 +1,1 @@
+"""Heads, which turn any encoder's states into spans or classes."""

@@ -1,0 +1,68 @@
+"""What the model `headed` asks of a head."""
+
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import torch
+from allennlp.common import Registrable
+from numpy import ndarray
+from torch import Tensor
+
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
+
+UNFIRED_WEIGHT = 0.3
+"""What a rule's silence counts for, where it is all that is known."""
+THRESHOLDS = (0.4, 0.35, 0.45, 0.3, 0.5, 0.25, 0.2, 0.6)
+"""Those to try on the dev set. The first is kept if that is too small, and the earlier wins a tie."""
+FEWEST_TO_CALIBRATE = 50
+
+
+class Targets(NamedTuple):
+    """What a batch's outputs should be, and how much each counts. An unknown label has no weight."""
+
+    values: Tensor
+    weights: Tensor
+
+
+class Head(torch.nn.Module, Registrable):
+    """Turns an encoder's states into labels. `labels` are the types or classes, in the order of their ids."""
+
+    task: ClassVar[Task]
+    thresholds: Tensor
+
+    def __init__(self, labels: list[str], input_dim: int) -> None:
+        super().__init__()
+        self.labels, self.ids = labels, {label: number for number, label in enumerate(labels)}
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        """From states of shape (batch, length, dim) to logits."""
+        raise NotImplementedError
+
+    def published(self, logits: Tensor) -> Tensor:
+        """The outputs that `runtime.heads` decodes."""
+        return logits
+
+    def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
+        """From the records' own labels."""
+        raise NotImplementedError
+
+    def loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        """The loss of one record, on average."""
+        raise NotImplementedError
+
+    def decode(self, outputs: ndarray, length: int) -> SpanSet:
+        """One record's labels, from its published outputs and its number of tokens."""
+        raise NotImplementedError
+
+    def calibrate(self, logits: Sequence[Tensor], records: Sequence[Record]) -> None:
+        """Choose thresholds or a temperature, from each dev record's logits and its labels."""
+        raise NotImplementedError
+
+    def known_weights(self, record: Record) -> list[float]:
+        """For each label, how much it says that the record does not have it."""
+        scope = record.scope()
+        if scope.knows is None or scope.abstains:
+            return [UNFIRED_WEIGHT if scope.abstains else 1.0] * len(self.labels)
+        return [float(label in scope.knows) for label in self.labels]

@@ -1,0 +1,119 @@
+"""The heads for one class a document, and for several."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import torch
+from numpy import ndarray
+from torch import Tensor
+from torch.nn import functional
+
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.modules.heads.base import FEWEST_TO_CALIBRATE, THRESHOLDS, Head, Targets
+from allennlp_multisource.runtime.schemes import Scheme
+
+_TEMPERATURES = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
+"""None is below 1, since a dev set's single labels would undo what was learned of disagreement."""
+
+
+class _DocumentHead(Head):
+    """A linear layer over the mean of a document's states. With no `input_dim` the states are the logits."""
+
+    temperature: Tensor
+
+    def __init__(self, labels: list[str], input_dim: int) -> None:
+        super().__init__(labels, input_dim)
+        self.projection = torch.nn.Linear(input_dim, len(labels)) if input_dim else torch.nn.Identity()
+        self.register_buffer("temperature", torch.ones(()))
+
+    def forward(self, states: Tensor, mask: Tensor) -> Tensor:
+        shares = mask.to(states.dtype)[:, :, None]
+        return self.projection((states * shares).sum(1) / shares.sum(1))
+
+    def _chances(self, record: Record) -> list[float]:
+        """The consensus's probabilities if the record has them, and else 1 for each of its classes."""
+        chances = record.probabilities
+        if chances is None:
+            given = (record.span_set(Scheme.PLAIN) or SpanSet()).classes
+            chances = dict.fromkeys((fine for name in given for fine in record.scope().fine(name)), 1.0)
+        return [chances.get(label, 0.0) for label in self.labels]
+
+    def calibrate(self, logits: Sequence[Tensor], records: Sequence[Record]) -> None:
+        if len(records) >= FEWEST_TO_CALIBRATE:
+            scores, targets = torch.stack(list(logits)), self.targets(records, torch.device("cpu"))
+            self.temperature.fill_(
+                min(_TEMPERATURES, key=lambda each: float(self.loss(scores / each, targets)))
+            )
+
+
+@Head.register("class")
+class ClassHead(_DocumentHead):
+    """One class a document, by a softmax. It learns from the consensus's probabilities of all classes."""
+
+    task = Task.CLASS
+
+    def published(self, logits: Tensor) -> Tensor:
+        return (logits / self.temperature).softmax(1)
+
+    def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
+        values = torch.tensor(list(map(self._chances, records)), device=device)
+        totals = values.sum(1, keepdim=True)
+        return Targets(values / totals.clamp(min=1e-9), (totals > 0).float())
+
+    def loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        return -(targets.weights * targets.values * logits.log_softmax(1)).sum() / len(logits)
+
+    def decode(self, outputs: ndarray, length: int) -> SpanSet:
+        return SpanSet.of_classes([self.labels[int(outputs.argmax())]])
+
+
+@Head.register("classes")
+class ClassesHead(_DocumentHead):
+    """Any number of classes a document, each by a sigmoid. One that nobody was asked about is not trained.
+
+    The thresholds are chosen on the dev set, for the best micro F1: first one for all classes, and then one
+    for each class that is common enough there.
+    """
+
+    task = Task.CLASSES
+
+    def __init__(self, labels: list[str], input_dim: int) -> None:
+        super().__init__(labels, input_dim)
+        self.register_buffer("thresholds", torch.full((len(labels),), THRESHOLDS[0]))
+
+    def published(self, logits: Tensor) -> Tensor:
+        return (logits / self.temperature).sigmoid()
+
+    def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
+        values = torch.tensor(list(map(self._chances, records)), device=device)
+        weights = values.new_tensor(
+            [[each * record.is_labelled for each in self.known_weights(record)] for record in records]
+        )
+        return Targets(values, weights.maximum((values > 0.5).float()))
+
+    def loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(logits, *targets, reduction="sum") / len(logits)
+
+    def decode(self, outputs: ndarray, length: int) -> SpanSet:
+        return SpanSet.of_classes(compress(self.labels, outputs > self.thresholds.cpu().numpy()))
+
+    def calibrate(self, logits: Sequence[Tensor], records: Sequence[Record]) -> None:
+        super().calibrate(logits, records)
+        chances = (torch.stack(list(logits)) / float(self.temperature)).sigmoid()  # (records, classes)
+        is_true, weights = self.targets(
+            [replace(each, probabilities=None) for each in records], chances.device
+        )
+        if is_true.sum() < FEWEST_TO_CALIBRATE:
+            return
+
+        def f1(thresholds: Tensor) -> float:
+            given = (chances > thresholds) * weights
+            return float(2 * (given * is_true).sum() / (given.sum() + is_true.sum()))
+
+        best = max((torch.full((len(self.labels),), each) for each in THRESHOLDS), key=f1)
+        for column in (is_true.sum(0) >= 2 * FEWEST_TO_CALIBRATE).nonzero():
+            best = max([best, *(best.index_fill(0, column, each) for each in THRESHOLDS)], key=f1)
+        self.thresholds.copy_(best)

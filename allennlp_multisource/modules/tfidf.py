@@ -1,0 +1,40 @@
+"""Bags of features weighted by tf-idf, and a linear model over them."""
+
+from collections.abc import Sequence
+
+import torch
+from allennlp.data import Instance
+from torch import Tensor
+
+from allennlp_multisource.data.fields import collate
+
+
+def rarity_in(instances: Sequence[Instance], size: int) -> Tensor:
+    """The smoothed inverse document frequency of each feature: (size,)."""
+    documents = collate(instances)["features"]["ids"].bincount(minlength=size)
+    return ((1 + len(instances)) / (1 + documents)).log() + 1
+
+
+def tfidf(ids: Tensor, counts: Tensor, sizes: Tensor, rarity: Tensor) -> Tensor:
+    """Each feature's log(1 + count) times its rarity, each document scaled to length 1: (features,)."""
+    weights = counts.sign() * counts.abs().log1p() * rarity[ids]
+    owners = torch.repeat_interleave(sizes)  # (features,)
+    norms = weights.new_zeros(sizes.shape).index_add(0, owners, weights.square()).sqrt()
+    return weights / norms.clamp(min=1e-12)[owners]
+
+
+class LinearBag(torch.nn.Module):
+    """From bags of features to a logit for each class."""
+
+    rarity: Tensor
+
+    def __init__(self, features: int, classes: int) -> None:
+        super().__init__()
+        self.weights = torch.nn.EmbeddingBag.from_pretrained(
+            torch.zeros(features, classes), freeze=False, mode="sum"
+        )
+        self.bias = torch.nn.Parameter(torch.zeros(classes))
+        self.register_buffer("rarity", torch.ones(features))
+
+    def forward(self, ids: Tensor, counts: Tensor, sizes: Tensor) -> Tensor:
+        return self.weights(ids, sizes.cumsum(0) - sizes, tfidf(ids, counts, sizes, self.rarity)) + self.bias

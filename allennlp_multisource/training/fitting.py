@@ -1,0 +1,109 @@
+"""The phases of the model `headed` that take no gradient steps in epochs."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any, Optional
+
+import torch
+from allennlp.common.checks import ConfigurationError
+from allennlp.data import Instance
+from allennlp.nn.util import move_to_device
+from overrides import overrides
+
+from allennlp_multisource.data.fields import collate, example_of
+from allennlp_multisource.models.headed import Headed
+from allennlp_multisource.training.context import Context
+from allennlp_multisource.training.phases import Phase
+
+logger = logging.getLogger(__name__)
+
+
+def _model_of(context: Context) -> Headed:
+    if not isinstance(context.model, Headed):
+        raise ConfigurationError("The phases 'calibrate' and 'linear' are for the model 'headed'.")
+    return context.model.eval()
+
+
+@Phase.register("calibrate")
+class CalibrationPhase(Phase):
+    """Chooses the head's thresholds and temperature on the dev set."""
+
+    def __init__(self, name: str = "calibrating") -> None:
+        super().__init__(name)
+
+    @overrides
+    def run(self, context: Context) -> dict[str, Any]:
+        model, dev = _model_of(context), context.validation
+        if not dev:
+            return {}
+        with torch.no_grad():
+            batches = [
+                collate([dev[index] for index in batch])
+                for batch in context.validation_loader.view(dev).batches
+            ]
+            logits = [model.logits(**move_to_device(batch, context.device)) for batch in batches]
+            references = [each.reference for batch in batches for each in batch["examples"]]
+            model.head.calibrate([row for each in logits for row in each.cpu()], references)
+            for own, batch in zip(logits, batches, strict=True):
+                model.score(own, batch["examples"])
+        metrics: dict[str, Any] = {
+            f"best_validation_{name}": value for name, value in model.get_metrics(True).items()
+        }
+        if not all(example_of(each).has_gold for each in dev):
+            metrics["validation_against"] = "the annotators' consensus"
+        logger.info("%s: the dev score is %.2f", self.name, 100 * metrics["best_validation_score"])
+        return metrics
+
+
+@Phase.register("linear")
+class LinearPhase(CalibrationPhase):
+    """Fits the logistic regression over tf-idf by L-BFGS, and calibrates it.
+
+    Records that were held out for that are learned from afterwards.
+
+    # Parameters
+
+    inverse_penalties : as scikit-learn's `C`; the one with the lowest loss on the dev set is taken
+    """
+
+    def __init__(self, name: str = "fitting", inverse_penalties: Optional[list[float]] = None) -> None:
+        super().__init__(name)
+        self.inverse_penalties = inverse_penalties or [1.0, 3.0, 10.0, 30.0, 100.0]
+
+    @overrides
+    def run(self, context: Context) -> dict[str, Any]:
+        model, dev = _model_of(context), context.validation
+        chosen = self.inverse_penalties[len(self.inverse_penalties) // 2]
+        if dev:
+            features = move_to_device(collate(dev)["features"], context.device)
+            targets = model.head.targets(
+                [each.fields["examples"].example.reference for each in dev], context.device
+            )
+            losses = {}
+            for each in self.inverse_penalties:
+                _fit(model, context.labelled, each)
+                losses[each] = model.head.loss(model.linear(**features), targets).item()
+            chosen = min(losses, key=losses.__getitem__)
+        _fit(model, context.labelled, chosen)
+        metrics = super().run(context)
+        if context.validation_is_held_out:
+            _fit(model, context.labelled + dev, chosen)
+        return metrics | {"inverse_penalty": chosen}
+
+
+def _fit(model: Headed, instances: Sequence[Instance], inverse_penalty: float) -> None:
+    batch = move_to_device(collate(instances), model.linear.bias.device)
+    targets = model.head.targets([each.target for each in batch["examples"]], model.linear.bias.device)
+    optimizer = torch.optim.LBFGS(
+        model.linear.parameters(), max_iter=80, history_size=10, line_search_fn="strong_wolfe"
+    )
+
+    def loss() -> torch.Tensor:
+        optimizer.zero_grad()
+        penalty = model.linear.weights.weight.square().sum() / (2 * inverse_penalty)
+        value = len(instances) * model.head.loss(model.linear(**batch["features"]), targets) + penalty
+        value.backward()
+        return value
+
+    optimizer.step(loss)
+    optimizer.zero_grad()
