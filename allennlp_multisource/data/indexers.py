@@ -1,11 +1,13 @@
 """Token indexers that turn a whole batch of words into tensors at once."""
 
 from collections.abc import Sequence
+from itertools import accumulate, chain
 from typing import Any, Optional
 
 import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Token, TokenIndexer, Vocabulary
+from allennlp.data.vocabulary import DEFAULT_OOV_TOKEN
 from overrides import overrides
 
 from allennlp_multisource.runtime.indexing import (
@@ -102,3 +104,25 @@ class WordCharacterIndexer(BatchIndexer):
     @overrides
     def for_vocabulary(self, vocab: Vocabulary) -> Indexer:
         return CharacterIds(vocab.get_token_to_index_vocabulary(self.namespace), self.max_characters)
+
+
+@TokenIndexer.register("sentence_characters")
+class SentenceCharacterIndexer(WordCharacterIndexer):
+    """A whole sentence's characters, with a space around each word, for a `character_lstm`."""
+
+    @overrides
+    def count_words(self, words: Sequence[str], counter: Counts) -> None:
+        super().count_words([*words, " "], counter)
+
+    @overrides
+    def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, torch.Tensor]:
+        ids = vocab.get_token_to_index_vocabulary(self.namespace)
+        unknown = ids[DEFAULT_OOV_TOKEN]
+        spelled = [[spelling(word, self.max_characters) for word in words] for words in sentences]
+        texts = [f" {' '.join(words)} " for words in spelled]
+        characters = [ids.get(character, unknown) for character in "".join(texts)]
+        spaces = [accumulate((len(word) + 1 for word in words), initial=0) for words in spelled]
+        return {
+            "characters": pad(characters, list(map(len, texts))),
+            "spaces": pad(list(chain.from_iterable(spaces)), [len(words) + 1 for words in spelled]),
+        }

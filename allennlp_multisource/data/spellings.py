@@ -3,22 +3,34 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count
-from typing import Any
+from typing import Any, Optional
 
 import numpy as np
 from allennlp.data import TokenIndexer, Vocabulary
 from overrides import overrides
 
 from allennlp_multisource.data.indexers import BatchIndexer, Counts, Sentences, pad
+from allennlp_multisource.runtime.indexing import storable
 
 
 @TokenIndexer.register("spellings")
 class SpellingIndexer(BatchIndexer):
-    """The words themselves, for the `static_vectors` embedder."""
+    """The words themselves, for the embedders `static_vectors` and `tuned_vectors`.
+
+    # Parameters
+
+    namespace : count the lower-cased words in this part of the vocabulary, as `tuned_vectors` needs
+    """
+
+    def __init__(self, namespace: Optional[str] = None) -> None:
+        super().__init__()
+        self.namespace = namespace
 
     @overrides
     def count_words(self, words: Sequence[str], counter: Counts) -> None:
-        """There is no vocabulary."""
+        if self.namespace is not None:
+            for word in words:
+                counter[self.namespace][storable(word.lower())] += 1
 
     @overrides(check_signature=False)
     def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, Any]:

@@ -189,6 +189,22 @@ class TrainingPhase(Phase):
         return metrics
 
 
+@Phase.register("decoupling")
+class DecouplingPhase(TrainingPhase):
+    """ConNet's first phase as its authors ran it: the epoch is chosen on the model without any matrix."""
+
+    @overrides
+    def run(self, context: Context) -> dict[str, Any]:
+        attention = context.multisource_model.sources.attention
+        if attention is None:
+            return super().run(context)
+        attention.is_on = False
+        try:
+            return super().run(context)
+        finally:
+            attention.is_on = True
+
+
 @Phase.register("for_domain")
 class DomainPhase(TrainingPhase):
     """Training on `domains` alone. From here on, only their types are predicted."""

@@ -63,6 +63,16 @@ local afterMajorityVote(source_model) = {
     num_epochs: 3,
   }]),
 
+  // ConNet as published. The first phase's epoch is chosen on the model without matrices. The second phase
+  // trains the attention alone, on the vote of all heads, each weighted by its training F1.
+  connet_paper: {
+    source_model: { type: 'matrix' },
+    phases(training): [
+      training { type: 'decoupling', name: 'decoupling' },
+      training { name: 'aggregation', supervision: { type: 'head_vote' }, trainable: ['attention'], num_epochs: 5 },
+    ],
+  },
+
   // The paper weighs a head by its training F1. A power of it gives the best annotators more say.
   connet_sharpened: $.connet(supervision={ type: 'head_vote', vote: { weight_power: 8 } }),
 

@@ -13,7 +13,8 @@ from torch.nn import functional
 
 from allennlp_multisource.data.word_pieces import Frame, downloading, frame_of, load_tokenizer, window_of
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.modules.embedders.tuning_cost import duration, epoch_seconds, has_bfloat16
+from allennlp_multisource.modules.embedders.tuning_cost import duration, epoch_seconds
+from allennlp_multisource.modules.precision import has_bfloat16, in_bfloat16
 from allennlp_multisource.runtime.windows import windows
 
 logger = logging.getLogger(__name__)
@@ -109,7 +110,7 @@ class TunedTransformer(TokenEmbedder):
         present = places < ids.new_tensor(list(map(len, framed)))[:, None]
         edges = ids.new_tensor([[kept.start, kept.stop] for _, kept in parts]) + len(frame.before)
         is_kept = (edges[:, :1] <= places) & (places < edges[:, 1:])
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16 and self.training):
+        with in_bfloat16(self.bfloat16 and self.training):
             states = self.states(self.transformer, ids, present).float()
         counts = piece_counts.view(-1)  # a word of padding has no pieces, and gets zeros
         pieces = is_kept.view(-1).nonzero()[:, 0]

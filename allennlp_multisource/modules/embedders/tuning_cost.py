@@ -6,14 +6,11 @@ from typing import Optional
 
 import torch
 
+from allennlp_multisource.modules.precision import has_bfloat16
+
 PIECES_A_WORD = 1.4
 SHARE_OF_PEAK = {"cpu": 0.63, "cuda": 0.25}
 """How much of a large matrix product's speed training reaches: measured on a CPU, guessed for a GPU."""
-
-
-def has_bfloat16() -> bool:
-    """Whether the processor computes in it. Others imitate it, far more slowly than float32."""
-    return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
 def _operations_a_second(device: torch.device) -> float:

@@ -7,6 +7,8 @@ from allennlp.modules import Seq2SeqEncoder
 from overrides import overrides
 from torch import Tensor
 
+from allennlp_multisource.modules.precision import has_bfloat16, in_bfloat16
+
 
 @Seq2SeqEncoder.register("bilstm")
 class BiLstm(Seq2SeqEncoder):
@@ -19,11 +21,15 @@ class BiLstm(Seq2SeqEncoder):
     input_size : the width of a token's vector, which the model supplies
     hidden_size : units in each direction
     projection_size : map to this width first, which makes wide inputs cheap
+    bfloat16 : multiply in it when training on a processor that has it
     """
 
-    def __init__(self, input_size: int, hidden_size: int, projection_size: Optional[int] = None) -> None:
+    def __init__(
+        self, input_size: int, hidden_size: int, projection_size: Optional[int] = None, bfloat16: bool = False
+    ) -> None:
         super().__init__()
         self.input_size = input_size
+        self.bfloat16 = bfloat16 and has_bfloat16()
         self.projection = (
             torch.nn.Linear(input_size, projection_size) if projection_size else torch.nn.Identity()
         )
@@ -52,7 +58,8 @@ class BiLstm(Seq2SeqEncoder):
     def forward(self, inputs: Tensor, mask: Optional[Tensor] = None) -> Tensor:
         batch, length, _ = inputs.shape
         lengths = torch.full((batch,), length, device=inputs.device) if mask is None else mask.sum(1)
-        return self.with_torch(self.projection(inputs), lengths[:, None])
+        with in_bfloat16(self.bfloat16 and self.training):
+            return self.with_torch(self.projection(inputs), lengths[:, None]).to(inputs.dtype)
 
     def with_torch(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """Two padded one-way LSTMs, which a CPU runs far faster than a packed one.

@@ -21,6 +21,8 @@ class SourceAttention(torch.nn.Module):
         if summary not in SUMMARIES:
             raise ConfigurationError(f"summary is one of {SUMMARIES}, not '{summary}'")
         self.summary = summary
+        self.is_on = True
+        """A `decoupling` phase turns it off while it lasts."""
         self.query = torch.nn.Parameter(torch.zeros(num_sources, input_dim))
         self.register_buffer("attended", torch.ones(num_sources, dtype=torch.bool))
 

@@ -79,7 +79,7 @@ class MatrixSources(SourceModel):
 
     @overrides
     def consensus(self, encoded: Encoded) -> Potentials:
-        if self.attention is None:
+        if self.attention is None or not self.attention.is_on:
             return self.bare(encoded)
         sources, weights = self.attention(*encoded)  # weights: (batch, sources)
         mixed = weights @ self.matrices.index_select(0, sources).flatten(1)
