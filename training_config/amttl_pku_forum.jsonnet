@@ -1,5 +1,5 @@
 // AMTTL's Model-II from PKU to the medical forum.
-// As in the authors' code, the domains share an output layer and their transitions are tied.
-(import 'lib/segmentation.libsonnet').paper({ pku: 'corpus:pku/pku_dev.txt' }) {
-  model+: { adaptive_loss: { type: 'cmd', alpha: 0.5 }, shared_emissions: true, transition_tie: 0.3 },
-}
+// docs/results/segmentation.md lists where it departs from the paper.
+local lib = import 'lib/segmentation.libsonnet';
+
+lib.paper({ pku: 'corpus:pku/pku_dev.txt' }) + lib.model_2_with_cmd

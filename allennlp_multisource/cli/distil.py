@@ -1,4 +1,4 @@
-"""Train a fast tagger or segmenter from a slow one's answers on your unlabelled text."""
+"""Train a fast model from a slow one's answers on your unlabelled text."""
 
 import argparse
 from dataclasses import replace
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("archive", metavar="ARCHIVE", help="the teacher: model.tar.gz, or the folder of a run")
     add("input", nargs="+", metavar="TEXT", help="raw text, one text a line, or any export")
     add("-o", "--output", metavar="DIR", type=Path, required=True, help="for model.tar.gz and its project")
-    add("--vectors", metavar="NAME", help="static word vectors for a tagger, as for init")
+    add("--vectors", metavar="NAME", help="static word vectors, as for init")
     add(
         "--dev",
         metavar="FILE",
@@ -54,7 +54,7 @@ def _text(arguments: argparse.Namespace, language: str, scheme: Scheme) -> list[
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from allennlp_multisource.models.archives import load_archive
+    from allennlp_multisource.models.archives import load_archive, with_run_config
     from allennlp_multisource.project.distilling import OUTPUTS, Teacher, distil
 
     folder, dev = arguments.output, arguments.dev and locate(arguments.dev)
@@ -62,7 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
     check_outputs([folder, *(folder / name for name in OUTPUTS)], inputs)
     if folder.exists() and not (folder.is_dir() and (arguments.force or not any(folder.iterdir()))):
         raise InputError(f"{folder} exists and is not an empty folder. Choose another, or add --force.")
-    teacher = Teacher(load_archive(arguments.archive, arguments.cuda_device, arguments.include_package))
+    archive = load_archive(arguments.archive, arguments.cuda_device, arguments.include_package)
+    teacher = Teacher(with_run_config(archive, arguments.archive))
     for option in ("vectors", "tokenized"):
         if getattr(arguments, option) and teacher.scheme is Scheme.BIES:
             raise InputError(
@@ -74,10 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     if not any(record.length for record in text):
         raise InputError(f"{arguments.input[0]}: there is no text here.")
     student, taught_by = distil(teacher, text, folder, arguments.vectors, dev, arguments.text_only)
-    lines, kind = (
-        [f"Model:  {folder / 'model.tar.gz'}"],
-        "accuracy" if teacher.scheme is Scheme.PLAIN else "F1",
-    )
+    lines = [f"Model:  {folder / 'model.tar.gz'}"]
+    kind = "accuracy" if teacher.scheme is Scheme.PLAIN and teacher.predictor.is_flat else "F1"
     if student is not None:
         against = "which is agreement with the teacher. Give --dev to measure true accuracy."
         if taught_by is not None:

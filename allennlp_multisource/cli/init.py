@@ -27,9 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("input", metavar="INPUT", nargs="*", help="your labelled data: files, folders or zips")
     add("-o", "--output", metavar="DIR", type=Path, required=True)
     speed = parser.add_mutually_exclusive_group()
-    speed.add_argument("--fast", action="store_true", help="no transformer (default)")
+    speed.add_argument(
+        "--fast", action="store_true", help="nothing to download (default: a small transformer, fine-tuned)"
+    )
     speed.add_argument("--accurate", action="store_true", help="a frozen transformer, downloaded once")
-    speed.add_argument("--tuned", action="store_true", help="a fine-tuned transformer: the slowest to train")
+    speed.add_argument(
+        "--tuned", action="store_true", help="a larger fine-tuned transformer: the slowest to train"
+    )
     add(
         "--tuned-layers",
         type=_layers,

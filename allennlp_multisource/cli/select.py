@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     from allennlp.predictors import Predictor
 
     from allennlp_multisource.labelling.batches import labelled_data, next_batch
-    from allennlp_multisource.models.archives import load_archive
+    from allennlp_multisource.models.archives import load_archive, with_run_config
 
     archive = load_archive(arguments.model, arguments.cuda_device, arguments.include_package)
     predictor = Predictor.from_archive(archive)
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     pool = read_corpus(arguments.input, options)
     labelled = [read_corpus(path, options.for_other_file()) for path in arguments.labelled]
     seen = [record for corpus in labelled for record in corpus.records]
-    trained_on = list(labelled_data(archive))
+    trained_on = list(labelled_data(with_run_config(archive, arguments.model)))
     files = {record.origin.rpartition(":")[0] for corpus in trained_on for record in corpus.records}
     check_outputs([arguments.output], files)
     if not arguments.allow_training_text:
@@ -77,6 +77,8 @@ def run(arguments: argparse.Namespace) -> int:
     batch = next_batch(pool, predictor, arguments.count, seen, options.language)
     # A tool is offered every class of the model, under the names that its earlier exports used.
     classes = [Record(tags=[tag]) for tag in predictor.predicted_tags if predictor.classifies]
+    if not predictor.is_flat:
+        classes = [record.with_span_sets(predictor.space.scheme) for record in classes]
     names = ChainMap(*(corpus.export_names for corpus in (pool, *labelled, *trained_on)))
     arguments.to = arguments.to or _tool(pool, arguments.output)
     write_output(batch, arguments, Corpus(classes, predictor.space.scheme, export_names=dict(names)))

@@ -1,8 +1,7 @@
-"""When the disk fills, AllenNLP prints a traceback for each line of its log, and leaves half an archive."""
+"""When the disk fills, AllenNLP prints a traceback for each line of its log."""
 
 import errno
 import logging
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -11,16 +10,6 @@ from allennlp.commands import train
 from allennlp_multisource.compat.wrapping import Function, around
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
-
-
-@around(train, "archive_model")
-def _archive_model(original: Function, serialization_dir: PathLike, **options: Any) -> str:
-    partial = Path(serialization_dir, ".model.tar.gz.partial")
-    try:
-        original(serialization_dir, archive_path=partial, **options)
-        return str(partial.replace(partial.with_name("model.tar.gz")))
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @around(train, "train_model")

@@ -23,6 +23,7 @@ from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.runtime.indexing import bag, joined_bags, storable, text_features
+from allennlp_multisource.runtime.pseudonyms import pseudonym
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
 UNKNOWN = -1
@@ -191,8 +192,9 @@ class LabelsField(BatchedField):
         if labellings := self.example.labellings:
             self._tag_ids = vocab.get_token_to_index_vocabulary(TAG_NAMESPACE)
             tag_id: Any = self._tag_ids.get  # None, an unknown label, is not a key
-            source_id = vocab.get_token_to_index_vocabulary(SOURCE_NAMESPACE).get
-            self._sources = [source_id(source, UNKNOWN) for source, _ in labellings]
+            source_ids = vocab.get_token_to_index_vocabulary(SOURCE_NAMESPACE)
+            names = (name if name in source_ids else pseudonym(name or "") for name, _ in labellings)
+            self._sources = [source_ids.get(name, UNKNOWN) for name in names]
             self._ids = np.array([tag_id(tag, UNKNOWN) for _, tags in labellings for tag in tags], np.int64)
 
     @overrides(check_signature=False)

@@ -1,8 +1,7 @@
 """The token indexer for the `frozen_transformer` embedder."""
 
 import functools
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,16 +14,16 @@ from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.pieces import MOST_CHARACTERS, MOST_PIECES, recased
 
 
-@contextmanager
-def downloading(model_name: str) -> Iterator[None]:
-    """Turn a failure to fetch a pretrained model into an error that names the way to do without."""
+def from_pretrained(kind: Any, model_name: str, **options: Any) -> Any:
+    """Load a part of a model. The name is a folder, or a name on the hub that may end in `@revision`."""
+    name, _, revision = (model_name, "", "") if Path(model_name).is_dir() else model_name.partition("@")
     try:
-        yield
+        return kind.from_pretrained(name, revision=revision or "main", trust_remote_code=False, **options)
     except OSError as error:
         cause = str(error).splitlines()[0].rstrip(".")
         raise InputError(
-            f"{model_name} cannot be loaded ({cause}). It is downloaded once, "
-            "so check the network. To train with no download, run `init` with --fast."
+            f"{name} cannot be loaded ({cause}). It is downloaded once, so check the network. "
+            "To train with no download, run `init` with --fast."
         ) from None
 
 
@@ -33,8 +32,7 @@ def load_tokenizer(model_name: str) -> Any:
     from transformers import AutoTokenizer
 
     # Byte-level tokenizers such as RoBERTa's must be told that each word follows a space.
-    with downloading(model_name):
-        return AutoTokenizer.from_pretrained(model_name, add_prefix_space=True, trust_remote_code=False)
+    return from_pretrained(AutoTokenizer, model_name, add_prefix_space=True)
 
 
 class Frame(NamedTuple):

@@ -13,13 +13,14 @@ from pathlib import Path
 from statistics import mean
 from typing import NamedTuple, Optional, Union
 
+from allennlp_multisource import api
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.experiments.scoring import cross_entropy, score_of
 from allennlp_multisource.files import atomic_write
-from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ class Training:
     name: str
     words: tuple[Union[str, Derived, "Training"], ...]
     """The arguments of `init`. Another training stands for its archive."""
-    test: str
+    test: Union[str, Derived]
     measure: str = "exact"
 
 
@@ -58,6 +59,8 @@ class Result(NamedTuple):
     score: float
     seconds: float
     """CPU time of `init` and `train` together."""
+    cross_entropy: Optional[float] = None
+    """Against the shares of the annotators' votes, where the test file has them."""
 
 
 def _command(*words: object) -> None:
@@ -95,17 +98,40 @@ def _first_round(address: str, path: Path) -> None:
     write_corpus(records[: len(records) * 2 // 3], path)
 
 
+def _last_third(address: str, path: Path) -> None:
+    """The gold records that `_first_round` leaves out of the sources beside them."""
+    sources = read_corpus(address.replace("gold.", "sources.")).records
+    held_out = {record.id for record in sources[len(sources) * 2 // 3 :]}
+    write_corpus([record for record in read_corpus(address).records if record.id in held_out], path)
+
+
 def _file(corpus: str, name: str = "train") -> str:
     return f"corpus:suite/{corpus}/{name}.jsonl.gz"
+
+
+def _suffix(words: Sequence[str]) -> str:
+    return "".join(words).replace("--", "_")
+
+
+def _default(corpus: str, *words: str, measure: str = "exact") -> Comparison:
+    """What `init` gives with no option, against `--fast`."""
+    data, test = (_file(corpus), *words), _file(corpus, "test")
+    return Comparison(
+        f"`{corpus}`" + (f" ({measure})" if measure != "exact" else ""),
+        Training(corpus, data, test, measure),
+        "`--fast`",
+        Training(f"{corpus}_fast", (*data, "--fast"), test, measure),
+    )
 
 
 def _against(
     corpus: str, make: Callable[[str, Path], None], *words: str, measure: str = "exact"
 ) -> Comparison:
+    words = words or ("--fast",)
     test, baseline = _file(corpus, "test"), Derived(make, _file(corpus))
     return Comparison(
         f"`{' '.join([corpus, *words])}`" + (f" ({measure})" if measure != "exact" else ""),
-        Training(corpus, (_file(corpus), *words), test, measure),
+        Training(f"{corpus}{_suffix(words)}", (_file(corpus), *words), test, measure),
         f"the {baseline.name}",
         Training(f"{corpus}_{baseline.name}", (baseline, *words), test, measure),
     )
@@ -116,18 +142,18 @@ def _crossner(name: str, test: str, path: str, *words: str) -> Training:
 
 
 def _partial(*words: str) -> Comparison:
-    suffix = "".join(words).replace("--", "_")
+    suffix = _suffix(words)
     return Comparison(
         f"`{' '.join(['crossner/partial', *words])}`",
         _crossner(f"partial{suffix}", "partial_test", "partial", *words),
         "all types labelled",
         _crossner(f"partial_in_full{suffix}", "partial_test", "partial_in_full.conll", *words),
-        (1, 2, 3),
+        (1, 2, 3) if words else (1,),
     )
 
 
 def _noisebench(name: str, *words: Union[str, Derived, Training]) -> Training:
-    return Training(f"noisebench_{name}", words, _file("noisebench", "test"))
+    return Training(f"noisebench_{name}", (*words, "--fast"), _file("noisebench", "test"))
 
 
 _NOISEBENCH = _against("noisebench", _vote)
@@ -135,46 +161,57 @@ _SOURCES, _AFRESH = _file("noisebench"), _NOISEBENCH.model
 _FIRST_ROUND = _noisebench(
     "first_round", Derived(_first_round, _SOURCES), "--exclude", "distant", "--label-map", "MISC=O"
 )
+_OEI, _OEI_REST = _file("oei", "sources"), Derived(_last_third, _file("oei", "gold"))
 ROWS = {
-    "pico": _against("pico", _vote, measure="token"),
-    "noisebench": _NOISEBENCH,
-    "polarity": _against("polarity", _vote, measure="accuracy"),
-    "bc5cdr": _against("bc5cdr", _union),
+    "noisebench": _default("noisebench"),
+    "pico": _default("pico", measure="token"),
+    "bc5cdr": _default("bc5cdr"),
+    "oei": Comparison(
+        "`oei`",
+        Training("oei", (Derived(_first_round, _OEI), "--language", "zh"), _OEI_REST),
+        "`--fast`",
+        Training("oei_fast", (Derived(_first_round, _OEI), "--language", "zh", "--fast"), _OEI_REST),
+    ),
+    "crossner": Comparison(
+        "`crossner/sources/ai`",
+        _crossner("ai", "ai_test", "sources/ai.conll"),
+        "`--fast`",
+        _crossner("ai_alone", "ai_test", "sources/ai.conll", "--fast"),
+    ),
+    "genia": _default("genia"),
+    "germeval": _default("germeval", "--language", "de"),
+    "curiam": _default("curiam"),
+    "pico_pio": _default("pico_pio"),
+    "polarity": _default("polarity", measure="accuracy"),
+    "offensive": _default("offensive", measure="accuracy"),
+    "brighter_deu": _default("brighter_deu", "--language", "de"),
+    "pico_vote": _against("pico", _vote, measure="token"),
+    "noisebench_vote": _NOISEBENCH,
+    "bc5cdr_union": _against("bc5cdr", _union),
     "wikigold": _against("wikigold", _union, "--accurate"),
     "partial": _partial(),
+    "partial_fast": _partial("--fast"),
     "partial_accurate": _partial("--accurate"),
     "for_ai": Comparison(
-        "`crossner/sources --for ai`",
-        _crossner("for_ai", "ai_test", "sources", "--for", "ai"),
+        "`crossner/sources --for ai --fast`",
+        _crossner("for_ai", "ai_test", "sources", "--for", "ai", "--fast"),
         "`ai` alone",
-        _crossner("ai_alone", "ai_test", "sources/ai.conll"),
+        _crossner("ai_alone", "ai_test", "sources/ai.conll", "--fast"),
         (1, 2, 3),
     ),
     "experts": Comparison(
-        "`noisebench --trusted`",
+        "`noisebench --trusted --fast`",
         _noisebench("expert", _SOURCES, Derived(_expert, _file("noisebench", "tune")), "--trusted", "expert"),
         "no expert",
         _AFRESH,
     ),
     "continued": Comparison(
-        "`noisebench --from`",
+        "`noisebench --from --fast`",
         _noisebench("continued", _SOURCES, "--from", _FIRST_ROUND),
         "afresh",
         _AFRESH,
     ),
 }
-
-
-def _score(archive: Path, test: str, measure: str) -> float:
-    from allennlp_multisource.models.archives import load_archive  # noqa: I001
-    from allennlp.predictors import Predictor
-
-    corpus = read_corpus(test)
-    scorer = Scorer(corpus.scheme)
-    outputs = Predictor.from_archive(load_archive(archive)).tag_records(corpus.records)
-    for record, output in zip(corpus.records, outputs, strict=True):
-        scorer.add([output["label"]] if record.is_document else output["tags"], record.references[0])
-    return scorer.accuracy if measure == "accuracy" else scorer.score(measure=measure).f1
 
 
 def _folder(training: Training, seed: int, output: Path) -> Path:
@@ -199,8 +236,8 @@ def result_of(training: Training, seed: int, output: Path, train: bool = True) -
         return Result(**json.loads((folder / "result.json").read_text("utf-8")))
     if not train:
         return None
-    locate(training.test)  # a missing file is reported before the training
     shutil.rmtree(folder, ignore_errors=True)
+    test = locate(_argument(training.test, folder, seed))  # a missing file is reported before the training
     words = [_argument(word, folder, seed) for word in training.words]
     logger.info("Training %s", folder)
     before = os.times()
@@ -208,10 +245,11 @@ def result_of(training: Training, seed: int, output: Path, train: bool = True) -
     seeded = json.dumps({"pytorch_seed": seed})
     _command("train", folder / "project" / "config.jsonnet", "-s", folder / "run", "-o", seeded)
     after = os.times()
-    result = Result(
-        _score(folder / "run" / "model.tar.gz", training.test, training.measure),
-        after.children_user + after.children_system - before.children_user - before.children_system,
-    )
+    seconds = after.children_user + after.children_system - before.children_user - before.children_system
+    model = api.load(folder / "run")
+    gold = api.read(test, language=model.language)
+    predictions = model.tag_records(gold.records)
+    result = Result(score_of(predictions, gold, training.measure), seconds, cross_entropy(predictions, test))
     with atomic_write(folder / "result.json") as stream:
         json.dump(result._asdict(), stream)
     return result
@@ -221,9 +259,10 @@ def _cells(results: Sequence[Optional[Result]]) -> str:
     finished = [result for result in results if result is not None]
     if len(finished) < len(results):
         return "not measured | "
-    return (
-        f"{100 * mean(each.score for each in finished):.1f} | {mean(each.seconds for each in finished):.0f}"
-    )
+    score = f"{100 * mean(each.score for each in finished):.1f}"
+    if losses := [each.cross_entropy for each in finished if each.cross_entropy is not None]:
+        score += f"; {mean(losses):.3f}"
+    return f"{score} | {mean(each.seconds for each in finished):.0f}"
 
 
 def tagger_table(

@@ -133,7 +133,7 @@ def _segmenter(model: Amttl, example: Arrays, folder: Path) -> dict[str, Any]:
         lengths, gaps = inputs["lengths"], inputs["gaps"]
         mask = torch.arange(gaps.shape[1]) < lengths[:, None]
         states = model.encode(_nested(inputs), mask, DomainRows({domain: torch.arange(gaps.shape[0])}))
-        return model.head(domain).obeying(states, lengths, gaps)[:2]
+        return model.obeying(domain, states, lengths, gaps)[:2]
 
     example = example | {"gaps": np.zeros((len(_EXAMPLE), len(_EXAMPLE[0])), np.int64)}
     graphs = [MAIN, *(f"domain{number}" for number in range(1, len(model.domains)))]

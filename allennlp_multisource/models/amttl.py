@@ -32,16 +32,19 @@ from allennlp_multisource.data.segmentation_reader import TARGET_NAMESPACE
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.metrics.words import WordScorer
 from allennlp_multisource.models.base import PluginModel
+from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.dropout import Dropout
 from allennlp_multisource.modules.embedders.word_lists import WordListEmbedder
 from allennlp_multisource.modules.embedders.word_statistics import WordStatisticsEmbedder
 from allennlp_multisource.modules.embedders.words import UNKNOWN_WORD
 from allennlp_multisource.modules.segmentation.architectures import Architecture, DomainRows, SharedEncoder
+from allennlp_multisource.modules.segmentation.fallback import Fallback
 from allennlp_multisource.modules.segmentation.head import SegmentationHead
 from allennlp_multisource.modules.segmentation.word_rules import WordRules
 from allennlp_multisource.modules.stored import Stored
 from allennlp_multisource.regularizers.base import MISPLACED, AdaptiveLoss
 from allennlp_multisource.runtime.characters import fold, to_codes
+from allennlp_multisource.runtime.pseudonyms import pseudonym
 from allennlp_multisource.runtime.schemes import Scheme
 
 TARGET = 0
@@ -67,6 +70,7 @@ class Amttl(PluginModel):
     initializer : AllenNLP's, for the weights' starting values
     regularizer : a penalty on the weights, such as the paper's L2
     shared_emissions : one output layer under a CRF for each domain, as in the paper's code
+    fall_back : in text unlike the target's, segment as the sources would
     """
 
     default_predictor = "word_segmenter"
@@ -86,6 +90,7 @@ class Amttl(PluginModel):
         initializer: Optional[InitializerApplicator] = None,
         regularizer: Optional[RegularizerApplicator] = None,
         shared_emissions: bool = False,
+        fall_back: bool = False,
     ) -> None:
         super().__init__(vocab, regularizer)
         if adaptive_loss is not None and not isinstance(adaptive_loss, AdaptiveLoss):
@@ -115,6 +120,8 @@ class Amttl(PluginModel):
         if shared_emissions:
             for head in self.heads:
                 head.output = self.heads[0].output
+        can_fall_back = fall_back and len(self.heads) > 1
+        self.fallback = Fallback(self.architecture.output_dim) if can_fall_back else None
         self.adaptive_loss = adaptive_loss
         self.transition_tie = transition_tie
         self.dropout = Dropout(dropout)
@@ -172,7 +179,8 @@ class Amttl(PluginModel):
 
     def domain_id(self, domain: Optional[str]) -> int:
         """Whatever is not from a source is segmented by the target's standard."""
-        return self.domains.index(domain) if domain in self.domains else TARGET
+        name = domain if domain in self.domains else pseudonym(domain or "")
+        return self.domains.index(name) if name in self.domains else TARGET
 
     def head(self, domain: int) -> SegmentationHead:
         return self.heads[domain % len(self.heads)]
@@ -193,9 +201,18 @@ class Amttl(PluginModel):
             embedded = domains.apply(lambda domain: domains.select(domain, self.embed(tokens, domain)))
         return self.dropout(self.architecture(self.dropout(embedded), mask, domains))
 
+    def obeying(self, domain: int, states: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
+        """What to predict by: a domain's scores of the sequences that cut and join where `gaps` says."""
+        emissions = self.head(domain).output(states)  # (batch, length, tags)
+        if self.fallback is not None and domain == TARGET:
+            mask = torch.arange(states.shape[1], device=lengths.device) < lengths[:, None]
+            of_sources = sum(head.output(states) for head in self.heads[1:]) / (len(self.heads) - 1)
+            emissions = self.fallback(states, mask, emissions, of_sources)
+        return self.head(domain).obeying(emissions, lengths, gaps)
+
     def decode(self, states: Tensor, lengths: Tensor, gaps: Tensor, domains: DomainRows) -> Tensor:
         """The best tag ids that obey `gaps`, of shape (batch, length), -1 at padding."""
-        return domains.apply(lambda domain, *own: self.head(domain).decode(*own), states, lengths, gaps)
+        return domains.apply(lambda domain, *own: self.obeying(domain, *own).viterbi(), states, lengths, gaps)
 
     @overrides(check_signature=False)
     def forward(self, tokens: dict[str, Any], labels: LabelBatch, examples: list[Example]) -> dict[str, Any]:
@@ -207,6 +224,8 @@ class Amttl(PluginModel):
         # A sentence without labels has every tag unknown, and so a loss of 0.
         tags = lengths.new_full(mask.shape, -1).index_copy(0, labels.rows, labels.tags)
         terms = self._loss_terms(states, mask, lengths, tags, domains)
+        if self.fallback is not None:
+            terms["loss-fallback"] = self.fallback.loss(states, mask, ids == TARGET)
         output: dict[str, Any] = {"loss": sum(terms.values())}
         if self.training:
             self._loss_sums.update({name: value.item() for name, value in terms.items()}, batches=1)

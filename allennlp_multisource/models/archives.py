@@ -1,15 +1,19 @@
 """The one way in which this package opens a trained model."""
 
 import importlib
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Union
 
+from allennlp.common import Params
 from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import import_module_and_submodules
 from allennlp.models import Archive, archival
 
+from allennlp_multisource.compat.archiving import without_private_parts
 from allennlp_multisource.compat.untrusted import registered_names_only
+from allennlp_multisource.data.paths import plain
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 
@@ -36,3 +40,16 @@ def load_archive(
             return archival.load_archive(path, cuda_device, overrides)
     except (ConfigurationError, InputError) as error:
         raise InputError(f"{archive}: {str(error).removeprefix(f'{path}: ')}") from None
+
+
+def with_run_config(loaded: Archive, path: PathLike) -> Archive:
+    """The archive with the whole config of its run, which names the data, if it still lies in that run."""
+    file = (Path(path) if Path(path).is_dir() else Path(path).parent) / "config.json"
+    try:
+        config = json.loads(file.read_bytes())
+        is_its_own = without_private_parts(config["train_data_path"]) == plain(
+            loaded.config["train_data_path"]
+        )
+    except (OSError, ValueError, LookupError, TypeError):
+        return loaded
+    return loaded._replace(config=Params(config)) if is_its_own else loaded

@@ -15,7 +15,7 @@ from allennlp_multisource.compat.vocabulary import keep_entries_with_vectors
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Of archives and checkpoints. Raising it needs a migration in `PluginModel._load_from_state_dict`."""
 
 compat.apply()

@@ -24,6 +24,7 @@ from allennlp_multisource.models.base import PluginModel
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 from allennlp_multisource.modules.stored import Stored
+from allennlp_multisource.runtime.pseudonyms import pseudonym
 from allennlp_multisource.runtime.schemes import Scheme
 
 
@@ -88,7 +89,7 @@ class MultiSourceModel(PluginModel):
         for example in examples:
             for answers in example.answers:
                 new = [f"tag '{tag}'" for tag in sorted(answers.tags_meant - tags)]
-                if answers.source not in sources and not pooled:
+                if sources.isdisjoint([answers.source, pseudonym(answers.source or "")]) and not pooled:
                     new.append(f"source '{answers.source}'")
                 if new:
                     raise InputError(

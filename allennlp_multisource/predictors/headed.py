@@ -81,6 +81,16 @@ class HeadedPredictor(PluginPredictor):
             return list(map(class_doubt, self._predict(records, domain)))
         return self._finding.doubts(list(map(text_of, records)))
 
+    def infer(
+        self, records: Sequence[Record], crowd_weight: Optional[float] = None, trusted: Sequence[str] = ()
+    ) -> list[list[str]]:
+        """The labels of `inferred`: each document's classes, or each sentence's outer spans as tags."""
+        scheme, found = self.space.scheme, self.inferred(records, crowd_weight, trusted)
+        sets = [(record, record.span_set(scheme) or SpanSet()) for record in found]
+        if self.classifies:
+            return [sorted(own.classes) for _, own in sets]
+        return [[tag or "O" for tag in own.flattened().tags(scheme, record.length)] for record, own in sets]
+
     def inferred(
         self,
         records: Sequence[Record],

@@ -103,7 +103,7 @@ class SegmenterPredictor(PluginPredictor):
         inputs = [self._tokens(texts), *map(torch.from_numpy, arrays)]
         tokens, mask, lengths, fixed, rows = move_to_device(inputs, self.cuda_device)
         states = self._model.encode(tokens, mask, DomainRows({domain: rows}))
-        potentials = self._model.head(domain).obeying(states, lengths, fixed)
+        potentials = self._model.obeying(domain, states, lengths, fixed)
         return CrfScores(potentials.viterbi().cpu().numpy(), potentials)
 
     def _tokens(self, texts: CodeRows) -> dict[str, dict[str, torch.Tensor]]:

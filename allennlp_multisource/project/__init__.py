@@ -7,18 +7,9 @@ from typing import Optional
 from allennlp_multisource.datasets.shipped import config_folder
 from allennlp_multisource.files import PathLike, atomic_write, check_editable, check_outputs
 from allennlp_multisource.project.choices import Choices
-from allennlp_multisource.project.configs import FEWEST_TO_SPLIT, config_for
-from allennlp_multisource.project.encoders import MULTILINGUAL, TRANSFORMERS
+from allennlp_multisource.project.configs import config_for
 
-__all__ = [
-    "FEWEST_TO_SPLIT",
-    "MULTILINGUAL",
-    "TRANSFORMERS",
-    "Choices",
-    "config_for",
-    "shipped_configs",
-    "write_project",
-]
+__all__ = ["Choices", "config_for", "shipped_configs", "write_project"]
 
 
 def shipped_configs() -> dict[str, bytes]:

@@ -10,12 +10,16 @@ from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.labels.scoping import named
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import listed, shown
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme
 
 logger = logging.getLogger(__name__)
 
-_ADAPTING = "adapting needs one labelling of each text, and for a tagger several labelled domains"
+_ADAPTING = (
+    "adapting needs one labelling of each text without overlaps, for a tagger several labelled domains, "
+    "and for a classifier no pretrained encoder"
+)
 
 
 @dataclass
@@ -35,7 +39,7 @@ class Choices:
     include_package: Sequence[str] = ()
     """The packages whose classes the archive may name."""
     fast: bool = False
-    """The default encoder was asked for by name, which an archive may contradict."""
+    """Use no pretrained encoder."""
     vectors: Optional[str] = None
     """Static word vectors: a spaCy pipeline's name or folder, or a text file."""
     tuned: bool = False
@@ -88,15 +92,14 @@ def has_crowd(corpus: Corpus, choices: Choices) -> bool:
 def _can_adapt(corpus: Corpus, choices: Choices) -> bool:
     """A classifier teaches itself on the target's text, and a tagger weighs its domains there."""
     teachers = {record.domain for record in corpus.records if record.is_labelled} - {choices.target or ""}
-    return not has_crowd(corpus, choices) and (corpus.records[0].is_document or len(teachers) > 1)
+    if has_crowd(corpus, choices) or not corpus.task.is_flat:
+        return False
+    return choices.encoder in (None, "--fast") if corpus.task.classifies else len(teachers) > 1
 
 
-def refuse_overlaps(corpus: Corpus, where: str) -> None:
-    if not corpus.task.is_flat:
-        labels, loss = "overlapping spans", "keeps the outer spans"
-        if corpus.task.classifies:
-            labels, loss = "several classes a document", "keeps the answers with one class"
-        raise InputError(f"{where}: this has {labels}, which no model learns yet. --overlaps longest {loss}.")
+def adapts(corpus: Corpus, choices: Choices) -> bool:
+    """Whether the model will learn from the text of `--target` or `--target-text`."""
+    return bool(choices.target or choices.target_text) and _can_adapt(corpus, choices)
 
 
 def check_choices(corpus: Corpus, choices: Choices) -> None:
@@ -104,7 +107,6 @@ def check_choices(corpus: Corpus, choices: Choices) -> None:
     labelled = [record for record in corpus.records if record.is_labelled]
     if not labelled:
         raise InputError(f"{where}: there are no labels to train on.")
-    refuse_overlaps(corpus, where)
     if corpus.scheme is Scheme.BIES and corpus.sources:
         raise InputError(
             f"{where}: a word segmenter learns from one labelling, and this has labels by annotator. "
@@ -120,7 +122,7 @@ def check_choices(corpus: Corpus, choices: Choices) -> None:
         raise InputError(f"{option} would have no effect: {reason}.")
     named(choices.options.trusted or (), [*corpus.sources, *domains], "--trusted")
     if not has_crowd(corpus, choices) and all(
-        record.scope(name).abstains for record in labelled for name in record.annotations or [None]
+        record.scope(name).abstains for record in labelled for name in [*record.sources] or record.labellers
     ):
         raise InputError(
             f"{where}: all its labels abstain, so no source is left to say what is not an entity. Add "
@@ -146,9 +148,10 @@ def _without_effect(corpus: Corpus, choices: Choices) -> Iterator[tuple[str, str
         "--tune": choices.tune,
         "--include-package": choices.include_package,
     }
-    documents, segmenter = corpus.records[0].is_document, corpus.scheme is Scheme.BIES
+    segmenter = corpus.scheme is Scheme.BIES
+    counts_only = corpus.task.classifies and corpus.records[0].text is None
     with_labels = {record.domain for record in corpus.records if record.is_labelled}
-    opinions = len(corpus.sources) + any(record.tags is not None for record in corpus.records)
+    opinions = len(corpus.sources) + any(record.has_own_labels for record in corpus.records)
     encoders = ["--accurate", "--vectors", "--tuned"]
     targets = [] if segmenter else ["--target", "--target-text"]
     only_text = targets[1:] if choices.target in with_labels else targets
@@ -161,7 +164,12 @@ def _without_effect(corpus: Corpus, choices: Choices) -> Iterator[tuple[str, str
         ),
         (not choices.tuned, ["--tuned-layers"], "it is for --tuned. Add that"),
         (choices.archive, ["--tuned-layers"], "--from keeps the archive's encoder. Leave it out"),
-        (documents, encoders, "a classifier has one encoder, of words and their pairs. Leave it out"),
+        (counts_only, encoders, "the input has counts of features, and no text to read. Leave it out"),
+        (
+            corpus.task is Task.CLASSES and (choices.fast or counts_only),
+            ["--for"],
+            "a linear model of several classes is fitted once. Leave one of them out",
+        ),
         (segmenter, ["--vectors"], "a word segmenter reads characters, not words. Leave it out"),
         (
             segmenter,

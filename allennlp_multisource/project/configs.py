@@ -5,9 +5,17 @@ import logging
 from typing import Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.project.choices import Choices, check_choices, domains_of, has_crowd, task_of
+from allennlp_multisource.documents.task import Task
+from allennlp_multisource.project.choices import (
+    Choices,
+    adapts,
+    check_choices,
+    domains_of,
+    has_crowd,
+    task_of,
+)
 from allennlp_multisource.project.encoders import encoder_for, tuning_arguments
-from allennlp_multisource.project.paths import dev_path, input_path, literal, raw_text, target_text_path
+from allennlp_multisource.project.paths import Dev, dev_path, input_path, literal, raw_text, target_text_path
 from allennlp_multisource.project.start import Start
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -42,12 +50,13 @@ def _segmentation(corpus: Corpus, choices: Choices, start: Optional[Start]) -> t
         ]
     call = "\n  ".join([f"lib.{flavour}({'' if start else f'  // or lib.{other}'}", *lines])
     text = f" + {raw_text(choices.target_text, choices.options)}" if choices.target_text else ""
+    text += " + { trainer+: { drop_seen_dev: true } }" if given else ""
     return "local lib = import 'lib/segmentation.libsonnet';\n", f"{call}\n){text}"
 
 
 def _method(corpus: Corpus, choices: Choices, gold_dev: bool) -> str:
-    crowd, adapts = has_crowd(corpus, choices), choices.target or choices.target_text
-    if adapts and not crowd:
+    crowd = has_crowd(corpus, choices)
+    if (choices.target or choices.target_text) and not crowd:
         return f"lib.methods.{'self_training' if corpus.records[0].is_document else 'connet'}()"
     method = "lib.methods.auto" if crowd else "lib.methods.pooled"
     if choices.tune or choices.options.trusted:
@@ -58,6 +67,18 @@ def _method(corpus: Corpus, choices: Choices, gold_dev: bool) -> str:
     return f"lib.methods.with_outside_bias({method})" if tuned else method
 
 
+def _head_for(corpus: Corpus, choices: Choices, dev: Optional[Dev], start: Optional[Start]) -> Optional[Task]:
+    """The head of the model `headed` that suits the labels, or `None` for a model that weighs sources."""
+    if start is not None:
+        return start.head
+    if not corpus.task.is_flat or (dev is not None and not dev.is_flat):
+        return Task.CLASSES if corpus.task.classifies else Task.SPANS
+    is_linear = choices.fast or corpus.records[0].text is None
+    if not corpus.task.classifies or adapts(corpus, choices) or (choices.for_domain and is_linear):
+        return None
+    return Task.CLASS
+
+
 def _tagging(corpus: Corpus, choices: Choices, start: Optional[Start]) -> tuple[str, str]:
     is_document, language = corpus.records[0].is_document, choices.options.language
     train, dev = "data", dev_path(corpus, choices)
@@ -66,9 +87,8 @@ def _tagging(corpus: Corpus, choices: Choices, start: Optional[Start]) -> tuple[
     reader = f"language: {literal(language)}"
     if choices.target is not None:
         reader += f", held_out_domain: {literal(choices.target)}"
-    encoder, note, largest_batch = encoder_for(corpus, choices, (start or choices).encoder)
-    # Small batches give a small corpus enough steps in an epoch.
-    batch_size = min(max(len(corpus.records) // 60, 2), largest_batch)
+    task = _head_for(corpus, choices, dev, start)
+    encoder, note, batch_size = encoder_for(corpus, choices, start, is_headed=task is not None)
     dev_line = f"dev: {dev.path}," if dev else "// Without a `dev`, a tenth is held out to score on."
     head = f"""local lib = import 'lib/multisource.libsonnet';
 
@@ -76,18 +96,25 @@ local corpus = {{
   reader: {{ {reader} }},
   train: {train},
   {dev_line}
+  drop_seen_dev: true,  // dev records that are also training data are not scored
 }};
 
 // {"This gives the settings of training. The encoder is the archive's." if start else note}
 local encoder = {encoder};
 """
+    if task is not None:
+        domain = f", for_domain={literal(choices.for_domain)}" if choices.for_domain else ""
+        return head, f"lib.headed(corpus, encoder {{ batch_size: {batch_size} }}, '{task.value}'{domain})"
     method = _method(corpus, choices, dev is not None and dev.is_gold)
     return head, f"lib.config(corpus, encoder {{ batch_size: {batch_size} }}, {method})"
 
 
 def _purpose(corpus: Corpus, choices: Choices) -> str:
     documents, domains = corpus.records[0].is_document, domains_of(corpus)
-    parts = [f"A {task_of(corpus.scheme, documents)} for {len(corpus.records):,} records"]
+    kinds = {Task.SPANS: "tagger of overlapping spans", Task.CLASSES: "classifier of several classes"}
+    parts = [
+        f"A {kinds.get(corpus.task) or task_of(corpus.scheme, documents)} for {len(corpus.records):,} records"
+    ]
     if len(corpus.sources) > 1:
         parts.append(f"learning the consensus of {len(corpus.sources)} sources")
     if gold := [*(choices.options.trusted or ()), *([choices.tune.name] if choices.tune else ())]:

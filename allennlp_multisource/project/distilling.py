@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.predicted import with_prediction
 from allennlp_multisource.corpus.selection import without_overlap
 from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.data.example import Example
@@ -23,8 +24,10 @@ from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import FACE_VALUE
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import OutputFolder
+from allennlp_multisource.labelling.selecting import tokens_in
 from allennlp_multisource.labelling.sources import RECORDS_A_CHUNK, types_of
 from allennlp_multisource.labelling.texts import ready_to_label
 from allennlp_multisource.metrics.spans import Scorer
@@ -39,7 +42,7 @@ logger = logging.getLogger(__name__)
 
 TAUGHT, DEV, FORCED = "taught.jsonl", "taught_dev.jsonl", "taught_forced_words.txt"
 CONFIG = "config.jsonnet"
-RESULTS = ("metrics.json", "out.log", "model.tar.gz")
+RESULTS = ("config.json", "metrics.json", "out.log", "model.tar.gz")
 OUTPUTS = (CONFIG, TAUGHT, DEV, FORCED, *RESULTS)
 TOKENS_TO_READ = 3_000_000
 """Training ends after about so many, or after three epochs if that is later."""
@@ -56,8 +59,8 @@ class Teacher:
     def __init__(self, archive: Archive) -> None:
         self.archive, self.config = archive, archive.config.as_dict(quiet=True)
         self.predictor = Predictor.from_archive(archive)
-        if self.predictor.classifies:
-            raise InputError("This is a classifier, which is fast already. Give a tagger or a segmenter.")
+        if getattr(archive.model, "text_field_embedder", None) is None and self.predictor.classifies:
+            raise InputError("This classifier counts words, and is fast already. Give a slower model.")
         self.scheme: Scheme = self.predictor.space.scheme
 
     def examples(self, data_path: Any, training: bool = False) -> list[Example]:
@@ -80,7 +83,7 @@ class Teacher:
     def tag(self, records: Sequence[Record]) -> list[Record]:
         shown = tqdm(records, unit=" records", delay=2, leave=False, disable=None)
         return [
-            Record(record.tokens, list(answer["tags"]))
+            with_prediction(_text_of(record), answer, self.scheme)
             for chunk in lazy_groups_of(shown, RECORDS_A_CHUNK)
             for record, answer in zip(chunk, self.predictor.tag_records(chunk), strict=True)
         ]
@@ -88,14 +91,13 @@ class Teacher:
     def best_labels(self, examples: Sequence[Example]) -> list[Record]:
         """A text's own labels if they are whole, or the truth inferred from its annotators' and the model."""
         usable = [each for each in examples if not each.held_out]
-        found = [record for each in usable if not each.record.annotations and (record := _as_gold(each))]
-        if crowd := [each for each in usable if each.record.annotations]:
-            records = [replace(each.record, tags=None) for each in crowd]
+        found = [record for each in usable if not each.record.sources and (record := _as_gold(each))]
+        if crowd := [each for each in usable if each.record.sources]:
+            records = [replace(each.record, tags=None, spans=None) for each in crowd]
             trusted = sorted(
-                {name for each in crowd for name in each.trusted & each.record.annotations.keys()}
+                {name for each in crowd for name in each.trusted.intersection(each.record.sources)}
             )
-            inferred = self.predictor.infer(records, trusted=trusted)
-            found += [Record(each.tokens, list(tags)) for each, tags in zip(records, inferred, strict=True)]
+            found += map(_as_lesson, self.predictor.inferred(records, trusted=trusted))
         return found
 
     def word_lists(self) -> dict[str, dict[str, Any]]:
@@ -111,12 +113,26 @@ class Teacher:
         return kept
 
 
+def _text_of(record: Record) -> Record:
+    """A sentence's tokens or a document's text, and nothing else."""
+    return Record(record.tokens, text=record.text if record.is_document else None)
+
+
+def _as_lesson(record: Record) -> Record:
+    return replace(_text_of(record), tags=record.tags, spans=record.spans, probabilities=record.probabilities)
+
+
 def _as_gold(example: Example) -> Optional[Record]:
     """With its true labels, if every one of them is given."""
     if example.held_out or not (example.has_gold and example.references):
         return None
-    _, tags, scope = example.references[0]
-    return Record(example.record.tokens, tags) if scope == FACE_VALUE and None not in tags else None
+    record = example.record
+    source = (
+        None if record.has_own_labels else min(example.trusted.intersection(record.sources), default=None)
+    )
+    labels = record.span_set(example.scheme, source)
+    is_whole = labels is not None and not labels.unknown and record.scope(source) == FACE_VALUE
+    return _as_lesson(record.labelled_by(source)) if is_whole else None
 
 
 def _files(records: Iterable[Record]) -> list[str]:
@@ -130,12 +146,11 @@ def _lessons(
         logger.warning(
             "warning: the text has labels, which are not used. If it is raw text, add --format text."
         )
-    sentences = ready_to_label(text, teacher.scheme, False, teacher.predictor.language)
+    sentences = ready_to_label(text, teacher.scheme, teacher.predictor.classifies, teacher.predictor.language)
     known = without_overlap(teacher.best_labels(own), dev)
-    distinct = dict.fromkeys(
-        tuple(each.tokens or ()) for each in [*sentences, *(each.record for each in own)]
-    )
-    rest = without_overlap((Record(list(tokens)) for tokens in distinct if tokens), [*known, *dev])
+    texts = map(_text_of, [*sentences, *(each.record for each in own)])
+    distinct = {tuple(each.tokens or (each.text or "").split()): each for each in texts}
+    rest = without_overlap((record for words, record in distinct.items() if words), [*known, *dev])
     if not known and not rest:
         raise InputError("Nothing is left to learn from: the text is all in the dev set. Give other text.")
     logger.info(
@@ -143,17 +158,17 @@ def _lessons(
         *(f"{len(each):,}" for each in (rest, known)),
     )
     lessons = known + teacher.tag(rest)
-    used = list({tag for record in lessons for tag in record.tags or () if tag})
-    if lost := {*types_of(teacher.predictor.predicted_tags, teacher.scheme)} - {
-        *types_of(used, teacher.scheme)
-    }:
+    if not teacher.predictor.is_flat:
+        lessons = [record.with_span_sets(teacher.scheme) for record in lessons]
+    used = {span.label for each in lessons for span in (each.span_set(teacher.scheme) or SpanSet()).spans}
+    if lost := set(filter(None, types_of(teacher.predictor.predicted_tags, teacher.scheme))) - used:
         logger.warning("warning: the text has no %s, which the student cannot learn", listed(sorted(lost)))
     return lessons
 
 
 def _additions(teacher: Teacher, lessons: Sequence[Record], output: OutputFolder) -> str:
     """What the student's config has beyond the one that `init` would write."""
-    epochs = max(math.ceil(TOKENS_TO_READ / sum(record.length for record in lessons)), 3)
+    epochs = max(math.ceil(TOKENS_TO_READ / sum(map(tokens_in, lessons))), 3)
     lines = [f"trainer+: {{ num_epochs: {epochs} }},"]
     if teacher.scheme is Scheme.BIES:
         rules, lists = teacher.archive.model.rules, teacher.word_lists()
@@ -198,7 +213,9 @@ def distil(
             write_corpus(records, Path(scratch, name))
         output.write({**shipped_configs(), **{name: Path(scratch, name) for name in data}})
     options = ReadOptions(language=teacher.predictor.language, scheme=teacher.scheme.value)
-    choices = Choices(folder / TAUGHT, options, dev=folder / DEV if gold else None, vectors=vectors)
+    choices = Choices(
+        folder / TAUGHT, options, dev=folder / DEV if gold else None, fast=True, vectors=vectors
+    )
     config = config_for(Corpus(lessons, teacher.scheme), choices) + _additions(teacher, lessons, output)
     output.write({CONFIG: config.encode()})
     with tempfile.TemporaryDirectory(dir=folder) as run:
@@ -206,6 +223,10 @@ def distil(
         output.write({name: Path(run, name) for name in RESULTS})
     scorer = Scorer(teacher.scheme)
     for answer, record in zip(teacher.tag(gold), gold, strict=True):
-        scorer.add(answer.tags, record.tags)  # type: ignore[arg-type]
+        if answer.tags and record.tags:
+            scorer.add(answer.tags, record.tags)
+        else:
+            scorer.add_sets(*(each.span_set(teacher.scheme) or SpanSet() for each in (answer, record)))
     metrics = json.loads((folder / "metrics.json").read_text("utf-8"))
-    return Scores(metrics.get("best_validation_score"), scorer.headline if gold else None)
+    of_teacher = scorer.headline if teacher.predictor.is_flat else scorer.score().f1
+    return Scores(metrics.get("best_validation_score"), of_teacher if gold else None)

@@ -14,12 +14,13 @@ from allennlp_multisource.corpus.options import FOR_ROWS_OF_TAGS, ReadOptions
 from allennlp_multisource.corpus.raw_sentences import raw_sentences
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.project.choices import Choices, domains_of, refuse_overlaps, task_of
+from allennlp_multisource.project.choices import Choices, domains_of, task_of
 
 
 class Dev(NamedTuple):
     path: str
     is_gold: bool
+    is_flat: bool
 
 
 def literal(value: object) -> str:
@@ -31,8 +32,7 @@ def literal(value: object) -> str:
 
 def _data_path(paths: Sequence[Path], options: ReadOptions, **more: object) -> str:
     defaults = asdict(FOR_ROWS_OF_TAGS)
-    if options.overlaps == "keep":  # the labels are known to be flat
-        options = replace(options, overlaps=FOR_ROWS_OF_TAGS.overlaps)
+    defaults["overlaps"] = "keep"  # as in the reader for overlapping labels; the others get flat ones
     given = {name: value for name, value in asdict(options).items() if value != defaults[name]}
     settings = {"path": paths[0] if len(paths) == 1 else paths} | given | more
     return f"{{ {', '.join(f'{name}: {literal(value)}' for name, value in settings.items() if value)} }}"
@@ -61,7 +61,6 @@ def dev_path(corpus: Corpus, choices: Choices) -> Optional[Dev]:
     dev = read_corpus(choices.dev, own)
     if not any(record.is_labelled for record in dev.records):
         raise InputError(f"{choices.dev}: there are no labels here. `check` shows how it is read.")
-    refuse_overlaps(dev, str(choices.dev))
     found, wanted = (task_of(each.scheme, each.records[0].is_document) for each in (dev, corpus))
     if found != wanted:
         raise InputError(f"{choices.dev}: its labels are for a {found}, and the input's are for a {wanted}.")
@@ -76,11 +75,14 @@ def dev_path(corpus: Corpus, choices: Choices) -> Optional[Dev]:
         abstains=_among(given.abstains, dev.sources),
         knows={name: knows[name] for name in _among(list(knows), dev.sources)},
     )
-    return Dev(_data_path([choices.dev], own), any(record.tags is not None for record in dev.records))
+    is_gold = any(record.has_own_labels for record in dev.records)
+    return Dev(_data_path([choices.dev], own), is_gold, dev.task.is_flat)
 
 
 def target_text_path(path: Path, documents: bool, options: ReadOptions) -> str:
-    own = replace(FOR_ROWS_OF_TAGS, encoding=options.encoding, language=options.language, raw_text=True)
+    own = replace(
+        FOR_ROWS_OF_TAGS, overlaps="keep", encoding=options.encoding, language=options.language, raw_text=True
+    )
     if read_corpus(path, own).records[0].is_document != documents:
         if documents:
             raise InputError(

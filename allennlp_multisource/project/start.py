@@ -2,17 +2,17 @@
 
 import logging
 from pathlib import Path
-from typing import NamedTuple, Optional
+from typing import Any, NamedTuple, Optional
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.documents.findings import listed
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.project.choices import Choices, task_of
-from allennlp_multisource.runtime.schemes import Scheme
 
 logger = logging.getLogger(__name__)
 
-MODELS = ("connet", "connet_classifier", "amttl")
+MODELS = ("connet", "connet_classifier", "headed", "amttl")
 _ENCODERS = {"FrozenTransformer": "--accurate", "TunedTransformer": "--tuned", "StaticVectors": "--vectors"}
 _LEFT_BEHIND = (
     "source_model",
@@ -30,8 +30,10 @@ _LEFT_BEHIND = (
 class Start(NamedTuple):
     token_indexers: Optional[object]
     model: object
-    encoder: str
-    """The option of `init` that would give its encoder."""
+    encoder: Optional[str]
+    """The option of `init` that would give its encoder. The default has none."""
+    head: Optional[Task]
+    """Of the model `headed`."""
 
     @classmethod
     def read(cls, archive: Path, corpus: Corpus, choices: Choices) -> "Start":
@@ -43,12 +45,26 @@ class Start(NamedTuple):
         kind = config["model"].get("type")
         if kind not in MODELS:
             raise InputError(f"--from {archive}: its model is '{kind}'. Give one of: {', '.join(MODELS)}.")
-        was = task_of(model.space.scheme, kind == "connet_classifier")
+        head = model.head.task if kind == "headed" else None
+        was = task_of(model.space.scheme, head.classifies if head else kind == "connet_classifier")
         wanted = task_of(corpus.scheme, corpus.records[0].is_document)
         if was != wanted:
             raise InputError(f"--from {archive}: this is a {was}, and the input's labels are for a {wanted}.")
+        if not corpus.task.is_flat and (head is None or head.is_flat):
+            raise InputError(
+                f"--from {archive}: this model cannot give the input's overlapping spans or several classes. "
+                "Leave --from out."
+            )
+        if head and (choices.target_text or (choices.for_domain and model.text_field_embedder is None)):
+            raise InputError(
+                f"--from {archive}: this model cannot be fitted to a domain so. Leave --from out."
+            )
         parts = {type(module).__name__ for module in model.modules()}
-        encoder = next((option for part, option in _ENCODERS.items() if part in parts), "--fast")
+        encoder: Optional[str] = next(
+            (option for part, option in _ENCODERS.items() if part in parts), "--fast"
+        )
+        if encoder == "--tuned" and kind != "amttl" and not _recases(config):
+            encoder = None
         if choices.vectors or choices.encoder not in (None, encoder):
             raise InputError(
                 f"{choices.encoder} would have no effect: --from keeps the archive's encoder. "
@@ -59,13 +75,19 @@ class Start(NamedTuple):
             raise InputError(
                 f"--from {archive}: it splits text into words by --language {language}. Give that."
             )
-        used = {tag for each in corpus.records for tags in each.references for tag in tags if tag is not None}
-        if lost := set(model.space.tags) - set(corpus.scheme.complete(used)):
+        had = {span.label for tag in model.space.tags for span in corpus.scheme.spans([tag]) if span.label}
+        answers = (each.span_set(corpus.scheme, name) for each in corpus.records for name in each.labellers)
+        if lost := had - {span.label for answer in answers if answer for span in answer.spans}:
             logger.warning(
                 "warning: the input has no %s, which the model will unlearn. Give the earlier data too.",
-                listed(sorted({tag[2:] if corpus.scheme is Scheme.BIO else tag for tag in lost})),
+                listed(sorted(lost)),
             )
-        return cls(config["dataset_reader"].get("token_indexers"), _portable(config["model"]), encoder)
+        return cls(config["dataset_reader"].get("token_indexers"), _portable(config["model"]), encoder, head)
+
+
+def _recases(config: dict[str, Any]) -> bool:
+    """The transformer of `--tuned` reads capitals in title case, and the default one does not."""
+    return any(indexer.get("recase") for indexer in config["dataset_reader"]["token_indexers"].values())
 
 
 def _portable(settings: object) -> object:

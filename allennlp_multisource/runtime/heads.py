@@ -60,9 +60,8 @@ def in_batches(
 def span_chances(outputs: ndarray, types: Sequence[str]) -> Chances:
     """Return the chance of each span that is not plainly false, from outputs of shape (words, width)."""
     count = len(types)
-    start, end, inside = np.split(
-        -np.logaddexp(0, -outputs[:, : 3 * count]), 3, axis=1
-    )  # each (words, types)
+    by_word = -np.logaddexp(0, -outputs[:, : 3 * count])
+    start, end, inside = (by_word[:, place::3] for place in range(3))  # each (words, types)
     query, key = np.split(outputs[:, 3 * count :], 2, axis=1)
     total = np.cumsum(inside, axis=0)
     chances = {}

@@ -6,6 +6,7 @@ from itertools import repeat
 from typing import Any, NamedTuple, Optional
 
 from ..errors import InputError
+from .pseudonyms import pseudonym
 
 
 class Request(NamedTuple):
@@ -37,7 +38,9 @@ def request_of(inputs: dict[str, Any], classifies: bool = False) -> Request:
 
 
 def check_domain(domain: Optional[str], domains: Sequence[str]) -> Optional[str]:
-    """`domain` itself, unless the model cannot predict for it."""
+    """The model's own name for `domain`. It is an error if the model cannot predict for it."""
+    if domain is not None and pseudonym(domain) in domains:
+        return pseudonym(domain)
     if domain is not None and domain not in domains:
         remedy = "Name no domain, or train a model for that one with `init --for DOMAIN`"
         if domains:

@@ -63,6 +63,7 @@ def carry_over(old: Model, new: Model) -> list[str]:
         if after[: len(before)] != before:
             raise ConfigurationError("The phase 'carry_over' needs a vocabulary of type 'continued'.")
         growths.add((len(before), len(after)))
+        growths.add((3 * len(before), 3 * len(after)))  # the span head has three outputs for each type
     trained, untouched = dict(old.named_parameters()), []
     for name, weight in new.named_parameters():
         if _is_about_sources(name):

@@ -20,7 +20,9 @@ logger = logging.getLogger(__name__)
 
 def _model_of(context: Context) -> Headed:
     if not isinstance(context.model, Headed):
-        raise ConfigurationError("The phases 'calibrate' and 'linear' are for the model 'headed'.")
+        raise ConfigurationError(
+            "The phases 'calibrate', 'domain_labels' and 'linear' are for the model 'headed'."
+        )
     return context.model.eval()
 
 
@@ -53,6 +55,22 @@ class CalibrationPhase(Phase):
             metrics["validation_against"] = "the annotators' consensus"
         logger.info("%s: the dev score is %.2f", self.name, 100 * metrics["best_validation_score"])
         return metrics
+
+
+@Phase.register("domain_labels")
+class DomainLabelsPhase(Phase):
+    """From here on, the head predicts only the labels that `domains` have."""
+
+    def __init__(self, domains: list[str], name: str = "keeping the domain's labels") -> None:
+        super().__init__(name, domains)
+
+    @overrides
+    def run(self, context: Context) -> dict[str, Any]:
+        model = _model_of(context)
+        records = (each.fields["examples"].example.target for each in context.labelled + context.validation)
+        kept = {span.label for record in records for span in record.span_set(model.space.scheme).spans}
+        model.head.rule_out(kept)
+        return {"labels": sorted(kept)}
 
 
 @Phase.register("linear")

@@ -13,6 +13,6 @@ function(config, archive, token_indexers, model)
     dataset_reader+: reader,
     [if 'validation_dataset_reader' in config then 'validation_dataset_reader']+: reader,
     vocabulary: { type: 'continued', archive: archive, [if 'vocabulary' in config then 'new']: config.vocabulary },
-    model: model + { [name]: config.model[name] for name in ['source_model', 'domain'] if name in config.model },
+    model: model + { [name]: config.model[name] for name in ['source_model', 'domain', 'head'] if name in config.model },
     trainer+: { phases: [{ type: 'carry_over', archive: archive }] + std.map(shorter, super.phases) },
   }

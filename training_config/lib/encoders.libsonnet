@@ -91,7 +91,7 @@ local adam(lr) = {
   },
 
   // A transformer whose `top_layers` are fine-tuned, or with null all of it. The tags are read straight off it.
-  tuned(name='FacebookAI/roberta-base', top_layers=8, epochs=3, recase=true): $.transformer(name, recase=recase) + {
+  tuned(name='FacebookAI/roberta-base', top_layers=8, epochs=3, recase=true, lr=5e-5): $.transformer(name, recase=recase) + {
     model+: {
       text_field_embedder: {
         token_embedders: { tokens: { type: 'tuned_transformer', model_name: name, top_layers: top_layers } },
@@ -103,13 +103,17 @@ local adam(lr) = {
     batch_size: 16,
     training: {
       // The transformer's rate is set apart, so that a method which changes `lr` leaves it alone.
-      optimizer: { type: 'fused_adam', lr: 0.001, parameter_groups: [[['\\.transformer\\.'], { lr: 5e-5, weight_decay: 0.01 }]] },
+      optimizer: { type: 'fused_adam', lr: 0.001, parameter_groups: [[['\\.transformer\\.'], { lr: lr, weight_decay: 0.01 }]] },
       learning_rate_scheduler: { type: 'slanted_triangular' },
       grad_norm: 5,
       num_epochs: epochs,
       patience: epochs,
     },
   },
+
+  // The default of `init`: a small transformer, fine-tuned. A small one takes a higher rate.
+  small(name='distilbert/distilroberta-base', top_layers=6, epochs=2, lr=1e-4):
+    $.tuned(name, top_layers, epochs, recase=false, lr=lr),
 
   // Add to `transformer` for a crowd's matrices, which take longer to settle than the tagger does.
   patient: { training+: { optimizer+: { lr: 0.002 }, num_epochs: 12, patience: 4 } },
@@ -124,6 +128,14 @@ local adam(lr) = {
     model: { type: 'connet_classifier', hidden_dim: 100, dropout: 0.5, input_dropout: 0.5 },
     batch_size: 64,
     training: adam(0.0003) + { num_epochs: 15, patience: 3 },
+  },
+
+  // For `lib.headed`: a logistic regression over the tf-idf of words and their pairs.
+  linear: {
+    reader: { bag_of_words: true },
+    vocabulary: { max_vocab_size: { features: 200000 } },
+    model: {},
+    batch_size: 128,
   },
 
   tfidf: self.counts + {

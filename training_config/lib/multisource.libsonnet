@@ -1,25 +1,47 @@
-// A config is a corpus, an encoder and a method.
+// A config is a corpus, an encoder, and a method or a head.
+// `corpus` has `train`, and may have `dev`, `test` and the options of its `reader`.
+local field(object, name, otherwise) = if name in object then object[name] else otherwise;
+
+local common(corpus, encoder) = {
+  train_data_path: corpus.train,
+  [if 'dev' in corpus then 'validation_data_path']: corpus.dev,
+  [if 'test' in corpus then 'test_data_path']: corpus.test,
+  datasets_for_vocab_creation: ['train'],
+  vocabulary: encoder.vocabulary,
+  data_loader: { type: 'length_batches', batch_size: encoder.batch_size },
+  validation_data_loader: { type: 'length_batches', batch_size: 128 },
+  trainer: { type: 'phased', drop_seen_dev: field(corpus, 'drop_seen_dev', false) },
+};
+
 {
   corpora: import 'corpora.libsonnet',
   encoders: import 'encoders.libsonnet',
   methods: import 'methods.libsonnet',
 
-  // `corpus` has `train`, and may have `dev`, `test` and the options of its `reader`.
+  // A tagger, or one of the papers' classifiers.
   config(corpus, encoder, method):
-    local field(object, name, otherwise) = if name in object then object[name] else otherwise;
     local reader = { type: 'multisource' } + field(method, 'both_readers', {}) + field(corpus, 'reader', {})
                    + encoder.reader;
-    {
+    common(corpus, encoder) + {
       dataset_reader: reader + field(method, 'reader', {}),
       [if 'reader' in method then 'validation_dataset_reader']: reader,
-      train_data_path: corpus.train,
-      [if 'dev' in corpus then 'validation_data_path']: corpus.dev,
-      [if 'test' in corpus then 'test_data_path']: corpus.test,
-      datasets_for_vocab_creation: ['train'],
-      vocabulary: encoder.vocabulary,
       model: encoder.model + field(method, 'model', {}) + { source_model: method.source_model },
-      data_loader: { type: 'length_batches', batch_size: encoder.batch_size },
-      validation_data_loader: { type: 'length_batches', batch_size: 128 },
-      trainer: { type: 'phased', phases: method.phases(encoder.training) },
+      trainer+: { phases: method.phases(encoder.training) },
+    },
+
+  // `head` is 'spans', which may overlap, one 'class' a document, or several 'classes'.
+  // Where the corpus has several sources, their consensus is learned. `for_domain` fits it to one domain.
+  headed(corpus, encoder, head, for_domain=null):
+    local training = encoder.training { name: 'training', spans_to_select: 400 };
+    local own = { [if for_domain != null then 'domains']: [for_domain] };
+    local fitting = [training + own { name: 'for ' + for_domain }, own { type: 'domain_labels' }];
+    common(corpus, encoder) + {
+      dataset_reader: field(corpus, 'reader', {}) + encoder.reader + { type: 'consensus' },
+      model: encoder.model + { type: 'headed', head: head },
+      trainer+: {
+        phases:
+          if !('training' in encoder) then [{ type: 'linear' }]
+          else [training] + (if for_domain == null then [] else fitting) + [own { type: 'calibrate' }],
+      },
     },
 }

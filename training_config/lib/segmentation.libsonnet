@@ -73,9 +73,33 @@ local paper(sources) = base(
   phase:: phase,
   paper:: paper,
 
+  // Add to `paper`. As in the authors' code, the domains share an output layer, their transitions are
+  // tied, and a batch has one sentence of the target.
+  model_2_with_cmd:: {
+    model+: { adaptive_loss: { type: 'cmd', alpha: 0.5 }, shared_emissions: true, transition_tie: 0.3, dropout: 0.3 },
+    data_loader+: { target_share: 1 / 30 },
+    trainer+: { phases: [phase('training', lr=0.01, epochs=12, patience=3)] },
+  },
+
   // Add to any of these to learn from raw text too, by what its statistics say about words.
   raw_text(paths, encoding=null)::
     input('statistics', { type: 'code_points' }, { type: 'word_statistics', paths: paths, encoding: encoding }),
+
+  // Add to `fast` with large `sources` of general text. The model then reads the word lists more than the
+  // characters, and in text that is unlike the target's it segments as the sources would.
+  // Give no list of a source's own words: the model would learn that every word is listed.
+  falling_back:: {
+    model+: {
+      text_field_embedder+: {
+        token_embedders+: { tokens+: { word_dropout: 0.5 }, bigrams+: { word_dropout: 0.8 }, words+: { embedding_dim: 48 } },
+      },
+      encoder+: { hidden_size: 96 },
+      dropout: 0.3,
+      fall_back: true,
+    },
+    data_loader+: { batch_size: 48, target_share: 0.06 },
+    trainer+: { phases: [phase('training', lr=0.005, epochs=4, patience=2, weight_decay=0.5)] },
+  },
 
   // Characters, bigrams and word lists, with no transformer: it trains in under a minute and outruns jieba.
   fast(

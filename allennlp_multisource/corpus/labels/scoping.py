@@ -16,6 +16,7 @@ from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, listed, shown
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.runtime.pseudonyms import pseudonym
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 EXPECTED_SPANS = 20
@@ -82,7 +83,7 @@ def apply_scopes(corpus: Corpus, options: ReadOptions, findings: Findings) -> No
 
 
 def matches(name: str, pattern: str) -> bool:
-    return name == pattern or fnmatchcase(name, pattern)
+    return pattern in (name, pseudonym(name)) or fnmatchcase(name, pattern)
 
 
 def _by_source(corpus: Corpus) -> _Sources:

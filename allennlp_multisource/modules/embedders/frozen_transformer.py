@@ -16,6 +16,12 @@ from torch import Tensor
 
 from allennlp_multisource.data.word_pieces import Frame, frame_of, load_tokenizer, window_of
 from allennlp_multisource.files import cache_folder
+from allennlp_multisource.modules.embedders.pretrained import (
+    check_unchanged,
+    checksum_of,
+    load_config,
+    load_transformer,
+)
 from allennlp_multisource.modules.embedders.vector_cache import VectorCache
 from allennlp_multisource.runtime.pieces import halved, word_vectors
 
@@ -23,12 +29,11 @@ logger = logging.getLogger(__name__)
 
 
 @functools.lru_cache(maxsize=2)
-def _load_transformer(model_name: str, depth: int, device: torch.device) -> Any:
-    from transformers import AutoModel
-
+def _load_transformer(model_name: str, files: str, depth: int, device: torch.device) -> Any:
+    """`files` tells a folder's contents apart, so that one which has changed is loaded again."""
     # Loading draws random numbers, and whether it happens depends on what is in the cache.
     with torch.random.fork_rng(devices=[]):
-        model = AutoModel.from_pretrained(model_name, trust_remote_code=False)
+        model = load_transformer(model_name)
     for stack in (getattr(model, name, None) for name in ("encoder", "transformer")):
         if stack is not None and hasattr(stack, "layer"):
             stack.layer = stack.layer[: max(depth, 1)]  # layers above the last one wanted are not run
@@ -41,11 +46,11 @@ class FrozenTransformer(TokenEmbedder):
 
     A word's vector is the mean over its pieces and over `layers`. Text of any length is read in
     overlapping windows. Vectors are cached as float16. The transformer's weights are not in the
-    archive: they are loaded by `model_name` when a sentence is not in the cache.
+    archive: they are loaded by `model_name`, and refused if they are not those of training.
 
     # Parameters
 
-    model_name : a model on the Hugging Face hub, or a folder
+    model_name : a folder, or a model on the Hugging Face hub, perhaps as `name@revision`
     layers : layers to average; 0 is the embeddings, unset the last
     memory_mb, disk_mb : the most that the cache of vectors may take
     """
@@ -57,27 +62,39 @@ class FrozenTransformer(TokenEmbedder):
         memory_mb: float = 512,
         disk_mb: float = 4096,
     ) -> None:
-        from transformers import AutoConfig
-
         super().__init__()
         self.model_name = model_name
-        self._config = AutoConfig.from_pretrained(model_name, trust_remote_code=False)
+        self._config = load_config(model_name)
         depth = self._config.num_hidden_layers
         self.layers = [depth] if layers is None else layers
         if not self.layers or not all(0 <= layer <= depth for layer in self.layers):
             raise ConfigurationError(f"{model_name} has layers 0 to {depth}, so {layers} cannot be chosen")
         self.cache = VectorCache(cache_folder() / "vectors" / self._fingerprint(), memory_mb, disk_mb)
+        self.register_buffer("checksum", torch.zeros((), dtype=torch.float64))
+        """Of the transformer's weights in training. It is 0 in archives of formats 1 and 2."""
+        self.register_buffer("ends_in_output", torch.tensor(True))
+        """The last layer is the transformer's output, which in ModernBERT is normalised once more."""
         if frame_of(model_name) != frame_of(model_name, encoded=False):
             self.register_buffer("framed", torch.tensor(True))
 
     def migrate(self, state_dict: dict[str, Tensor], prefix: str) -> None:
-        """Weights from 0.1.0 fit the vectors that it made, so they go on getting those."""
+        """Refuse another transformer. Earlier formats go on getting the vectors that they learned from."""
+        state_dict.setdefault(f"{prefix}ends_in_output", torch.tensor(False))
+        stored = state_dict.setdefault(f"{prefix}checksum", torch.zeros_like(self.checksum))
+        if stored and stored != self.checksum.to(stored.device):
+            check_unchanged(self.model_name, stored, self._checksum())
         if hasattr(self, "framed") and not state_dict.setdefault(f"{prefix}framed", torch.tensor(False)):
             logger.warning(
                 "This model learned from %s without its special tokens, and still reads it so. "
                 "Train it again to get that transformer's true vectors.",
                 self.model_name,
             )
+
+    def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
+        self.checksum.copy_(self._checksum())
+
+    def _checksum(self) -> Tensor:
+        return checksum_of(self.transformer_on(self.checksum.device).parameters())
 
     @property
     def _frame(self) -> Frame:
@@ -88,7 +105,12 @@ class FrozenTransformer(TokenEmbedder):
         folder = Path(self.model_name)
         files = sorted(folder.iterdir()) if folder.is_dir() else []
         revision = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        identity = (self.model_name, getattr(self._config, "_commit_hash", None), revision, self.layers)
+        identity = (
+            self.model_name.partition("@")[0],
+            getattr(self._config, "_commit_hash", None),
+            revision,
+            self.layers,
+        )
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:24]
 
     @overrides
@@ -96,7 +118,7 @@ class FrozenTransformer(TokenEmbedder):
         return self._config.hidden_size
 
     def forward(self, piece_ids: Tensor, piece_counts: Tensor, mask: Tensor) -> Tensor:
-        sentences, keys, frame = {}, [], repr(self._frame).encode()
+        sentences, keys, frame = {}, [], repr((self._frame, bool(self.ends_in_output))).encode()
         for ids, counts in zip(piece_ids.cpu().numpy(), piece_counts.cpu().numpy(), strict=True):
             ids, counts = ids[: counts.sum()], counts[counts > 0]
             content = b"|".join([frame, ids.tobytes(), counts.tobytes()])
@@ -136,9 +158,12 @@ class FrozenTransformer(TokenEmbedder):
         return states[:, len(frame.before) :].float().cpu()
 
     def transformer_on(self, device: torch.device) -> Any:
-        return _load_transformer(self.model_name, max(self.layers), device)
+        return _load_transformer(self.model_name, self.cache.path.name, max(self.layers), device)
 
     def states(self, transformer: Any, ids: Tensor, mask: Tensor) -> Tensor:
         """Of framed pieces, of shape (windows, length, dim)."""
-        hidden = transformer(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        outputs = transformer(input_ids=ids, attention_mask=mask, output_hidden_states=True)
+        hidden = list(outputs.hidden_states)
+        if self.ends_in_output:
+            hidden[-1] = outputs.last_hidden_state
         return sum(hidden[layer] for layer in self.layers) / len(self.layers)

@@ -11,13 +11,18 @@ from overrides import overrides
 from torch import Tensor
 from torch.nn import functional
 
-from allennlp_multisource.data.word_pieces import Frame, downloading, frame_of, load_tokenizer, window_of
-from allennlp_multisource.errors import InputError
-from allennlp_multisource.modules.embedders.tuning_cost import duration, epoch_seconds
+from allennlp_multisource.data.word_pieces import Frame, frame_of, load_tokenizer, window_of
+from allennlp_multisource.modules.dropout import Dropout
+from allennlp_multisource.modules.embedders.packed_layers import Layer, Packing, layers_of
+from allennlp_multisource.modules.embedders.pretrained import check_unchanged, checksum_of, load_transformer
+from allennlp_multisource.modules.embedders.tuning_cost import Size, duration, operations_a_second
 from allennlp_multisource.modules.precision import has_bfloat16, in_bfloat16
 from allennlp_multisource.runtime.windows import windows
 
 logger = logging.getLogger(__name__)
+
+MOST_NUMBERS_TO_REMEMBER = 400_000_000
+"""Of the frozen layers' outputs, at two bytes each."""
 
 
 def _freeze_below(transformer: Any, top: int) -> Tensor:
@@ -31,13 +36,13 @@ def _freeze_below(transformer: Any, top: int) -> Tensor:
             f"from 1 to {depth}, or null for all" if stacks else "null, since its layers cannot be told apart"
         )
         raise ConfigurationError(f"{transformer.name_or_path}: `top_layers` is {remedy}, and not {top}.")
-    trained, checksum = set(stacks[0][-top:].modules()), 0.0
+    trained, frozen = set(stacks[0][-top:].modules()), []
     for module in set(transformer.modules()) - trained:
         for name, weight in list(module.named_parameters(recurse=False)):
             delattr(module, name)
             module.register_buffer(name, weight.detach(), persistent=False)
-            checksum += weight.detach().abs().sum(-1).double().sum().item()
-    return torch.tensor(checksum, dtype=torch.float64)
+            frozen.append(weight)
+    return checksum_of(frozen)
 
 
 @TokenEmbedder.register("tuned_transformer")
@@ -49,7 +54,7 @@ class TunedTransformer(TokenEmbedder):
 
     # Parameters
 
-    model_name : a model on the Hugging Face hub, or a folder
+    model_name : a folder, or a model on the Hugging Face hub, perhaps as `name@revision`
     top_layers : how many layers to train; unset, every weight
     bfloat16 : multiply in it when training on a CPU; by default if the processor has it
     """
@@ -57,28 +62,22 @@ class TunedTransformer(TokenEmbedder):
     def __init__(
         self, model_name: str, top_layers: Optional[int] = None, bfloat16: Optional[bool] = None
     ) -> None:
-        from transformers import AutoModel
-
         super().__init__()
         self.model_name = model_name
         self.top_layers = top_layers
         self.bfloat16 = has_bfloat16() if bfloat16 is None else bfloat16
-        with downloading(model_name):
-            self.transformer = AutoModel.from_pretrained(model_name, trust_remote_code=False).float()
-        self.transformer.pooler = None  # nothing reads it, and some models come without its weights
+        self.transformer = load_transformer(model_name)
+        self.dropout = Dropout(0.1)
+        self._remembered: dict[tuple[int, ...], Tensor] = {}
+        self._room = MOST_NUMBERS_TO_REMEMBER
         self.layers = [self.transformer.config.num_hidden_layers]
         self.window = window_of(model_name, self.transformer.config)
         if top_layers is not None:
             self.register_buffer("checksum", _freeze_below(self.transformer, top_layers))
 
     def migrate(self, state_dict: dict[str, Tensor], prefix: str) -> None:
-        """Trained layers are of no use on top of other frozen ones than they were trained with."""
-        stored = state_dict.get(f"{prefix}checksum")
-        if stored is not None and not torch.allclose(stored.cpu(), self.checksum.cpu(), rtol=1e-6):
-            raise InputError(
-                f"{self.model_name} is no longer the transformer that this model was trained on. "
-                "Restore the earlier one, or train again."
-            )
+        if f"{prefix}checksum" in state_dict:
+            check_unchanged(self.model_name, state_dict[f"{prefix}checksum"], self.checksum)
 
     @property
     def _frame(self) -> Frame:
@@ -89,8 +88,9 @@ class TunedTransformer(TokenEmbedder):
         return self.transformer.config.hidden_size
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
-        sizes = self.top_layers, self.layers[0], self.get_output_dim()
-        seconds = epoch_seconds(list(map(len, sentences)), self.transformer.device, *sizes)
+        size = Size(self.layers[0], self.get_output_dim())
+        operations = size.operations(list(map(len, sentences)), self.top_layers, epochs=1)
+        seconds = operations / operations_a_second(self.transformer.device)
         logger.info("Fine-tuning %s should take %s an epoch", self.model_name, duration(seconds))
 
     def states(self, transformer: Any, ids: Tensor, mask: Tensor) -> Tensor:
@@ -111,8 +111,35 @@ class TunedTransformer(TokenEmbedder):
         edges = ids.new_tensor([[kept.start, kept.stop] for _, kept in parts]) + len(frame.before)
         is_kept = (edges[:, :1] <= places) & (places < edges[:, 1:])
         with in_bfloat16(self.bfloat16 and self.training):
-            states = self.states(self.transformer, ids, present).float()
+            if layers := layers_of(self.transformer):
+                states = self._packed_states(layers, ids, present).float()
+            else:
+                states = self.states(self.transformer, ids, present).float()[present]
         counts = piece_counts.view(-1)  # a word of padding has no pieces, and gets zeros
-        pieces = is_kept.view(-1).nonzero()[:, 0]
-        words = functional.embedding_bag(pieces, states.flatten(0, 1), counts.cumsum(0) - counts, mode="mean")
+        pieces = is_kept[present].nonzero()[:, 0]
+        words = functional.embedding_bag(pieces, states, counts.cumsum(0) - counts, mode="mean")
         return words.view(*mask.shape, -1)  # (batch, length, width)
+
+    def _packed_states(self, layers: list[Layer], ids: Tensor, present: Tensor) -> Tensor:
+        """The last layer's states of the pieces that are present, of shape (pieces, width)."""
+        packing = Packing(present, self.transformer.config.num_attention_heads)
+        if self.top_layers is None or not self.training:
+            return packing.run(layers, self.transformer.embeddings(ids)[present], self.dropout)
+        below = self._frozen_states(layers[: -self.top_layers], ids, present)
+        return packing.run(layers[-self.top_layers :], self.dropout(below), self.dropout)
+
+    @torch.no_grad()
+    def _frozen_states(self, layers: list[Layer], ids: Tensor, present: Tensor) -> Tensor:
+        """What the frozen layers give. It is the same in every epoch, so it is remembered."""
+        sizes = present.sum(1)
+        texts = [tuple(row[:size]) for row, size in zip(ids.tolist(), sizes.tolist(), strict=True)]
+        found = {text: self._remembered[text] for text in texts if text in self._remembered}
+        if new := [row for row, text in enumerate(texts) if text not in found]:
+            embedded = self.transformer.embeddings.eval()(ids[new])[present[new]]
+            packing = Packing(present[new], self.transformer.config.num_attention_heads)
+            states = packing.run(layers, embedded).to("cpu", torch.float16)
+            found.update(zip((texts[row] for row in new), states.split(sizes[new].tolist()), strict=True))
+            if states.numel() <= self._room:
+                self._remembered |= found
+                self._room -= states.numel()
+        return torch.cat([found[text].float() for text in texts]).to(ids.device)

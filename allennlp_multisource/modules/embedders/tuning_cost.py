@@ -2,35 +2,51 @@
 
 import time
 from collections.abc import Sequence
-from typing import Optional
+from typing import NamedTuple, Optional
 
 import torch
 
 from allennlp_multisource.modules.precision import has_bfloat16
 
-PIECES_A_WORD = 1.4
-SHARE_OF_PEAK = {"cpu": 0.63, "cuda": 0.25}
-"""How much of a large matrix product's speed training reaches: measured on a CPU, guessed for a GPU."""
+PIECES_A_WORD = 1.3
+PIECES_A_STEP = 80
+"""The optimiser's step takes about as long as so many pieces do."""
+SHARE_OF_PEAK = {torch.float32: 0.65, torch.bfloat16: 0.25}
+"""How much of a large matrix product's speed training reaches on a CPU."""
+SHARE_OF_PEAK_ON_GPU = 0.25
+"""This one is a guess."""
 
 
-def _operations_a_second(device: torch.device) -> float:
+class Size(NamedTuple):
+    """Of a transformer. The defaults are those of a `base` model."""
+
+    depth: int = 12
+    width: int = 768
+
+    def operations(
+        self, lengths: Sequence[int], top_layers: Optional[int], epochs: int, batch_size: int = 16
+    ) -> float:
+        """The multiplications and additions of training on texts of so many words.
+
+        A layer has 12 width^2 weights. A trained one takes two operations a piece forward and four backward,
+        in every epoch. A frozen one takes two, once.
+        """
+        pieces = sum(PIECES_A_WORD * length + 2 for length in lengths)
+        trained = self.depth if top_layers is None else top_layers
+        with_steps = pieces + PIECES_A_STEP * len(lengths) / batch_size
+        return 12 * self.width**2 * (2 * (self.depth - trained) * pieces + 6 * trained * epochs * with_steps)
+
+
+def operations_a_second(device: torch.device) -> float:
+    """How fast training will compute on a device, going by a large matrix product."""
     kind = torch.bfloat16 if device.type == "cpu" and has_bfloat16() else torch.float32
     square, seconds = torch.ones(1024, 1024, dtype=kind, device=device), []
     for _ in range(5):
         started = time.perf_counter()
         (square @ square)[0, 0].item()
         seconds.append(time.perf_counter() - started)
-    return SHARE_OF_PEAK["cpu" if device.type == "cpu" else "cuda"] * 2 * len(square) ** 3 / min(seconds)
-
-
-def epoch_seconds(
-    lengths: Sequence[int], device: torch.device, layers: Optional[int], depth: int = 12, width: int = 768
-) -> float:
-    """For sentences of so many words. The default sizes are those of a `base` transformer."""
-    pieces = sum(PIECES_A_WORD * length + 2 for length in lengths)
-    # A layer has 12 width^2 weights. Each takes two operations forward, and four backward if it is trained.
-    operations = pieces * 12 * width**2 * (2 * depth + 4 * (depth if layers is None else layers))
-    return operations / _operations_a_second(device)
+    share = SHARE_OF_PEAK[kind] if device.type == "cpu" else SHARE_OF_PEAK_ON_GPU
+    return share * 2 * len(square) ** 3 / min(seconds)
 
 
 def duration(seconds: float) -> str:

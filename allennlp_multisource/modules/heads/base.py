@@ -1,7 +1,7 @@
 """What the model `headed` asks of a head."""
 
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar
 
 import torch
 from allennlp.common import Registrable
@@ -19,11 +19,11 @@ THRESHOLDS = (0.4, 0.35, 0.45, 0.3, 0.5, 0.25, 0.2, 0.6)
 FEWEST_TO_CALIBRATE = 50
 
 
-class Targets(NamedTuple):
-    """What a batch's outputs should be, and how much each counts. An unknown label has no weight."""
-
-    values: Tensor
-    weights: Tensor
+def silence(layer: torch.nn.Linear, outputs: list[bool]) -> None:
+    """Make the chosen outputs of a layer so low that they are never predicted."""
+    with torch.no_grad():
+        layer.weight[outputs] = 0
+        layer.bias[outputs] = -100
 
 
 class Head(torch.nn.Module, Registrable):
@@ -44,11 +44,11 @@ class Head(torch.nn.Module, Registrable):
         """The outputs that `runtime.heads` decodes."""
         return logits
 
-    def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
-        """From the records' own labels."""
+    def targets(self, records: Sequence[Record], device: torch.device) -> Any:
+        """What `loss` needs of the records' own labels."""
         raise NotImplementedError
 
-    def loss(self, logits: Tensor, targets: Targets) -> Tensor:
+    def loss(self, logits: Tensor, targets: Any) -> Tensor:
         """The loss of one record, on average."""
         raise NotImplementedError
 
@@ -58,6 +58,10 @@ class Head(torch.nn.Module, Registrable):
 
     def calibrate(self, logits: Sequence[Tensor], records: Sequence[Record]) -> None:
         """Choose thresholds or a temperature, from each dev record's logits and its labels."""
+        raise NotImplementedError
+
+    def rule_out(self, kept: Collection[str]) -> None:
+        """From now on, predict no other labels than these."""
         raise NotImplementedError
 
     def known_weights(self, record: Record) -> list[float]:

@@ -1,8 +1,9 @@
 """The heads for one class a document, and for several."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import NamedTuple
 
 import torch
 from numpy import ndarray
@@ -12,11 +13,18 @@ from torch.nn import functional
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.modules.heads.base import FEWEST_TO_CALIBRATE, THRESHOLDS, Head, Targets
+from allennlp_multisource.modules.heads.base import FEWEST_TO_CALIBRATE, THRESHOLDS, Head, silence
 from allennlp_multisource.runtime.schemes import Scheme
 
 _TEMPERATURES = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
 """None is below 1, since a dev set's single labels would undo what was learned of disagreement."""
+
+
+class Targets(NamedTuple):
+    """Each class's chance in each document, and how much it counts. An unknown one has no weight."""
+
+    values: Tensor
+    weights: Tensor
 
 
 class _DocumentHead(Head):
@@ -32,6 +40,9 @@ class _DocumentHead(Head):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         shares = mask.to(states.dtype)[:, :, None]
         return self.projection((states * shares).sum(1) / shares.sum(1))
+
+    def rule_out(self, kept: Collection[str]) -> None:
+        silence(self.projection, [label not in kept for label in self.labels])
 
     def _chances(self, record: Record) -> list[float]:
         """The consensus's probabilities if the record has them, and else 1 for each of its classes."""

@@ -1,6 +1,7 @@
 """The head for spans that may nest or overlap. `runtime/heads.py` has its formula and its decoder."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import torch
 from numpy import ndarray
@@ -11,11 +12,19 @@ from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.modules.heads.base import FEWEST_TO_CALIBRATE, THRESHOLDS, Head, Targets
+from allennlp_multisource.modules.heads.base import FEWEST_TO_CALIBRATE, THRESHOLDS, Head, silence
 from allennlp_multisource.runtime.heads import SPAN_BIAS, best_spans, span_chances
 from allennlp_multisource.runtime.schemes import Scheme
 
 _FIRST_BIAS = -3.0
+_BLOCK = 400
+"""The loss takes so many first words at a time, and the last words of that block and the next."""
+
+
+class SpanTargets(NamedTuple):
+    spans: Tensor  # (spans, 4): each one's row in the batch, type, first word and last word
+    is_unknown: Tensor  # (batch, length), true at padding too
+    by_type: Tensor  # (batch, types): how much it says that a record has no such span
 
 
 @Head.register("spans")
@@ -48,42 +57,63 @@ class SpanHead(Head):
         return torch.cat([self.words(states), self.pairs(states) * self.scale], 2)
 
     def span_logits(self, outputs: Tensor) -> Tensor:
-        """Of shape (batch, types, first word, last word)."""
-        count = 3 * len(self.labels)
-        start, end, inside = functional.logsigmoid(outputs[..., :count]).transpose(1, 2).chunk(3, 1)
-        query, key = outputs[..., count:].chunk(2, 2)
+        """From `forward`'s outputs to a logit for each span: (batch, types, first word, last word)."""
+        start, end, inside = functional.logsigmoid(self._by_word(outputs)).unbind(2)
+        query, key = outputs[..., 3 * len(self.labels) :].chunk(2, 2)
         total = inside.cumsum(2)  # (batch, types, length)
         edges = (start + inside - total)[..., None] + (end + total)[..., None, :]
         return edges + (query @ key.transpose(1, 2))[:, None] + SPAN_BIAS
 
-    def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
-        length = max(record.length for record in records)
-        values = torch.zeros(len(records), len(self.labels), length, length)
-        is_unknown = torch.ones(len(records), length)
+    def _by_word(self, outputs: Tensor) -> Tensor:
+        """The logits of starting, ending and lying inside a span, of shape (batch, types, 3, length)."""
+        return outputs[..., : 3 * len(self.labels)].transpose(1, 2).unflatten(1, (-1, 3))
+
+    def targets(self, records: Sequence[Record], device: torch.device) -> SpanTargets:
+        spans = []
+        is_unknown = torch.ones(len(records), max(record.length for record in records), dtype=torch.bool)
         for row, record in enumerate(records):
             own = record.span_set(Scheme.BIO) or SpanSet(unknown=frozenset(range(record.length)))
-            is_unknown[row, : record.length] = 0
-            is_unknown[row, list(own.unknown)] = 1
-            for start, end, label in own.only(self.ids).spans:
-                values[row, self.ids[label], start, end - 1] = 1
-        unknown = is_unknown.cumsum(1)
-        is_seen = ((unknown - is_unknown)[:, :, None] == unknown[:, None]).triu()  # (batch, length, length)
-        by_type = torch.tensor(list(map(self.known_weights, records)))  # (batch, types)
-        return Targets(
-            values.to(device), (by_type[:, :, None, None] * is_seen[:, None]).maximum(values).to(device)
-        )
+            is_unknown[row, : record.length] = False
+            is_unknown[row, list(own.unknown)] = True
+            spans += [
+                (row, self.ids[label], start, end - 1) for start, end, label in own.only(self.ids).spans
+            ]
+        by_type = torch.tensor(list(map(self.known_weights, records)), device=device)
+        places = torch.tensor(spans, dtype=torch.int64, device=device).view(-1, 4)
+        return SpanTargets(places, is_unknown.to(device), by_type)
 
-    def loss(self, logits: Tensor, targets: Targets) -> Tensor:
-        values, weights = targets
-        of_spans = functional.binary_cross_entropy_with_logits(
-            self.span_logits(logits), values, weights, reduction="sum"
+    def loss(self, logits: Tensor, targets: SpanTargets) -> Tensor:
+        of_spans = sum(self._span_loss(logits, targets, first) for first in range(0, logits.shape[1], _BLOCK))
+        return (of_spans + self._word_loss(logits, targets)) / len(logits)
+
+    def _span_loss(self, outputs: Tensor, targets: SpanTargets, first: int) -> Tensor:
+        """The summed loss of the spans that start in one block."""
+        words = slice(first, first + 2 * _BLOCK)
+        logits = self.span_logits(outputs[:, words])[:, :, :_BLOCK]
+        rows, types, starts, ends = targets.spans.unbind(1)
+        is_here = (first <= starts) & (starts < first + _BLOCK) & (ends < words.stop)
+        values = torch.zeros_like(logits)
+        values[rows[is_here], types[is_here], starts[is_here] - first, ends[is_here] - first] = 1
+        is_unknown = targets.is_unknown[:, words].long()
+        unknown_so_far = is_unknown.cumsum(1)
+        is_seen = ((unknown_so_far - is_unknown)[:, :_BLOCK, None] == unknown_so_far[:, None]).triu()
+        weights = (targets.by_type[:, :, None, None] * is_seen[:, None]).maximum(values)
+        return functional.binary_cross_entropy_with_logits(logits, values, weights, reduction="sum")
+
+    def _word_loss(self, outputs: Tensor, targets: SpanTargets) -> Tensor:
+        """The summed loss of each word's starting, ending and lying inside a span."""
+        logits = self._by_word(outputs)
+        rows, types, first, last = targets.spans.unbind(1)
+        starts, ends = (
+            torch.zeros_like(logits[:, :, 0]).index_put_((rows, types, words), logits.new_ones(()), True)
+            for words in (first, last)
         )
-        starts, ends = values.sum(3), values.sum(2)  # each (batch, types, length)
-        wanted = torch.cat([starts, ends, (starts - ends).cumsum(2) + ends], 1).clamp(max=1)
-        known = weights.diagonal(dim1=2, dim2=3).repeat(1, 3, 1).maximum(wanted)
-        by_word = logits[..., : wanted.shape[1]].transpose(1, 2)
-        of_words = functional.binary_cross_entropy_with_logits(by_word, wanted, known, reduction="sum")
-        return (of_spans + of_words) / len(logits)
+        values = torch.stack([starts, ends, (starts - ends).cumsum(2) + ends], 2).clamp(max=1)
+        weights = (targets.by_type[:, :, None, None] * ~targets.is_unknown[:, None, None]).maximum(values)
+        return functional.binary_cross_entropy_with_logits(logits, values, weights, reduction="sum")
+
+    def rule_out(self, kept: Collection[str]) -> None:
+        silence(self.words, [label not in kept for label in self.labels for _ in range(3)])
 
     def decode(self, outputs: ndarray, length: int) -> SpanSet:
         return SpanSet.of(best_spans(span_chances(outputs[:length], self.labels), float(self.thresholds[0])))

@@ -32,10 +32,7 @@ class SegmentationHead(torch.nn.Module):
     def loss(self, states: Tensor, lengths: Tensor, tags: Tensor) -> Tensor:
         return self.potentials(states, lengths).negative_log_likelihood(tags)  # (batch,)
 
-    def obeying(self, states: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
+    def obeying(self, emissions: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
         """The potentials of the sequences that cut and join where `gaps` says."""
         fixed = torch.nn.functional.embedding(gaps, self.gap_scores)  # (batch, length, tags)
-        return self.potentials(states, lengths).plus(fixed)
-
-    def decode(self, states: Tensor, lengths: Tensor, gaps: Tensor) -> Tensor:
-        return self.obeying(states, lengths, gaps).viterbi()  # (batch, length)
+        return self.crf.constrain(self.crf(emissions, lengths)).plus(fixed)

@@ -1,0 +1,50 @@
+"""Loading a pretrained transformer, and noticing when it is no longer the one that a model learned from."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from allennlp_multisource.data.word_pieces import from_pretrained
+from allennlp_multisource.errors import InputError
+
+
+def load_config(model_name: str) -> Any:
+    from transformers import AutoConfig
+
+    return from_pretrained(AutoConfig, model_name)
+
+
+def pinned(model_name: str) -> str:
+    """A name on the hub as `name@revision`, with the commit that it stands for now.
+
+    A folder stays as it is.
+    """
+    commit = getattr(load_config(model_name), "_commit_hash", None)
+    return (
+        f"{model_name.partition('@')[0]}@{commit}" if commit and not Path(model_name).is_dir() else model_name
+    )
+
+
+def load_transformer(model_name: str) -> Any:
+    from transformers import AutoModel
+
+    transformer = from_pretrained(AutoModel, model_name)
+    transformer.pooler = None  # nothing reads it, and some models come without its weights
+    return transformer.float()
+
+
+def checksum_of(weights: Iterable[Tensor]) -> Tensor:
+    total = sum(weight.detach().abs().sum(-1).double().sum().item() for weight in weights)
+    return torch.tensor(total, dtype=torch.float64)
+
+
+def check_unchanged(model_name: str, stored: Tensor, found: Tensor) -> None:
+    """What was learned on top of a transformer is of no use on top of other weights."""
+    if not torch.allclose(stored.cpu(), found.cpu(), rtol=1e-6):
+        raise InputError(
+            f"{model_name} is no longer the transformer that this model was trained on. "
+            "Restore the earlier one, or train again."
+        )

@@ -1,0 +1,36 @@
+"""A segmenter's way out in text that is nothing like its target domain.
+
+A few hundred sentences teach a model habits that hold in their own domain alone. The sources' output layers
+have seen far more kinds of text, and follow the word lists more closely. So the scores of a sentence are
+
+    s_t = w s_t(target) + (1 - w) mean of s_t(source),    w = sigmoid(v . mean of h_t + b)
+
+where v and b learn to tell the target's sentences from the sources'.
+"""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+
+class Fallback(torch.nn.Module):
+    """Mixes the target's scores with the sources', by how much a sentence looks like the target's."""
+
+    def __init__(self, input_dim: int) -> None:
+        super().__init__()
+        self.familiarity = torch.nn.Linear(input_dim, 1)
+
+    def _logits(self, states: Tensor, mask: Tensor) -> Tensor:
+        shares = mask.to(states.dtype)[:, None]  # (batch, 1, length)
+        return self.familiarity((shares @ states)[:, 0] / shares.sum(2))[:, 0]  # (batch,)
+
+    def loss(self, states: Tensor, mask: Tensor, is_target: Tensor) -> Tensor:
+        """The cross-entropy of telling the two apart, in which each side counts for half."""
+        logits = self._logits(states, mask)
+        sides = functional.softplus(-logits[is_target]), functional.softplus(logits[~is_target])
+        return sum(side.sum() / max(len(side), 1) for side in sides) / 2
+
+    def forward(self, states: Tensor, mask: Tensor, target: Tensor, sources: Tensor) -> Tensor:
+        """Mix two sets of emission scores, each of shape (batch, length, tags)."""
+        share = self._logits(states, mask).sigmoid()
+        return sources + share[:, None, None] * (target - sources)
