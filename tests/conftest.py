@@ -95,7 +95,7 @@ def small(request):
             if value.get("type") == "tuned_transformer":
                 yield f"{path}model_name", request.getfixturevalue("tiny_transformer")
                 yield f"{path}top_layers", value["top_layers"] and 1
-            if value.get("type") == "static_vectors":
+            if value.get("type") in ("static_vectors", "tuned_vectors"):
                 yield f"{path}vectors", request.getfixturevalue("tiny_vectors")
                 yield f"{path}embedding_dim", 8
             for key, each in value.items():

@@ -47,11 +47,14 @@ def test_every_shipped_config_learns_from_its_sample_and_predicts(train, small, 
     folder = train(config, overrides)
     metrics = json.loads((folder / "metrics.json").read_text())
     assert metrics["sample_data"] is True
-    assert losses[0][1] < 0.999 * losses[0][0], "the first phase learned nothing"
+    if losses:
+        assert losses[0][1] < 0.999 * losses[0][0], "the first phase learned nothing"
+    else:  # a linear model is fitted without epochs
+        assert metrics["test_score"] > 0.8
     assert all(after < 1.02 * before for before, after in losses), "a phase made the model worse"
     assert all(metrics["phases"].values()), "a phase was skipped"
     output = api.load(folder).tag("Kason left 医生")
-    assert "label" in output or "".join(output["words"]) == "Kasonleft医生"
+    assert "probabilities" in output or "".join(output["words"]) == "Kasonleft医生"
 
 
 @pytest.mark.parametrize("table", shipped_tables())

@@ -9,10 +9,14 @@ from allennlp_multisource.files import PathLike
 from allennlp_multisource.files.places import PREFIX, VARIABLE, data_folder
 
 SAMPLES = Path(__file__).resolve().with_name("samples")
+GENERATED = "generated"
+"""The samples that stand in for no real corpus."""
 LICENSED = {"ontonotes": "OntoNotes 5.0 needs a licence from the LDC"}
 
 
 def how_to_get(corpus: str) -> str:
+    if corpus == GENERATED:
+        return "For data of your own, run: allennlp-multisource init"
     if corpus in LICENSED:
         return f"{LICENSED[corpus]}: put its train, development and test folders in {data_folder() / corpus}"
     return f"allennlp-multisource download {corpus}"
@@ -27,7 +31,7 @@ def uses_sample(address: PathLike) -> bool:
     """Whether a `corpus:` address leads to a built-in sample."""
     corpus, relative = _parts(address)
     absent = not os.environ.get(VARIABLE) and not (data_folder() / corpus).exists()
-    return absent and (SAMPLES / relative).exists()
+    return (absent or corpus == GENERATED) and (SAMPLES / relative).exists()
 
 
 def locate(address: PathLike) -> Path:

@@ -10,7 +10,8 @@ from allennlp.data import Instance
 from allennlp.nn.util import move_to_device
 from overrides import overrides
 
-from allennlp_multisource.data.fields import collate, example_of
+from allennlp_multisource.data.example import names_in
+from allennlp_multisource.data.fields import FEATURE_NAMESPACE, collate, example_of
 from allennlp_multisource.models.headed import Headed
 from allennlp_multisource.training.context import Context
 from allennlp_multisource.training.phases import Phase
@@ -30,8 +31,8 @@ def _model_of(context: Context) -> Headed:
 class CalibrationPhase(Phase):
     """Chooses the head's thresholds and temperature on the dev set."""
 
-    def __init__(self, name: str = "calibrating") -> None:
-        super().__init__(name)
+    def __init__(self, name: str = "calibrating", domains: Optional[list[str]] = None) -> None:
+        super().__init__(name, domains)
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
@@ -81,39 +82,64 @@ class LinearPhase(CalibrationPhase):
 
     # Parameters
 
-    inverse_penalties : as scikit-learn's `C`; the one with the lowest loss on the dev set is taken
+    inverse_penalties : values of scikit-learn's `C`, of which the dev set chooses one
+    pair_weights : what a pair of words may count for beside single words, chosen in the same way
     """
 
-    def __init__(self, name: str = "fitting", inverse_penalties: Optional[list[float]] = None) -> None:
+    def __init__(
+        self,
+        name: str = "fitting",
+        inverse_penalties: Optional[list[float]] = None,
+        pair_weights: Optional[list[float]] = None,
+    ) -> None:
         super().__init__(name)
         self.inverse_penalties = inverse_penalties or [1.0, 3.0, 10.0, 30.0, 100.0]
+        self.pair_weights = pair_weights or [0.7, 0.2]
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
         model, dev = _model_of(context), context.validation
-        chosen = self.inverse_penalties[len(self.inverse_penalties) // 2]
-        if dev:
-            features = move_to_device(collate(dev)["features"], context.device)
-            targets = model.head.targets(
-                [each.fields["examples"].example.reference for each in dev], context.device
-            )
-            losses = {}
-            for each in self.inverse_penalties:
-                _fit(model, context.labelled, each)
-                losses[each] = model.head.loss(model.linear(**features), targets).item()
-            chosen = min(losses, key=losses.__getitem__)
-        _fit(model, context.labelled, chosen)
+        rarity = model.linear.rarity.clone()
+        is_pair = rarity.new_tensor(["_" in name for name in names_in(model.vocab, FEATURE_NAMESPACE)]).bool()
+
+        def fit(instances: Sequence[Instance], pair_weight: float, inverse_penalty: float) -> None:
+            model.linear.rarity.copy_(rarity.where(~is_pair, pair_weight * rarity))
+            _fit(model, instances, inverse_penalty)
+
+        losses: dict[tuple[float, float], float] = {}
+        for pair_weight in self.pair_weights if dev else ():
+            last = float("inf")
+            for inverse_penalty in self.inverse_penalties:
+                fit(context.labelled, pair_weight, inverse_penalty)
+                losses[pair_weight, inverse_penalty] = loss = _dev_loss(model, dev)
+                if loss > last:  # and a weaker penalty would overfit even more
+                    break
+                last = loss
+        middle = self.pair_weights[0], self.inverse_penalties[len(self.inverse_penalties) // 2]
+        chosen = min(losses, key=losses.__getitem__, default=middle)
+        fit(context.labelled, *chosen)
         metrics = super().run(context)
         if context.validation_is_held_out:
-            _fit(model, context.labelled + dev, chosen)
-        return metrics | {"inverse_penalty": chosen}
+            fit(context.labelled + dev, *chosen)
+        return metrics | {"pair_weight": chosen[0], "inverse_penalty": chosen[1]}
+
+
+@torch.no_grad()
+def _dev_loss(model: Headed, instances: Sequence[Instance]) -> float:
+    batch = move_to_device(collate(instances), model.linear.bias.device)
+    targets = model.head.targets([each.reference for each in batch["examples"]], model.linear.bias.device)
+    return float(model.head.loss(model.linear(**batch["features"]), targets))
 
 
 def _fit(model: Headed, instances: Sequence[Instance], inverse_penalty: float) -> None:
     batch = move_to_device(collate(instances), model.linear.bias.device)
     targets = model.head.targets([each.target for each in batch["examples"]], model.linear.bias.device)
     optimizer = torch.optim.LBFGS(
-        model.linear.parameters(), max_iter=80, history_size=10, line_search_fn="strong_wolfe"
+        model.linear.parameters(),
+        max_iter=50,
+        tolerance_change=1e-2,
+        history_size=10,
+        line_search_fn="strong_wolfe",
     )
 
     def loss() -> torch.Tensor:

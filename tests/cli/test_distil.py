@@ -94,7 +94,7 @@ def test_a_segmenter_hands_on_its_word_lists_and_forced_words(distil, train, mon
 @pytest.mark.parametrize(
     ("teacher", "words", "message"),
     [
-        ("classifier", "text.txt", "This is a classifier"),
+        ("classifier", "text.txt", "is fast already"),
         ("amttl", "text.txt --tokenized", "--tokenized would have no effect"),
         ("amttl", "text.txt --vectors zh_core_web_lg", "--vectors would have no effect"),
         ("connet", "text.txt --vectors xx_core_absent_lg", "python -m spacy download"),

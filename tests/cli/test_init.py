@@ -28,7 +28,7 @@ def test_the_written_config_trains_from_any_folder(train, small, tmp_path, monke
     assert main(["init", *words.split(), "-o", str(tmp_path)]) == 0
     monkeypatch.chdir(tmp_path)
     config = tmp_path / "config.jsonnet"
-    assert len(config.read_text().splitlines()) < 20
+    assert len(config.read_text().splitlines()) < 22
     assert evaluate_jsonnet(config)["model"].get("source_model", {}).get("type") == source_model
     metrics = json.loads((train(config, small(config)) / "metrics.json").read_text())
     assert all(metrics["phases"].values()) and "best_validation_score" in metrics
@@ -42,7 +42,7 @@ def test_crowd_labelled_documents_of_three_classes_train_a_classifier(train, tmp
         labels = [topic if draw.random() < 0.8 else draw.choice(list(topics)) for _ in range(3)]
         rows.append(f"note {number % 10} on the {topics[topic]},{','.join(labels)}")
     (tmp_path / "it's mine.csv").write_text("\n".join(rows))
-    assert main(["init", str(tmp_path / "it's mine.csv"), "-o", str(tmp_path / "project")]) == 0
+    assert main(["init", str(tmp_path / "it's mine.csv"), "--fast", "-o", str(tmp_path / "project")]) == 0
     model = api.load(train(tmp_path / "project/config.jsonnet"))
     assert [output["label"] for output in model.tag(list(topics.values()))] == list(topics)
     inferred = model.infer(api.read(tmp_path / "it's mine.csv").records)

@@ -6,7 +6,7 @@ import torch
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Batch, Instance, Token, Vocabulary
 from allennlp.data.fields import TextField
-from transformers import AutoModel
+from transformers import AutoConfig, AutoModel
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
@@ -16,7 +16,9 @@ from allennlp_multisource.errors import InputError
 from allennlp_multisource.experiments.plan import evaluate_jsonnet
 from allennlp_multisource.modules.embedders import tuning_cost
 from allennlp_multisource.modules.embedders.frozen_transformer import FrozenTransformer
+from allennlp_multisource.modules.embedders.packed_layers import Packing, layers_of
 from allennlp_multisource.modules.embedders.tuned_transformer import TunedTransformer
+from allennlp_multisource.project.encoders import within_budget
 from allennlp_multisource.training.epochs import EpochTrainer
 
 TOKENS = "model.text_field_embedder.token_embedders.tokens"
@@ -112,10 +114,23 @@ def test_a_stopped_run_ends_as_an_unbroken_one_does(train, small, weights, tmp_p
     torch.testing.assert_close(weights(recovered), weights(train("tuned_amtc", overrides)), rtol=0, atol=0)
 
 
-def test_the_estimate_counts_six_operations_for_each_trained_weight_and_piece(monkeypatch):
-    monkeypatch.setattr(tuning_cost, "_operations_a_second", lambda device: 1e9)
-    seconds = tuning_cost.epoch_seconds([70], torch.device("cpu"), None)
-    assert seconds == pytest.approx(100 * 6 * 85e6 / 1e9, rel=0.01)  # BERT's layers have 85 million weights
+def test_the_estimate_counts_six_operations_for_each_trained_weight_and_piece():
+    operations = tuning_cost.Size().operations([70], None, epochs=1)
+    assert operations == pytest.approx(98 * 6 * 85e6, rel=0.01)  # BERT's layers have 85 million weights
+
+
+def test_more_text_gets_fewer_epochs_and_then_fewer_layers():
+    plans = [within_budget(tuning_cost.Size(6), [20] * count, 16) for count in (100, 2000, 5000, 50_000)]
+    assert plans == [(6, 8), (6, 4), (5, 2), (3, 1)]
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
+def test_packed_layers_give_what_the_transformer_itself_does(kind):
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
+    transformer = AutoModel.from_config(AutoConfig.for_model(kind, vocab_size=50, **sizes)).eval()
+    ids, present = torch.randint(2, 50, (3, 7)), torch.arange(7) < torch.tensor([[7], [2], [5]])
+    found = Packing(present, 2).run(layers_of(transformer), transformer.embeddings(ids)[present])
+    torch.testing.assert_close(found, transformer(ids, present).last_hidden_state[present])
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -40,7 +40,7 @@ def write_project():
     corpus = api.read("corpus:amt/answers.txt")
     del corpus.records[60:]
     api.write(corpus, "data.jsonl")
-    main(["init", "data.jsonl", "-o", "written"])
+    main(["init", "data.jsonl", "--fast", "-o", "written"])
     config = Path("written/config.jsonnet").read_text("utf-8").replace(f"{Path.cwd()}/", "")
     Path("config.jsonnet").write_text(config, "utf-8")
     shutil.move("written/lib", "lib")
