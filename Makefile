@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.installed
 PEERS := .venv-bench
 
-.PHONY: install demo test lint bench test-wheel test-export test-stock-stack
+.PHONY: install demo test lint docs bench test-wheel test-export test-stock-stack
 
 install: $(READY)
 
@@ -27,6 +27,11 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	@if command -v npx >/dev/null; then npx --yes eslint@9 allennlp_multisource/reports/templates; \
+	else echo "Node.js is absent, so the report's scripts are not linted."; fi
+
+docs: $(READY)
+	$(BIN)/mkdocs build --strict
 
 # The peers stay out of .venv, where every `allennlp` command would import allennlp_models.
 $(PEERS)/.installed: benchmarks/peers.txt | $(READY)

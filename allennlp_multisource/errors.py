@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Optional
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -24,6 +24,9 @@ class Problem:
 
 class InputError(ValueError):
     """Input that cannot be used. The message gives the place, the cause and a remedy."""
+
+    with_flags: Optional[str] = None
+    """The message for a command's user, if it has been reworded for a caller in Python."""
 
 
 def printable(text: str) -> str:

@@ -9,7 +9,7 @@ from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.runtime.spans import ranges, starts_of
 
 
-class Answers(NamedTuple):
+class SpanAnswers(NamedTuple):
     """An item is a stretch of tokens that some source marked. All who saw its sentence answer it."""
 
     start: ndarray  # (items,) position
@@ -19,7 +19,7 @@ class Answers(NamedTuple):
     answer: ndarray  # (answers,) a kind; the number of kinds for "not a span"; -1 if a token is unknown
 
 
-def span_answers(votes: Votes, active: ndarray) -> Answers:
+def span_answers(votes: Votes, active: ndarray) -> SpanAnswers:
     """Everyone's answers on the spans that the `active` sources, a mask (sources,), propose."""
     spans = votes.spans
     proposed = active[votes.pair_source[spans.sequence]]
@@ -38,4 +38,4 @@ def span_answers(votes: Votes, active: ndarray) -> Answers:
     unknown = np.concatenate([[0], np.cumsum(votes.labels < 0)])  # (labels + 1,)
     label = np.repeat(starts_of(votes.pair_lengths) - votes.starts[votes.pair_sentence], asked) + start[item]
     answer[unknown[label + length[item]] > unknown[label]] = -1
-    return Answers(start, length, item, np.repeat(votes.pair_source, asked), answer)
+    return SpanAnswers(start, length, item, np.repeat(votes.pair_source, asked), answer)

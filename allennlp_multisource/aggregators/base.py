@@ -46,7 +46,7 @@ class Aggregator(ABC):
     models_errors: ClassVar[bool] = True
     """Such a method has nothing to learn from sources that never disagree, and then takes the token vote."""
 
-    noticed: ClassVar[bool] = False
+    detected: ClassVar[bool] = False
     """Such a method reads the scopes itself, the inferred ones too. Others get `Opinions.plain`."""
 
     def __init__(self, trusted: Sequence[str] = ()) -> None:
@@ -75,7 +75,7 @@ class Aggregator(ABC):
         self.preference = _preference(votes)
         self.votes_only = self.models_errors and not (_undisputed(votes) == -2).any()
         if not self.votes_only:
-            self._fit(self._heard(votes))
+            self._fit(self._as_meant(votes))
         return self
 
     def predict(self, votes: Votes) -> Consensus:
@@ -86,10 +86,11 @@ class Aggregator(ABC):
             raise ValueError("predict needs the tags and sources that fit was given, in the same order")
         if self.votes_only:
             return self.vote(votes)
-        return replace(self._predict(self._heard(votes)), votes=votes)
+        return replace(self._predict(self._as_meant(votes)), votes=votes)
 
-    def _heard(self, votes: Votes) -> Votes:
-        return votes if self.noticed else Opinions(votes).plain()
+    def _as_meant(self, votes: Votes) -> Votes:
+        """The votes, read by what is known of each source's scope."""
+        return votes if self.detected else Opinions(votes).plain()
 
     def fit_predict(self, votes: Votes) -> Consensus:
         """Also logs a warning for each reason to doubt that the method suits these votes."""
@@ -132,7 +133,7 @@ class Aggregator(ABC):
 
     def vote(self, votes: Votes, weights: Optional[ndarray] = None) -> Consensus:
         """The token vote, with a weight for each source."""
-        tally = Opinions(votes, self.noticed).tally(weights)  # (positions, tags)
+        tally = Opinions(votes, self.detected).tally(weights)  # (positions, tags)
         posteriors = shares(tally, self._ruled_out(votes))
         scores = posteriors.copy()
         if votes.scheme is not Scheme.PLAIN:  # a token without a vote is in no entity, or is a word

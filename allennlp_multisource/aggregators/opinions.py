@@ -13,12 +13,12 @@ from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 
 class Opinions:
-    """`noticed` also takes the scopes that were inferred from the labels."""
+    """`detected` also takes the scopes that were inferred from the labels."""
 
-    def __init__(self, votes: Votes, noticed: bool = False) -> None:
+    def __init__(self, votes: Votes, detected: bool = False) -> None:
         self.votes = votes
         scopes = [votes.scopes.get(name, FACE_VALUE) for name in votes.sources]
-        self.scopes = scopes if noticed else [scope.declared for scope in scopes]
+        self.scopes = scopes if detected else [scope.declared for scope in scopes]
         self.abstains = np.array([scope.abstains for scope in self.scopes], bool)  # (sources,)
 
     @cached_property

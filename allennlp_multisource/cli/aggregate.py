@@ -2,24 +2,15 @@
 
 import argparse
 import json
-import logging
-from typing import TYPE_CHECKING, Any, Optional
+from typing import Any
 
+from allennlp_multisource import api
 from allennlp_multisource.cli.loading import model_files
 from allennlp_multisource.cli.options import add_inputs, add_read_options, read_options
 from allennlp_multisource.cli.output import add_output_options, write_output
-from allennlp_multisource.corpus.corpus import Corpus
-from allennlp_multisource.corpus.gold import add_tuning_gold, read_gold_records, without_learned
 from allennlp_multisource.corpus.reading import read_corpus
-from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, is_standard_output, show
-from allennlp_multisource.reports.terminal import describe_consensus
-
-if TYPE_CHECKING:
-    from allennlp_multisource.aggregators.running import Aggregation
-
-logger = logging.getLogger(__name__)
 
 
 def _option(text: str) -> tuple[str, Any]:
@@ -71,31 +62,18 @@ def add_truth_options(parser: argparse.ArgumentParser, needs_gold: bool = False)
 
 
 def method_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The arguments that `api.aggregate` and `api.report` share."""
+    shared = {name: getattr(arguments, name) for name in ("method", "trusted", "tune", "gold")}
     options = dict(arguments.option)
     if "trusted" in options:
         raise InputError("Name each trusted annotator with --trusted NAME.")
-    return {**options, "trusted": arguments.trusted}
+    if flags := sorted(options.keys() & {*vars(arguments), "corpus"}):
+        raise InputError(f"`{flags[0]}` is no option of an aggregator. Leave it out of --option.")
+    return options | shared
 
 
-def chosen_method(arguments: argparse.Namespace) -> str:
-    return arguments.method or "auto"
-
-
-def read_sources(
-    arguments: argparse.Namespace, needs_sources: bool = True
-) -> tuple[Corpus, Optional[list[Optional[Record]]]]:
-    """The input with the labels of `--tune` added, and the labels of `--gold` on other records."""
-    options = read_options(arguments)
-    corpus = read_corpus(arguments.input, options)
-    if needs_sources and not corpus.sources:
-        raise InputError(
-            f"{arguments.input[0]}: there are no annotators' labels here. Give a column or file for "
-            "each annotator; `check` shows how the input is read."
-        )
-    gold = read_gold_records(arguments.gold, corpus, options) if arguments.gold else None
-    if arguments.tune:
-        add_tuning_gold(arguments.tune, corpus, options)
-    return corpus, gold and without_learned(gold, corpus, arguments.trusted)
+def given_model(arguments: argparse.Namespace) -> Any:
+    return arguments.model and api.load(arguments.model, include_package=arguments.include_package or ())
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -121,59 +99,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from allennlp_multisource.aggregators.registry import GUIDED  # Numba slows --help down
-
-    if arguments.model and (
-        arguments.option or arguments.only_given or chosen_method(arguments) not in GUIDED
-    ):
-        raise InputError(
-            "--model goes with --method auto or bsc, and no --option or --only-given. Give one or the other."
-        )
-    if arguments.crowd_weight is not None and not (
-        arguments.model and 0 <= arguments.crowd_weight < float("inf")
-    ):
-        raise InputError("--crowd-weight needs --model, and a number of at least 0.")
     archive = model_files(arguments.model) if arguments.model else []
     check_outputs([arguments.output], [*arguments.input, arguments.gold, arguments.tune, *archive])
-    method = chosen_method(arguments)
-    corpus, gold = read_sources(arguments)
-    departures = []
-    if arguments.model:
-        labelled, method = _with_model(corpus, arguments), f"{method}, guided by {arguments.model}"
-    else:
-        result = _aggregated(corpus, method, arguments)
-        labelled, method, departures = result.records, result.summary or method, result.departures
-
-    write_output(labelled, arguments, corpus)
-    lines = describe_consensus(corpus, labelled, method, gold, departures)
-    to_terminal = is_standard_output(arguments.output)
-    show(lines if to_terminal else [*lines, f"Wrote {arguments.output}"], aside=to_terminal)
-    return 0
-
-
-def _aggregated(corpus: Corpus, method: str, arguments: argparse.Namespace) -> "Aggregation":
-    from allennlp_multisource.aggregators.running import aggregate
-    from allennlp_multisource.reports.habits import find_habits
-
-    records = corpus.records
-    result = aggregate(
-        records, corpus.scheme, method, only_given=arguments.only_given, **method_options(arguments)
+    options = method_options(arguments)
+    corpus = read_corpus(arguments.input, read_options(arguments))
+    consensus = api.aggregate(
+        corpus,
+        only_given=arguments.only_given,
+        model=given_model(arguments),
+        crowd_weight=arguments.crowd_weight,
+        **options,
     )
-    habits = find_habits(result.consensus.votes, result.trusted) if result.consensus else {}
-    for name, habit in habits.items():
-        logger.warning("warning: annotator %r %s, which can sway the consensus. See `report`.", name, habit)
-    if unseen := sum(not record.sources for record in records):
-        logger.warning("warning: records that no annotator labelled, left as they were: %s", f"{unseen:,}")
-    return result
-
-
-def _with_model(corpus: Corpus, arguments: argparse.Namespace) -> list[Record]:
-    from allennlp_multisource.api import load
-
-    model = load(arguments.model, include_package=arguments.include_package)
-    if not hasattr(model, "inferred"):
-        raise InputError(
-            f"{arguments.model}: a word segmenter or an export has no model of annotators. "
-            "Give the archive of a tagger that was trained on this input, or leave --model out."
-        )
-    return model.inferred(corpus.records, arguments.crowd_weight, arguments.trusted, chosen_method(arguments))
+    write_output(consensus.records, arguments, corpus)
+    to_terminal = is_standard_output(arguments.output)
+    show(consensus.description + [f"Wrote {arguments.output}"] * (not to_terminal), aside=to_terminal)
+    return 0

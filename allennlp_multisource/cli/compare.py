@@ -2,8 +2,10 @@
 
 import argparse
 
-from allennlp_multisource.cli.aggregate import add_truth_options, read_sources
-from allennlp_multisource.cli.options import add_inputs, add_read_options
+from allennlp_multisource.api.reading import check_sources, with_truth
+from allennlp_multisource.cli.aggregate import add_truth_options
+from allennlp_multisource.cli.options import add_inputs, add_read_options, read_options
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.files import show
 
 
@@ -20,7 +22,9 @@ def run(arguments: argparse.Namespace) -> int:
     from allennlp_multisource.aggregators.registry import methods_for  # Numba would slow --help down
     from allennlp_multisource.reports.contest import compare_methods
 
-    corpus, gold = read_sources(arguments)
+    corpus = read_corpus(arguments.input, read_options(arguments))
+    check_sources(corpus)
+    corpus, gold = with_truth(corpus, arguments.tune, arguments.gold, arguments.trusted)
     methods = arguments.method or list(methods_for(corpus.task, corpus.scheme))
     show(compare_methods(corpus, gold or [], methods, arguments.trusted))
     return 0

@@ -11,7 +11,7 @@ from allennlp_multisource.runtime.network import find_export
 from allennlp_multisource.runtime.schemes import Scheme
 
 if TYPE_CHECKING:
-    from allennlp_multisource.api import Model
+    from allennlp_multisource.api.models import Model
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -43,5 +43,14 @@ def model_files(model: PathLike) -> list[Path]:
         return [path]
     if exported := find_export(path):
         return list(exported.iterdir())
-    patterns = ("*.tar.gz", "*.th", "*.safetensors", "*.bin", "*config.json", "vocab*", "tokenizer*")
+    patterns = (
+        "*.tar.gz",
+        "run/*.tar.gz",
+        "*.th",
+        "*.safetensors",
+        "*.bin",
+        "*config.json",
+        "vocab*",
+        "tokenizer*",
+    )
     return [file for pattern in patterns for file in path.glob(pattern)]

@@ -27,7 +27,7 @@ COMMANDS = {
     "predict": "run a model on JSON Lines (AllenNLP's command)",
     "tag": "stream text through a tagger or a classifier",
     "segment": "stream text through a word segmenter",
-    "distil": "train a fast tagger or segmenter from a slow one, on unlabelled text",
+    "distil": "train a fast model from a slow one, on unlabelled text",
     "export": "write a model as a folder that pip installs, and that runs without torch",
     "select": "choose the unlabelled text that is most worth labelling",
     "download": "fetch a benchmark corpus",
@@ -78,7 +78,7 @@ def main(argv: Optional[Sequence[str]] = None) -> int:
         discard(sys.stdout)
         return 0
     except (InputError, OSError, ModuleNotFoundError) as error:
-        show([f"error: {error}"], aside=True)
+        show([f"error: {getattr(error, 'with_flags', None) or error}"], aside=True)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -78,6 +78,7 @@ def add_read_options(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=TYPE,...",
         help="this source's O rules out only these types",
     )
+    add("--order", metavar="CLASS,...", help="ratings from lowest to highest; none if numbers are only names")
     add("--skip-bad-records", action="store_true", help="go on past bad records, and say where they are")
     add("--new-texts", action="store_true", help="accept a trusted file that shares no text with the others")
     for name, summary in {

@@ -5,9 +5,10 @@ import logging
 from pathlib import Path
 
 from allennlp_multisource import api
-from allennlp_multisource.cli.aggregate import add_method_options, chosen_method, method_options, read_sources
+from allennlp_multisource.cli.aggregate import add_method_options, given_model, method_options
 from allennlp_multisource.cli.loading import model_files
-from allennlp_multisource.cli.options import add_read_options
+from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writers.tools import TOOLS, choose_tool
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
@@ -28,17 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--relabel", metavar="FILE", help="also write the records most worth labelling again")
     add("--relabel-for", choices=list(TOOLS), help="default: by FILE's suffix and the input's format")
     add("--force", action="store_true", help="replace the file of --relabel, with any corrections in it")
-    add("--limit", type=int, default=50, metavar="N", help="records to label again (default: %(default)s)")
+    add(
+        "--limit",
+        type=int,
+        default=50,
+        metavar="N",
+        help="records to judge or label again (default: %(default)s)",
+    )
     add("--title", metavar="TEXT", help="default: the input's name")
     add_read_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from allennlp_multisource.reports.building import build_report  # Numba would slow --help down
     from allennlp_multisource.reports.page import render_json, render_page
 
-    if arguments.limit < 1:
-        raise InputError("--limit must be at least 1.")
     if arguments.include_package and not arguments.model:
         raise InputError("--include-package needs --model.")
     if arguments.relabel_for and not (arguments.relabel or arguments.output):
@@ -48,16 +52,10 @@ def run(arguments: argparse.Namespace) -> int:
     check_outputs(paths, [*arguments.input, arguments.gold, arguments.tune, *archive])
     if (streamed := sum(map(is_standard_output, paths))) > 1:
         raise InputError("Only one of -o, --json and --relabel can go to standard output. Name a file.")
-    method = chosen_method(arguments)
-    corpus, gold = read_sources(arguments, needs_sources=False)
-    predictions = None
-    if arguments.model:
-        packages = {"include_package": arguments.include_package} if arguments.include_package else {}
-        predictions = api.load(arguments.model, **packages).tag_records(corpus.records)
+    options = method_options(arguments)
+    corpus = read_corpus(arguments.input, read_options(arguments))
     title = arguments.title or listed([Path(name).absolute().name for name in arguments.input], 3)
-    report = build_report(
-        corpus, title, method, gold, predictions, arguments.limit, **method_options(arguments)
-    )
+    report = api.report(corpus, model=given_model(arguments), limit=arguments.limit, title=title, **options)
 
     target = arguments.relabel_for or choose_tool(corpus.format, Path(arguments.relabel or "").suffix)
     outputs = {}

@@ -1,21 +1,27 @@
 """What reading an input gives."""
 
+import html
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 from allennlp_multisource.corpus.options import ReadOptions
+from allennlp_multisource.corpus.writers.native import record_to_json
+from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.export_names import ExportNames
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import Record, task_of
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import Problem
 from allennlp_multisource.runtime.schemes import Scheme
 
 
-@dataclass
+@dataclass(repr=False)
 class Corpus:
-    """Records, and what was learned while reading them."""
+    """Records with every source's labels, and what was learned while reading them."""
 
     records: list[Record]
+    """The sentences to tag or the documents to classify, in the input's order."""
     scheme: Scheme
     """The scheme of the records' tags, whichever the file used. Spans have BIO, and classes are plain."""
     format: str = "jsonl"
@@ -31,6 +37,7 @@ class Corpus:
 
     @property
     def task(self) -> Task:
+        """What the labels are: tags, spans that may overlap, one class or several."""
         return task_of(self.records)
 
     @property
@@ -40,3 +47,23 @@ class Corpus:
 
     def warning_counts(self) -> Counter[str]:
         return Counter(problem.kind for problem in self.problems if problem.severity == "warning")
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """The records as native JSON Lines holds them. `api.read` and `pandas.DataFrame` take the result."""
+        return list(map(record_to_json, self.records))
+
+    def __repr__(self) -> str:
+        unit = "document" if self.task.classifies else "sentence"
+        counts = {unit: len(self.records), "source": len(self.sources)}
+        parts = [f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count]
+        if labels := sorted(filter(None, count_labels(self.records, self.scheme))):
+            parts.append(f"labels {listed([label[:20] for label in labels], 6)}")
+        return f"<{type(self).__name__}: {', '.join(parts)}>"
+
+    def _details(self) -> list[str]:
+        from allennlp_multisource.corpus.describing import describe  # which imports this module
+
+        return describe(self)
+
+    def _repr_html_(self) -> str:
+        return "<pre>{}</pre>".format(html.escape("\n".join(self._details())))

@@ -122,7 +122,7 @@ def _scopes(corpus: Corpus) -> list[tuple[str, str]]:
         meanings = [f"{coarse} is {' or '.join(fine)}" for coarse, fine in scope.coarse]
         if scope.knows is not None:
             meaning = f"rules out only {listed(sorted(scope.knows))}" if scope.knows else "is no opinion"
-            meanings.insert(0, f"O {meaning} ({'noticed' if scope.noticed else 'declared'})")
+            meanings.insert(0, f"O {meaning} ({'detected' if scope.detected else 'declared'})")
         if meanings:
             rows.append(("Scope", f"{listed(list(names))}: {'; '.join(meanings)}"))
     return rows

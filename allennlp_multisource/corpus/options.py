@@ -78,6 +78,8 @@ class ReadOptions(ViewOptions):
     """What one annotator's several rows about one document are, in a table of judgements."""
     unfinished: bool = False
     """Also read the documents that an INCEpTION annotator has not marked as finished."""
+    order: Optional[list[str]] = None
+    """The classes from lowest to highest. Numbers are in order without it, unless it is `none`."""
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -87,8 +89,11 @@ class ReadOptions(ViewOptions):
                 if chosen is None:
                     raise InputError(f"`{name}` cannot be {value!r}. Choose from: {', '.join(choices)}.")
                 object.__setattr__(self, name, chosen)
-        if isinstance(self.columns, str):
-            object.__setattr__(self, "columns", [name.strip() for name in self.columns.split(",")])
+        for name in ("columns", "order"):
+            if isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, [part.strip() for part in value.split(",")])
+        if self.order:
+            object.__setattr__(self, "order", list(map(str, self.order)))
         for name in ("exclude", "abstains", "trusted"):
             names = getattr(self, name)
             object.__setattr__(self, name, [names] if isinstance(names, str) else list(names or ()) or None)
@@ -126,7 +131,7 @@ class ReadOptions(ViewOptions):
     def for_other_file(self) -> "ReadOptions":
         """For a file beside the input, such as gold: its layout is its own, but may have the same fields."""
         changes: dict[str, Any] = dict.fromkeys(
-            ("format", "columns", "files_are", "columns_are", "domain_pattern", "trusted")
+            ("format", "columns", "files_are", "columns_are", "domain_pattern", "trusted", "order")
         )
         if self.columns_are != "annotators":  # gold has levels or classes too, but no annotators
             del changes["columns_are"]

@@ -22,11 +22,15 @@ from allennlp_multisource.corpus.labels.vetting import vet_trusted
 from allennlp_multisource.corpus.merging.joining import join_files, name_of
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.parsing import parse_input
+from allennlp_multisource.documents.counting import count_labels
 from allennlp_multisource.documents.findings import SKIPPED, Findings, shown
 from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.ratings import rating_scale
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.documents.view import View, is_flat
+from allennlp_multisource.errors import InputError
+from allennlp_multisource.files.progress import progress
 from allennlp_multisource.runtime.collector import collector_paused
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -83,6 +87,7 @@ def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
         corpus.records = findings.kept(corpus.records)
         if corpus.records:
             apply_scopes(corpus, options, findings)
+            _check_order(corpus, options)
             trusted = [
                 name for name in corpus.sources if any(matches(name, each) for each in options.trusted or ())
             ]
@@ -96,13 +101,20 @@ def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
     return corpus
 
 
+def _check_order(corpus: Corpus, options: ReadOptions) -> None:
+    if options.order and corpus.task is not Task.CLASS:
+        raise InputError(
+            "--order is for documents that have one class each, and this input has other labels."
+        )
+    if options.order:
+        rating_scale(count_labels(corpus.records, corpus.scheme), options.order)
+
+
 def _one_by_one(documents: list[Document]) -> Iterator[Document]:
-    """Empty the list as it is read, to save memory. A terminal gets a bar if tokenising takes a while."""
+    """Empty the list as it is read, to save memory. There is a bar if tokenising takes a while."""
     steps = range(len(documents))
     if any(document.task is Task.SPANS for document in documents):
-        from tqdm import tqdm
-
-        steps = tqdm(steps, "Tokenising", unit="text", delay=3, leave=False, disable=None)
+        steps = progress(steps, "Tokenising", unit="text")
     documents.reverse()
     for _ in steps:
         yield documents.pop()

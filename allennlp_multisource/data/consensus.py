@@ -23,7 +23,7 @@ def with_consensus(examples: Sequence[Example], aggregator: Aggregator) -> list[
     aggregator.trusted = sorted(trusted.union(aggregator.trusted))
     for (index, example), tags in zip(crowd.items(), aggregator.fit_predict(votes).tags, strict=True):
         answered = (any(given) for given in zip(*example.record.annotations.values(), strict=True))
-        known = [tag if heard else None for tag, heard in zip(tags, answered, strict=True)]
+        known = [tag if is_answered else None for tag, is_answered in zip(tags, answered, strict=True)]
         results[index] = example.with_truth(known, _joint_scope(example.record))
     return results
 

@@ -18,7 +18,7 @@ SOURCE_NAMESPACE = "source_labels"
 SCHEME_NAMESPACE = "scheme_labels"
 
 
-class Answers(NamedTuple):
+class SourceTags(NamedTuple):
     """One source's labels for one record, and how to understand them."""
 
     source: Optional[str]
@@ -49,26 +49,26 @@ class Example:
         return self.record.length
 
     @property
-    def answers(self) -> list[Answers]:
+    def answers(self) -> list[SourceTags]:
         """What may be learned from: each annotator's labels, or else the record's own tags."""
         if self.held_out:
             return []
         return self._of_annotators() or self._own()
 
     @property
-    def references(self) -> list[Answers]:
+    def references(self) -> list[SourceTags]:
         """What to score against: the record's own tags, else the trusted annotators', else everyone's."""
         crowd = self._of_annotators()
         return self._own() or [each for each in crowd if each.source is None] or crowd
 
-    def _own(self) -> list[Answers]:
+    def _own(self) -> list[SourceTags]:
         record = self.record
         source = None if record.domain in self.trusted else record.domain
-        return [] if record.tags is None else [Answers(source, record.tags, record.scope())]
+        return [] if record.tags is None else [SourceTags(source, record.tags, record.scope())]
 
-    def _of_annotators(self) -> list[Answers]:
+    def _of_annotators(self) -> list[SourceTags]:
         return [
-            Answers(None if name in self.trusted else name, tags, self.record.scope(name))
+            SourceTags(None if name in self.trusted else name, tags, self.record.scope(name))
             for name, tags in self.record.annotations.items()
         ]
 

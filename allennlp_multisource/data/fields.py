@@ -15,8 +15,8 @@ from allennlp_multisource.data.example import (
     SCHEME_NAMESPACE,
     SOURCE_NAMESPACE,
     TAG_NAMESPACE,
-    Answers,
     Example,
+    SourceTags,
 )
 from allennlp_multisource.data.indexers import BatchIndexer, Counts
 from allennlp_multisource.documents.record import Record
@@ -217,7 +217,7 @@ class LabelsField(BatchedField):
         return self.example.record.length
 
 
-def _weights_of(answers: Answers, tags: tuple[str, ...]) -> list[np.ndarray]:
+def _weights_of(answers: SourceTags, tags: tuple[str, ...]) -> list[np.ndarray]:
     rows = {answer: answer_weights(answers.scope, answer, tags) for answer in set(answers.tags)}
     return [rows[answer] for answer in answers.tags]
 

@@ -32,7 +32,7 @@ class MultiSourceReader(DatasetReader):
 
     token_indexers : how words become numbers
     held_out_domain : its labels are scored against and never learned from
-    notice_scopes : believe the scopes that were noticed, not only those declared
+    notice_scopes : believe the scopes that were detected, not only those declared
     """
 
     default_options: ClassVar[dict[str, Any]] = {}

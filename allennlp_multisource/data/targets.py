@@ -9,7 +9,7 @@ from allennlp.data import DatasetReader, Instance
 from overrides import overrides
 
 from allennlp_multisource.aggregators.running import aggregate, has_votes
-from allennlp_multisource.data.example import SCHEME_NAMESPACE, TAG_NAMESPACE, Answers, Example
+from allennlp_multisource.data.example import SCHEME_NAMESPACE, TAG_NAMESPACE, Example, SourceTags
 from allennlp_multisource.data.fields import BatchedField, ExampleField, FeaturesField, SentenceField
 from allennlp_multisource.data.indexers import Counts
 from allennlp_multisource.data.readers import MultiSourceReader
@@ -49,12 +49,12 @@ class TargetExample(Example):
         return [] if own is None else [(None, [repr(span) for span in own.spans])]
 
     @property
-    def references(self) -> list[Answers]:
+    def references(self) -> list[SourceTags]:
         """The reference's outer spans as tags, by which a phase tells how much is held out."""
         if (record := self.reference) is None:
             return []
         outer = (record.span_set(self.scheme) or SpanSet()).flattened()
-        return [Answers(None, outer.tags(self.scheme, record.length), record.scope())]
+        return [SourceTags(None, outer.tags(self.scheme, record.length), record.scope())]
 
     @property
     def has_gold(self) -> bool:

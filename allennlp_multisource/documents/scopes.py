@@ -23,7 +23,7 @@ class Scope:
     """The entity types that the source's `O` rules out. `None` is all of them, and none is abstention."""
     coarse: tuple[tuple[str, tuple[str, ...]], ...] = ()
     """Each type or class of the source's own that stands for several, with those."""
-    noticed: bool = False
+    detected: bool = False
     """Whether `knows` was inferred from the labels, where the user declared nothing."""
 
     @property
@@ -33,7 +33,7 @@ class Scope:
     @property
     def declared(self) -> "Scope":
         """This scope without what was only inferred."""
-        return Scope(coarse=self.coarse) if self.noticed else self
+        return Scope(coarse=self.coarse) if self.detected else self
 
     def fine(self, tag: str) -> list[str]:
         """The tags that `tag` stands for: itself, unless it is coarse."""

@@ -51,7 +51,7 @@ class SuiteSet(NamedTuple):
 
 
 def suite_sets(names: Sequence[str] = ()) -> Iterator[SuiteSet]:
-    """A set in which rules for spans are noticed comes again, with every source declared to abstain."""
+    """A set in which rules for spans are detected comes again, with every source declared to abstain."""
     found = {path.parent.name: path.parent for path in sorted(data_folder().glob("suite/*/gold.jsonl.gz"))}
     if missing := [name for name in names or ["SET"] * (not found) if name not in found]:
         raise InputError(

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple, Optional, Union
+from typing import Any, NamedTuple, Optional, Union
 
-from allennlp_multisource import api
+from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.datasets.locate import locate
@@ -214,6 +214,13 @@ ROWS = {
 }
 
 
+def _load(run: Path) -> Any:
+    from allennlp_multisource.models.archives import load_archive  # noqa: I001
+    from allennlp.predictors import Predictor
+
+    return Predictor.from_archive(load_archive(run))
+
+
 def _folder(training: Training, seed: int, output: Path) -> Path:
     return output / f"{training.name}_seed{seed}"
 
@@ -246,8 +253,8 @@ def result_of(training: Training, seed: int, output: Path, train: bool = True) -
     _command("train", folder / "project" / "config.jsonnet", "-s", folder / "run", "-o", seeded)
     after = os.times()
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
-    model = api.load(folder / "run")
-    gold = api.read(test, language=model.language)
+    model = _load(folder / "run")
+    gold = read_corpus(test, ReadOptions(language=model.language))
     predictions = model.tag_records(gold.records)
     result = Result(score_of(predictions, gold, training.measure), seconds, cross_entropy(predictions, test))
     with atomic_write(folder / "result.json") as stream:

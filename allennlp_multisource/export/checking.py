@@ -60,12 +60,12 @@ def _numbers(prediction: Prediction) -> list[float]:
     ]
 
 
-class Answers(NamedTuple):
+class Outputs(NamedTuple):
     predictions: list[Prediction]
     doubts: list[np.ndarray]
 
     @classmethod
-    def of(cls, model: Any, texts: Sequence[Record]) -> "Answers":
+    def of(cls, model: Any, texts: Sequence[Record]) -> "Outputs":
         """For the consensus, and on a few texts for the first and the last domain."""
         answers = cls([], [])
         domains: list[Optional[str]] = [None, *model.domains[:1], *model.domains[1:][-1:]]
@@ -77,7 +77,7 @@ class Answers(NamedTuple):
         model.domain = None
         return answers
 
-    def agreement(self, other: "Answers") -> Agreement:
+    def agreement(self, other: "Outputs") -> Agreement:
         pairs = zip(self.predictions, other.predictions, strict=True)
         same = [(_numbers(one), _numbers(two)) for one, two in pairs if _labels(one) == _labels(two)]
         gaps = [np.subtract(one, two) for one, two in same]

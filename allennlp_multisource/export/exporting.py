@@ -14,7 +14,7 @@ from allennlp_multisource import __version__
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.export.card import model_card
-from allennlp_multisource.export.checking import Answers, sample_texts, score
+from allennlp_multisource.export.checking import Outputs, sample_texts, score
 from allennlp_multisource.export.graphs import refusal, task_of, write_graphs
 from allennlp_multisource.export.int8 import quantise
 from allennlp_multisource.export.package import MODEL, write_package
@@ -87,9 +87,9 @@ class _Draft:
 
 def _checked(predictor: Any, draft: _Draft, int8: bool, dev: Sequence[Example]) -> list[str]:
     texts = sample_texts(predictor, draft.manifest["task"])
-    expected = Answers.of(predictor, texts)
+    expected = Outputs.of(predictor, texts)
     try:
-        found = expected.agreement(Answers.of(draft.load(), texts))
+        found = expected.agreement(Outputs.of(draft.load(), texts))
     except Exception as error:  # ONNX Runtime's errors have no other class in common
         if not type(error).__module__.startswith("onnxruntime"):
             raise
@@ -108,7 +108,7 @@ def _checked(predictor: Any, draft: _Draft, int8: bool, dev: Sequence[Example]) 
         return checks
     model = draft.load()
     if int8:
-        found = expected.agreement(Answers.of(model, texts))
+        found = expected.agreement(Outputs.of(model, texts))
         hint = "" if dev else " Give --dev to learn what that costs."
         checks.append(f"With int8 weights, {found.same} of them do.{hint}")
     if dev:

@@ -11,11 +11,11 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.util import import_module_and_submodules
 from allennlp.models import Archive, archival
 
-from allennlp_multisource.compat.archiving import without_private_parts
 from allennlp_multisource.compat.untrusted import registered_names_only
 from allennlp_multisource.data.paths import plain
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
+from allennlp_multisource.models.archiving import without_private_parts
 
 PLUGIN = "allennlp_multisource.plugin"
 
@@ -28,7 +28,7 @@ def load_archive(
 ) -> Archive:
     """From `model.tar.gz` or a run's folder. Its config may name classes from `include_package` alone."""
     path = Path(archive)
-    path = path / "model.tar.gz" if (path / "model.tar.gz").exists() else path
+    path = next(filter(Path.is_file, (path / "model.tar.gz", path / "run/model.tar.gz")), path)
     if not (path.is_file() or (path / "best.th").exists() or (path / "weights.th").exists()):
         raise InputError(f"{archive}: no trained model is there. Give the model.tar.gz that training wrote.")
     packages = [include_package] if isinstance(include_package, str) else include_package

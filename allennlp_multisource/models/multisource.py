@@ -14,7 +14,7 @@ from overrides import overrides
 from torch import Tensor
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.data.example import Answers, Example
+from allennlp_multisource.data.example import Example, SourceTags
 from allennlp_multisource.data.fields import UNKNOWN, LabelBatch, example_of
 from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.errors import InputError
@@ -33,7 +33,7 @@ class Decoded(NamedTuple):
     potentials: Potentials
 
 
-def as_answered(predicted: Sequence[Optional[str]], answers: Answers) -> Sequence[Optional[str]]:
+def as_answered(predicted: Sequence[Optional[str]], answers: SourceTags) -> Sequence[Optional[str]]:
     """A prediction in a source's own terms: a tag that the source's answer permits becomes that answer."""
     if answers.scope == FACE_VALUE:
         return predicted

@@ -1,5 +1,6 @@
 """What the predictors share: JSON in and out, the choice of a domain, and batches for the model."""
 
+import html
 import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Optional, TypeVar, Union, overload
@@ -15,8 +16,10 @@ from overrides import overrides
 from allennlp_multisource.data.example import Example, LabelSpace
 from allennlp_multisource.data.fields import collate, example_of
 from allennlp_multisource.data.loader import length_batches
+from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.files import PathLike, atomic_write
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.embedders.frozen_transformer import FrozenTransformer
 from allennlp_multisource.runtime.collector import collector_paused
@@ -30,7 +33,7 @@ Result = TypeVar("Result")
 
 
 class CrfScores(NamedTuple):
-    """A CRF's answer for a batch, as the `Scores` that `runtime` asks for."""
+    """A CRF's answer for a batch, as the `TagScores` that `runtime` asks for."""
 
     path: ndarray
     potentials: Potentials
@@ -56,6 +59,10 @@ class PluginPredictor(Predictor):
     """Whether a text gets one label, and not a tag for each token."""
     is_flat = True
     """False if it gives spans that may overlap, or several classes."""
+    metrics: Optional[dict[str, Any]] = None
+    """Of training, for a model that `api.train` gave."""
+    archive: Optional[bytes] = None
+    """The content of its `model.tar.gz`, likewise."""
 
     def __init__(
         self,
@@ -73,6 +80,26 @@ class PluginPredictor(Predictor):
         for module in model.modules():
             if isinstance(module, FrozenTransformer):
                 module.cache.read_only = True  # new text is seen once, and is the user's to keep or not
+
+    def save(self, path: PathLike) -> None:
+        """Write the archive of a model that `api.train` gave. `api.load` and the commands open it."""
+        if self.archive is None:
+            raise InputError("This model was loaded from an archive. Copy that file.")
+        with atomic_write(path, binary=True) as stream:
+            stream.write(self.archive)
+
+    def __repr__(self) -> str:
+        labels = dict.fromkeys(
+            span.label for tag in self.predicted_tags for span in self.space.scheme.spans([tag])
+        )
+        text = f"labels {listed(sorted(labels), 6)}" if any(labels) else "words"
+        if (score := (self.metrics or {}).get("best_validation_score")) is not None:
+            against = (self.metrics or {}).get("validation_against", "the given labels")
+            text += f", dev score {100 * score:.1f} against {against}"
+        return f"<{'Classifier' if self.classifies else 'Tagger'}: {text}>"
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{html.escape(repr(self))}</pre>"
 
     @property
     def space(self) -> LabelSpace:

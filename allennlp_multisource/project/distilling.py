@@ -48,7 +48,7 @@ TOKENS_TO_READ = 3_000_000
 """Training ends after about so many, or after three epochs if that is later."""
 
 
-class Scores(NamedTuple):
+class DevScores(NamedTuple):
     """On gold dev labels. Without any, the student's is its agreement with the teacher on held-out text."""
 
     student: Optional[float]
@@ -190,7 +190,7 @@ def distil(
     vectors: Optional[str] = None,
     dev: Optional[Path] = None,
     text_only: bool = False,
-) -> Scores:
+) -> DevScores:
     """Write a project to `folder`, with the teacher's answers as its data, and train it."""
     own = [] if text_only else teacher.own_data("train_data_path")
     given = teacher.own_data("validation_data_path") if dev is None else teacher.examples(str(dev))
@@ -229,4 +229,4 @@ def distil(
             scorer.add_sets(*(each.span_set(teacher.scheme) or SpanSet() for each in (answer, record)))
     metrics = json.loads((folder / "metrics.json").read_text("utf-8"))
     of_teacher = scorer.headline if teacher.predictor.is_flat else scorer.score().f1
-    return Scores(metrics.get("best_validation_score"), of_teacher if gold else None)
+    return DevScores(metrics.get("best_validation_score"), of_teacher if gold else None)

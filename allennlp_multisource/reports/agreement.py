@@ -15,7 +15,7 @@ from numpy import ndarray
 from scipy import sparse
 
 from allennlp_multisource.aggregators import Consensus, Votes
-from allennlp_multisource.aggregators.answers import Answers, span_answers
+from allennlp_multisource.aggregators.answers import SpanAnswers, span_answers
 from allennlp_multisource.reports.data import Agreement, Pair, TypeAgreement
 from allennlp_multisource.reports.silence import among_annotators
 from allennlp_multisource.runtime.schemes import Scheme
@@ -75,7 +75,7 @@ def measure_agreement(consensus: Consensus) -> tuple[Agreement, list[Optional[fl
 
 
 def _pairs(
-    votes: Votes, answers: Answers, marked: ndarray, span: ndarray
+    votes: Votes, answers: SpanAnswers, marked: ndarray, span: ndarray
 ) -> tuple[list[Pair], Optional[int]]:
     labelled, kept = votes.labelled(), np.arange(len(votes.sources))
     depth = np.bincount(labelled.pair_sentence)  # (sentences,)

@@ -15,7 +15,7 @@ from allennlp_multisource.aggregators import Consensus, Votes
 from allennlp_multisource.documents.record import TUNING_GOLD
 from allennlp_multisource.reports.agreement import ratio
 from allennlp_multisource.reports.comparison import Comparison, count_within
-from allennlp_multisource.reports.data import Annotator, Interval, RuleScores, Scores
+from allennlp_multisource.reports.data import Annotator, Interval, LabelScores, RuleScores
 from allennlp_multisource.reports.gold import scores_of
 from allennlp_multisource.reports.shrinkage import shrink
 from allennlp_multisource.reports.silence import known_types, meant_labels
@@ -97,7 +97,7 @@ def _median(values: ndarray) -> float:
     return float(np.median(values)) if len(values) else 0.0
 
 
-def _scores(comparison: Comparison) -> list[Scores]:
+def _scores(comparison: Comparison) -> list[LabelScores]:
     kinds = comparison.votes.span_reader.kinds
     scores = [scores_of(dict(zip(kinds, rows, strict=True))) for rows in comparison.span_counts().tolist()]
     if comparison.votes.scheme is Scheme.BIO:
@@ -134,7 +134,9 @@ def _kappas(comparison: Comparison) -> tuple[ndarray, ndarray]:
         return (observed - chance) / (1 - chance), error
 
 
-def _rule_scores(votes: Votes, comparison: Comparison, scores: Sequence[Scores]) -> dict[int, RuleScores]:
+def _rule_scores(
+    votes: Votes, comparison: Comparison, scores: Sequence[LabelScores]
+) -> dict[int, RuleScores]:
     if not comparison.rules.any():
         return {}
     tally, reader = meant_labels(votes).tally(), votes.span_reader

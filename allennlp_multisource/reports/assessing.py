@@ -9,6 +9,7 @@ import numpy as np
 
 from allennlp_multisource.aggregators import Aggregator, Consensus, Votes
 from allennlp_multisource.aggregators.ballots import Ballot
+from allennlp_multisource.documents.ratings import Scale
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.reports.agreement import measure_agreement
@@ -19,6 +20,7 @@ from allennlp_multisource.reports.disputes import find_disagreements
 from allennlp_multisource.reports.doubt import count_disputed, rank_for_relabelling
 from allennlp_multisource.reports.habits import find_habits, set_aside
 from allennlp_multisource.reports.phrases import find_phrases
+from allennlp_multisource.reports.ratings import Ratings
 from allennlp_multisource.reports.sets.annotators import add_scopes
 from allennlp_multisource.reports.silence import among_annotators
 from allennlp_multisource.runtime.schemes import Scheme
@@ -26,7 +28,13 @@ from allennlp_multisource.runtime.schemes import Scheme
 _LEAST_SKILL = 0.02
 
 
-def assess_rows(records: Sequence[Record], scheme: Scheme, aggregator: Aggregator, limit: int) -> Assessment:
+def assess_rows(
+    records: Sequence[Record],
+    scheme: Scheme,
+    aggregator: Aggregator,
+    limit: int,
+    scale: Optional[Scale] = None,
+) -> Assessment:
     """Assess a flat corpus. At most `limit` records are chosen to be labelled again."""
     votes = Votes.from_records(records, scheme)
     habits = find_habits(votes, aggregator.trusted)
@@ -39,6 +47,10 @@ def assess_rows(records: Sequence[Record], scheme: Scheme, aggregator: Aggregato
     if records[0].is_document and votes.scopes:  # rules for classes
         add_scopes(annotators, [Ballot(record, scheme) for record in records], agreed_sets)
         annotators = in_order(annotators)
+    ratings = None if scale is None else Ratings.of(votes, scale)
+    if ratings is not None:
+        agreement.ordinal_alpha, agreement.interval_alpha = ratings.alphas()
+        _judge_raters(annotators, ratings, habits, aggregator.trusted)
 
     # What to label again and what to mend in the guidelines is asked as if the flagged had not taken part.
     flagged = {annotator.name for annotator in annotators if annotator.flag}
@@ -46,7 +58,9 @@ def assess_rows(records: Sequence[Record], scheme: Scheme, aggregator: Aggregato
     if flagged - habits.keys():
         sound, proposed = _where(labelled, aggregator.predict(sound.votes))
     phrases, minority = find_phrases(records, proposed, scheme)
-    chosen, _ = rank_for_relabelling(sound, minority, aggregator.trusted, limit, _weights(votes, annotators))
+    spreads = None if scale is None else Ratings.of(sound.votes, scale).spreads()
+    weights = _weights(votes, annotators)
+    chosen = rank_for_relabelling(sound, minority, aggregator.trusted, limit, weights, spreads)
     return Assessment(
         agreed=agreed_sets,
         proposed=agreed_sets if proposed is agreed else _as_sets(proposed, scheme),
@@ -57,6 +71,19 @@ def assess_rows(records: Sequence[Record], scheme: Scheme, aggregator: Aggregato
         phrases=phrases,
         chosen=chosen,
     )
+
+
+def _judge_raters(
+    annotators: Sequence[Annotator], ratings: Ratings, habits: dict[str, str], trusted: Sequence[str]
+) -> None:
+    """Flag by how well ratings follow the others', so that being one step off makes nobody a spammer."""
+    raters = ratings.raters()
+    unrelated = ratings.unrelated(raters, trusted)
+    for one in (one for one in annotators if not one.rule):
+        one.rater = raters.get(one.name)
+        one.flag = habits.get(
+            one.name, "hardly follows the others' ratings" if one.name in unrelated else None
+        )
 
 
 def _as_sets(rows: Sequence[Tags], scheme: Scheme) -> list[Optional[SpanSet]]:

@@ -7,10 +7,13 @@ from typing import Any, Optional
 
 import numpy as np
 
+from allennlp_multisource.aggregators import Votes
 from allennlp_multisource.aggregators.registry import make_method
 from allennlp_multisource.aggregators.running import has_votes
 from allennlp_multisource.aggregators.sets import SetAggregator
 from allennlp_multisource.corpus.corpus import Corpus
+from allennlp_multisource.documents.counting import count_labels
+from allennlp_multisource.documents.ratings import rating_scale
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
@@ -18,10 +21,11 @@ from allennlp_multisource.errors import InputError
 from allennlp_multisource.metrics.spans import against_gold
 from allennlp_multisource.reports.assessing import assess_rows
 from allennlp_multisource.reports.cards import make_card
-from allennlp_multisource.reports.data import GoldFindings, Report, Scores, Subject
+from allennlp_multisource.reports.data import GoldFindings, LabelScores, Report, Subject
 from allennlp_multisource.reports.departures import examine_departures
 from allennlp_multisource.reports.gold import score_labels, within_scope
 from allennlp_multisource.reports.predictions import examine_model, predicted_sets
+from allennlp_multisource.reports.ratings import Ratings
 from allennlp_multisource.reports.sets.assessing import assess_sets
 from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme
@@ -51,10 +55,17 @@ def build_report(
     if not any(map(has_votes, records)):
         raise InputError(f"{title}: there are no labels to report on. `check` shows how the input is read.")
     aggregator = make_method(method, records, scheme, **options)
+    scale = None
+    if corpus.task is Task.CLASS:
+        scale = rating_scale(count_labels(records, scheme), corpus.options.order)
     if isinstance(aggregator, SetAggregator):
         found = assess_sets(records, scheme, aggregator, limit)
     else:
-        found = assess_rows(records, scheme, aggregator, limit)
+        found = assess_rows(records, scheme, aggregator, limit, scale)
+
+    if scale and isinstance(aggregator, SetAggregator):  # very many ratings
+        ratings = Ratings.of(Votes.from_records(records, scheme), scale)
+        found.agreement.ordinal_alpha, found.agreement.interval_alpha = ratings.alphas()
 
     flagged = {annotator.name for annotator in found.annotators if annotator.flag}
     depths = Counter(map(_count_annotators, records))
@@ -80,6 +91,7 @@ def build_report(
         disagreements=found.disagreements,
         departures=examine_departures(records, found.agreed, scheme, aggregator.trusted),
         several_classes=corpus.task is Task.CLASSES,
+        scale=scale,
         corpus=corpus,
     )
     if gold is not None:
@@ -114,7 +126,7 @@ def _count_annotators(record: Record) -> int:
 
 def _by_annotator(
     report: Report, records: Sequence[Record], reference: Sequence[Optional[SpanSet]]
-) -> list[Optional[Scores]]:
+) -> list[Optional[LabelScores]]:
     """The scores of the report's annotators, each on the types that it knows, without its coarse labels."""
     knows = {one.name: one.knows for one in report.annotators}
     pairs: dict[str, list[tuple[SpanSet, SpanSet]]] = {name: [] for name in knows}

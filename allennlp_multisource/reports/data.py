@@ -27,7 +27,7 @@ class Match:
 
 
 @dataclass
-class Scores:
+class LabelScores:
     overall: Match
     by_type: dict[str, Match]
     token_f1: Optional[float] = None
@@ -59,12 +59,22 @@ class Pair:
 @dataclass
 class Agreement:
     alpha: Optional[float]
+    """Krippendorff's, for labels without an order."""
     f1: Optional[float]
     """Over the spans of all pairs together."""
     types: list[TypeAgreement]
     pairs: list[Pair]
     pairs_among: Optional[int] = None
     """Where there are too many pairs to list, the number of the busiest annotators whose pairs are."""
+    ordinal_alpha: Optional[float] = None
+    """For ratings: by how far apart two ratings are in rank."""
+    interval_alpha: Optional[float] = None
+    """For ratings: by how far apart their values are."""
+
+    @property
+    def headline(self) -> Optional[float]:
+        """The alpha that suits the labels."""
+        return self.alpha if self.ordinal_alpha is None else self.ordinal_alpha
 
 
 @dataclass
@@ -97,6 +107,19 @@ class RuleScores:
 
 
 @dataclass
+class Rater:
+    """An annotator's ratings against the mean of the others' for the same documents."""
+
+    bias: float
+    """The mean difference. Above 0, they rate higher."""
+    distance: float
+    """The mean size of the difference."""
+    correlation: Optional[float]
+    is_biased: bool
+    """Whether the bias is too large to be chance, and large enough to matter."""
+
+
+@dataclass
 class Annotator:
     name: str
     records: int
@@ -106,19 +129,20 @@ class Annotator:
     trusted: bool
     agreement: Optional[float]
     """Pairwise F1 with all others together."""
-    estimate: Optional[Scores]
+    estimate: Optional[LabelScores]
     kappa: Optional[float]
     confusions: list[Confusion]
     flag: Optional[str]
     """Why this is likely a spammer."""
-    gold: Optional[Scores] = None
-    model: Optional[Scores] = None
+    gold: Optional[LabelScores] = None
+    model: Optional[LabelScores] = None
     shrunk: Optional[Interval] = None
     """The estimated F1, pulled towards the crowd's as far as it rests on little work."""
     knows: Optional[list[str]] = None
     """The only types on which it is judged, if not all."""
     rule: Optional[RuleScores] = None
     """For a source whose `O` is no opinion."""
+    rater: Optional[Rater] = None
 
 
 @dataclass
@@ -193,7 +217,7 @@ class Attention:
 
 @dataclass
 class ModelFindings:
-    against_consensus: Scores
+    against_consensus: LabelScores
     attention: list[Attention]
     disagreements: int
     """Records in which the model has a label that the consensus lacks."""
@@ -203,7 +227,7 @@ class ModelFindings:
 @dataclass
 class GoldFindings:
     records: int
-    consensus: Scores
+    consensus: LabelScores
     spearman: Optional[float]
     """Between the annotators' estimated F1 and their F1 against gold."""
 
@@ -246,6 +270,8 @@ class Report:
     disagreements: list[Disagreement] = field(default_factory=list)
     departures: Departures = field(default_factory=Departures)
     several_classes: bool = False
+    scale: Optional[dict[str, float]] = None
+    """For ratings: each one's value, the lowest first."""
     corpus: Optional[Corpus] = field(default=None, repr=False, compare=False)
     """The input, which the JSON leaves out."""
 

@@ -29,11 +29,13 @@ def rank_for_relabelling(
     trusted: Sequence[str],
     limit: int,
     weights: Optional[ndarray] = None,
-) -> tuple[list[tuple[int, Optional[float]]], int]:
-    """Up to `limit` records' indices, each with its doubt, and the number of disputed records.
+    spreads: Optional[ndarray] = None,
+) -> list[tuple[int, Optional[float]]]:
+    """Return up to `limit` records' indices, each with its doubt. Those that are disputed come first.
 
     A record that one annotator labelled is doubted as far as its mentions are in the `minority`.
-    `weights` (sources,) says how much each source's vote counts.
+    `weights` (sources,) says how much each source's vote counts. `spreads` (records,) says how far
+    apart each record's ratings lie, and the widest come first.
     """
     votes, ids = meant_labels(consensus.votes), consensus.ids
     weights = np.ones(len(votes.sources)) if weights is None else weights
@@ -57,7 +59,10 @@ def rank_for_relabelling(
     # Many words are rightly labelled in several ways, so their other mentions alone are no reason.
     doubted = by_sentence((1 - sure) * unsettled) + spans >= _LEAST_DOUBT
 
-    order = np.argsort(-doubt / votes.lengths.clip(1), kind="stable")
+    is_disputed = by_sentence(((tally > 0).sum(axis=1) > 1) & unsettled) > 0
+    doubted |= is_disputed
+    by_doubt = -doubt / votes.lengths.clip(1)
+    order = np.lexsort((by_doubt, np.zeros(len(doubt)) if spreads is None else -spreads, ~is_disputed))
     chosen: list[tuple[int, Optional[float]]] = [
         (int(index), float(doubt[index])) for index in order[doubted[order]][:limit]
     ]
@@ -65,7 +70,7 @@ def rank_for_relabelling(
         rest = np.flatnonzero(alone & ~doubted)
         count = min(limit - len(chosen), len(rest))
         chosen += [(int(rest[step * len(rest) // count]), None) for step in range(count)]
-    return chosen, count_disputed(votes)
+    return chosen
 
 
 def count_disputed(votes: Votes) -> int:

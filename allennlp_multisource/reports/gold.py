@@ -6,14 +6,14 @@ from typing import Optional
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.reports.data import Match, Scores
+from allennlp_multisource.reports.data import LabelScores, Match
 from allennlp_multisource.runtime.schemes import Scheme
 
 Pair = tuple[SpanSet, SpanSet]
 """One record's given labels, and the expected ones."""
 
 
-def score_labels(scheme: Scheme, pairs: Iterable[Pair]) -> Optional[Scores]:
+def score_labels(scheme: Scheme, pairs: Iterable[Pair]) -> Optional[LabelScores]:
     """Score labels on the tokens that both sides know. Returns `None` if there are no pairs."""
     scorer, count = Scorer(scheme), 0
     for given, expected in pairs:
@@ -35,7 +35,7 @@ def within_scope(given: SpanSet, expected: SpanSet, scope: Scope, knows: Optiona
     return given, expected if knows is None else expected.only(knows)
 
 
-def scores_of(counts: dict[str, list[int]]) -> Scores:
+def scores_of(counts: dict[str, list[int]]) -> LabelScores:
     """From each type's correct, marked and expected spans."""
     totals = [sum(row[column] for row in counts.values()) for column in range(3)]
-    return Scores(Match.of(*totals), {name: Match.of(*row) for name, row in counts.items() if any(row)})
+    return LabelScores(Match.of(*totals), {name: Match.of(*row) for name, row in counts.items() if any(row)})

@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -13,9 +14,12 @@ from allennlp_multisource.corpus.writers.tools import TOOLS
 from allennlp_multisource.reports import layout, wording
 from allennlp_multisource.reports.data import Report
 from allennlp_multisource.reports.drawing import draw, verdicts
+from allennlp_multisource.reports.queue import judging_queue
 from allennlp_multisource.reports.relabel import relabel_file
 
 _HUES = (255, 55, 150, 335, 200, 95, 295, 20)
+_STYLES = ("report.css", "judge.css")
+_SCRIPTS = ("report.js", "judge_state.js", "judge_view.js", "judge_input.js")
 
 
 def render_json(report: Report) -> bytes:
@@ -41,16 +45,19 @@ def _template() -> jinja2.Template:
         mistake=wording.mistake,
         abridged=wording.abridged,
         interval=wording.interval,
+        signed=wording.signed,
         number="{:,}".format,
     )
     return environment.get_template("report.html")
 
 
+def _joined(names: Iterable[str]) -> str:
+    return "\n".join(files(__package__).joinpath(f"templates/{name}").read_text("utf-8") for name in names)
+
+
 def render_page(report: Report, target: str = "csv") -> bytes:
-    """`target` names the kind of file, one of `relabel.TOOLS`, that the page offers for download."""
-    style, script = (
-        files(__package__).joinpath(f"templates/report.{kind}").read_text("utf-8") for kind in ("css", "js")
-    )
+    """`target` names the kind of file, one of `TOOLS`, that the page offers for download."""
+    style, script = _joined(_STYLES), _joined(_SCRIPTS)
     hues = {
         entry.name: _HUES[number % len(_HUES)] + 17 * (number // len(_HUES))
         for number, entry in enumerate(report.agreement.types)
@@ -61,6 +68,7 @@ def render_page(report: Report, target: str = "csv") -> bytes:
         draw=draw,
         verdicts=verdicts,
         hues=hues,
+        queue=judging_queue(report, hues),
         findings=wording.findings(report),
         style=style,
         script=script,

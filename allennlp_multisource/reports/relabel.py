@@ -15,6 +15,11 @@ def relabel_file(report: Report, target: str) -> bytes:
         record = Record(
             card.tokens, id=card.id, text=card.text, offsets=card.offsets, spans=SpanSet.of(card.consensus)
         )
+        record.span_annotations = {
+            name: SpanSet.of(each.spans, frozenset(each.unknown))
+            for each in card.labellings
+            for name in each.names
+        }
         return Suggestion(
             record.with_tags(report.scheme) if corpus.task.is_flat else record,
             card.number,

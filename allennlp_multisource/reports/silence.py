@@ -18,15 +18,15 @@ from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 def known_types(votes: Votes) -> dict[str, list[str]]:
     """The types on which each source with a scope is judged. A rule's are those that it marks.
 
-    Someone who marks nothing at all is not excused by a scope that was only noticed.
+    Someone who marks nothing at all is not excused by a scope that was only detected.
     """
     if not votes.scopes or votes.scheme is not Scheme.BIO:
         return {}
-    kinds, opinions, known = votes.span_reader.kinds, Opinions(votes, noticed=True), {}
+    kinds, opinions, known = votes.span_reader.kinds, Opinions(votes, detected=True), {}
     marks = np.zeros((len(votes.sources), len(kinds)), bool)
     marks[votes.pair_source[votes.spans.sequence], votes.spans.kind] = True
     for name, scope, knows, marked in zip(votes.sources, opinions.scopes, opinions.knows, marks, strict=True):
-        if scope.knows is not None and (marked.any() or scope.coarse or not scope.noticed):
+        if scope.knows is not None and (marked.any() or scope.coarse or not scope.detected):
             known[name] = list(compress(kinds, marked if scope.abstains else knows))
     return known
 

@@ -112,6 +112,9 @@ def describe_report(report: Report) -> list[str]:
     rows.append(("Method", report.method_summary or report.method))
     if report.shared_records:
         alpha, f1 = decimal(report.agreement.alpha), percent(report.agreement.f1)
+        if (ordinal := report.agreement.ordinal_alpha) is not None:
+            interval = decimal(report.agreement.interval_alpha)
+            alpha = f"{decimal(ordinal)} ordinal, {interval} interval, {alpha} nominal"
         rows.append(("Agreement", f"Krippendorff's alpha {alpha}, pairwise {report.measure} {f1}"))
     lines = [*headed(rows), "", *findings(report)]
     if rated := [_annotator_row(one, report.measure) for one in report.people if one.estimate]:

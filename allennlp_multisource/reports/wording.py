@@ -3,7 +3,7 @@
 from typing import Optional
 
 from allennlp_multisource.documents.findings import listed
-from allennlp_multisource.reports.data import Confusion, Interval, Report, Scores
+from allennlp_multisource.reports.data import Confusion, Interval, LabelScores, Report
 
 NOTHING = "–"
 _FEW_SHARED = 30
@@ -32,7 +32,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
-def partial_credit(scores: Scores, digits: int = 1) -> str:
+def partial_credit(scores: LabelScores, digits: int = 1) -> str:
     """The measures that forgive a wrong edge, or nothing where there are no entities."""
     if scores.token_f1 is None:
         return ""
@@ -94,7 +94,7 @@ def findings(report: Report) -> list[str]:
     return lines
 
 
-def _scored(scores: Scores) -> str:
+def _scored(scores: LabelScores) -> str:
     lenient = partial_credit(scores)
     return percent(scores.overall.f1) + (f" ({lenient})" if lenient else "")
 
@@ -119,20 +119,37 @@ def _on_scopes(report: Report) -> list[str]:
     return lines
 
 
+def signed(value: Optional[float]) -> str:
+    return NOTHING if value is None else f"{value:+.2f}"
+
+
+def _on_bias(report: Report) -> list[str]:
+    """Who rates higher or lower than the others, the furthest first."""
+    biases = [(one.rater.bias, one.name) for one in report.people if one.rater and one.rater.is_biased]
+    lines = []
+    for word, sign in (("higher", 1), ("lower", -1)):
+        own = sorted((each for each in biases if sign * each[0] > 0), key=lambda each: -abs(each[0]))
+        if names := [f"{name} ({signed(bias)})" for bias, name in own]:
+            lines.append(f"Rating {word} than the others, on average: {listed(names, 4)}.")
+    return lines
+
+
 def _on_agreement(report: Report) -> list[str]:
-    unit, alpha = report.unit, report.agreement.alpha
+    unit, alpha = report.unit, report.agreement.headline
     if not report.disputed:
         return [
             f"The annotators agree on every label of the {counted(report.shared_records, unit)} they share."
         ]
     # Krippendorff's own thresholds: rely on data from 0.8, draw tentative conclusions from 0.667.
     verdict = "low" if alpha is None or alpha < 0.667 else "moderate" if alpha < 0.8 else "high"
+    kind = "" if report.agreement.ordinal_alpha is None else "ordinal "
     lines = [
-        f"Agreement is {verdict} (alpha {decimal(alpha)}): annotators differ on {report.disputed:,} of the "
-        f"{counted(report.shared_records, unit)} they share."
+        f"Agreement is {verdict} ({kind}alpha {decimal(alpha)}): annotators differ on "
+        f"{report.disputed:,} of the {counted(report.shared_records, unit)} they share."
     ]
     if report.shared_records < _FEW_SHARED:
         lines.append(f"With so few shared {unit}s, every figure here is rough.")
+    lines += _on_bias(report)
     types = sorted(
         (entry.f1, entry.name) for entry in report.agreement.types if entry.f1 is not None and entry.count
     )

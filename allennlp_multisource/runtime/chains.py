@@ -14,7 +14,7 @@ _WIDEST_GAP = 200.0
 
 
 class ChainScores:
-    """The `Scores` of emissions (rows, length, tags) and of transitions, for all rows or for each.
+    """The `TagScores` of emissions (rows, length, tags) and of transitions, for all rows or for each.
 
     Inside, rows are the last axis, along which NumPy is fast.
     """

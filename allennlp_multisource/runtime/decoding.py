@@ -12,7 +12,7 @@ from .windows import Windowing, Windows
 SourceWeights = dict[str, float]
 
 
-class Scores(Protocol):
+class TagScores(Protocol):
     """What a model makes of a batch of windows."""
 
     @property
@@ -30,7 +30,7 @@ class Scores(Protocol):
         """For each row of (window, start, end): that the path is right there, and the span no longer."""
 
 
-Measure = Callable[[Scores], ndarray]
+Measure = Callable[[TagScores], ndarray]
 """A number for each position of a batch, of shape (windows, length)."""
 
 
@@ -49,14 +49,14 @@ class BestTags(NamedTuple):
     """By text: the mean over its windows."""
 
 
-def chance_of_error(scores: Scores) -> ndarray:
+def chance_of_error(scores: TagScores) -> ndarray:
     """The probability that even the likeliest tag is wrong."""
     return 1 - scores.marginals().max(2)
 
 
 def best_tags(
     bounds: ndarray,
-    score: Callable[[Windows], Scores],
+    score: Callable[[Windows], TagScores],
     windowing: Windowing,
     limit: BatchLimit,
     measure: Optional[Measure] = None,

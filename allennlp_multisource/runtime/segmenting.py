@@ -8,14 +8,14 @@ import numpy as np
 from numpy import ndarray
 
 from .characters import Kind, fold_codes, from_codes, kinds_of, to_codes
-from .decoding import BatchLimit, Measure, Scores, best_tags
+from .decoding import BatchLimit, Measure, TagScores, best_tags
 from .gaps import CUT
 from .results import Prediction
 from .windows import Overlapping, Windows
 
 FixGaps = Callable[[ndarray, ndarray], ndarray]
 """From folded characters and the places that must start a word, to each character's gap."""
-ScoreCharacters = Callable[[ndarray, ndarray, ndarray], Scores]
+ScoreCharacters = Callable[[ndarray, ndarray, ndarray], TagScores]
 """Takes folded characters (windows, length), their lengths (windows,) and their gaps (windows, length)."""
 
 
@@ -71,7 +71,7 @@ class Segmenting(NamedTuple):
         folded = fold_codes(codes)
         gaps = self.fix_gaps(folded, np.flatnonzero(np.diff(places, prepend=-2) > 1))
 
-        def score_windows(batch: Windows) -> Scores:
+        def score_windows(batch: Windows) -> TagScores:
             read = batch.places  # (windows, length)
             own_gaps = gaps.take(read, mode="clip").astype(np.int64)
             own_gaps[:, 0] = CUT  # a window may start inside a word, but that part of it is not kept

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Optional, Union
 import numpy as np
 from numpy import ndarray
 
-from .decoding import BatchLimit, BestTags, Measure, Scores, best_tags, chance_of_error
+from .decoding import BatchLimit, BestTags, Measure, TagScores, best_tags, chance_of_error
 from .results import FoundSpan, Prediction
 from .schemes import Scheme
 from .spans import SpanReader
 from .tokenizing import Offsets, characters, sentence_starts, tokenize, wrapped_lines
 from .windows import BetweenSpans, Windows
 
-ScoreSentences = Callable[[list[list[str]]], Scores]
+ScoreSentences = Callable[[list[list[str]]], TagScores]
 
 
 class Sentence(NamedTuple):
@@ -115,7 +115,7 @@ class Tagging:
             wholes.append(whole)
             words += whole.words
 
-        def score_windows(batch: Windows) -> Scores:
+        def score_windows(batch: Windows) -> TagScores:
             edges = zip(batch.start.tolist(), batch.end.tolist(), strict=True)
             return score([words[start:end] for start, end in edges])
 
@@ -125,7 +125,7 @@ class Tagging:
         )
         return wholes, np.cumsum([0, *(len(each.words) for each in wholes)]), best
 
-    def _span_confidences(self, scores: Scores) -> ndarray:
+    def _span_confidences(self, scores: TagScores) -> ndarray:
         """Each span's probability, at its first word."""
         count, length = scores.path.shape
         rows, starts, sizes, _ = self.reader.read(scores.path.ravel(), np.full(count, length))

@@ -5,7 +5,7 @@ import logging
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional, TextIO
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from allennlp.training.metric_tracker import MetricTracker
 from overrides import overrides
 
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.files.progress import progress
 from allennlp_multisource.training import processes
 
 logger = logging.getLogger(__name__)
@@ -31,6 +32,8 @@ class EpochTrainer(GradientDescentTrainer):
     atomically, holds both the latest state and the best weights.
     """
 
+    watcher: Optional[TextIO] = None
+    """Where one bar for the whole phase is drawn, for a caller who has silenced AllenNLP's own."""
     _epochs_completed: int
     _should_validate_this_epoch: bool
 
@@ -43,6 +46,8 @@ class EpochTrainer(GradientDescentTrainer):
             callback.on_start(self, is_primary=self._primary)
         if self._epochs_completed:  # `should_validate_callback` starts as if this were the first epoch
             self._should_validate_this_epoch = validates
+        steps = (self._num_epochs - self._epochs_completed) * len(self.data_loader)
+        self._bar = progress(None, name, total=steps, file=self.watcher, disable=self.watcher is None)
         while self._epochs_completed < self._num_epochs and not tracker.should_stop_early():
             epoch, started = self._epochs_completed, time.perf_counter()
             torch.manual_seed(
@@ -71,6 +76,7 @@ class EpochTrainer(GradientDescentTrainer):
                 callback.on_epoch(self, metrics=metrics, epoch=epoch, is_primary=self._primary)
             self._epochs_completed, self._batches_in_epoch_completed = epoch + 1, 0
             processes.save(self._state() | {"best": best, "metrics": metrics}, checkpoint)
+        self._bar.close()
         for callback in self._callbacks:
             callback.on_end(self, metrics=metrics, epoch=metrics.get("epoch"), is_primary=self._primary)
         if best is not None:
@@ -135,6 +141,7 @@ class EpochTrainer(GradientDescentTrainer):
     @overrides(check_signature=False)
     def batch_outputs(self, batch: dict[str, Any], for_training: bool) -> dict[str, Any]:
         outputs = super().batch_outputs(batch, for_training)
+        self._bar.update(for_training)
         if not torch.isfinite(outputs["loss"]):
             raise DivergedError(
                 f"{self._phase_name}, epoch {self._epochs_completed + 1}: the loss is "

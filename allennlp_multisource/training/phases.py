@@ -124,8 +124,14 @@ class TrainingPhase(Phase):
             return self.validation_metric
         crowd = not all(example_of(instance).has_gold for instance in context.validation)
         known = {source for each in context.labelled for source in example_of(each).record.annotations}
-        heard = any(known.intersection(example_of(each).record.annotations) for each in context.validation)
-        return "+source-fit" if crowd and heard and type(self.supervision) is Supervision else "+score"
+        has_known_source = any(
+            known.intersection(example_of(each).record.annotations) for each in context.validation
+        )
+        return (
+            "+source-fit"
+            if crowd and has_known_source and type(self.supervision) is Supervision
+            else "+score"
+        )
 
     def _callbacks(
         self, context: Context, validation: list[Instance], epochs: int

@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, Optional, Union
+from unittest.mock import patch
 
 from allennlp.commands import train
 from allennlp.common import Params, params
 from allennlp.models import Model
 
 from allennlp_multisource.files import PathLike
+from allennlp_multisource.files.progress import is_watched
 from allennlp_multisource.models.archives import PLUGIN
+from allennlp_multisource.training.epochs import EpochTrainer
 
 
 class _Discard:
@@ -48,12 +51,19 @@ def train_config(
     folder: PathLike,
     overrides: Optional[dict[str, Any]] = None,
     recover: bool = False,
+    progress: bool = False,
 ) -> Optional[Model]:
-    """Train without printing. The log is in the run's folder."""
+    """Train without printing, but for a `progress` bar if asked. The log is in the run's folder."""
     importlib.import_module(PLUGIN)
     if not isinstance(config, dict):
         config = Params.from_file(config).as_dict(quiet=True)
     settings = Params(params.with_overrides(config, overrides or {})).duplicate()
     discard: Any = _Discard()
-    with own_logging(), redirect_stdout(discard), redirect_stderr(discard):
+    watcher = sys.stderr if progress and is_watched() else None
+    with (
+        own_logging(),
+        patch.object(EpochTrainer, "watcher", watcher),
+        redirect_stdout(discard),
+        redirect_stderr(discard),
+    ):
         return train.train_model(settings, Path(folder), recover=recover, include_package=[PLUGIN])

@@ -30,7 +30,7 @@ def news():
 
 @pytest.fixture
 def reread(tmp_path):
-    """The sources' labels as a user's file gives them, so that rules and scopes are noticed."""
+    """The sources' labels as a user's file gives them, so that rules and scopes are detected."""
 
     def read(records, scheme=Scheme.BIO):
         api.write(
@@ -198,8 +198,8 @@ SPOILED = {
     ("kind", "error"),
     [
         ("unlabelled", "unfinished"),
-        ("half labelled", "--empty-labels unseen"),
-        ("other names", "PERSON=PER"),
+        ("half labelled", 'empty_labels="unseen"'),
+        ("other names", '"PERSON": "PER"'),
         ("lower case", None),
         ("without a type", None),
     ],

@@ -61,7 +61,7 @@ def test_it_says_what_each_source_can_say(tmp_path, capsys):
     main(["check", str(path), "--abstains", "rule"])
     scopes = [line[13:] for line in capsys.readouterr().out.splitlines() if line.startswith("Scope:")]
     assert "rule: O is no opinion (declared)" in scopes
-    assert any(scope.startswith("places: O ") and scope.endswith("(noticed)") for scope in scopes)
+    assert any(scope.startswith("places: O ") and scope.endswith("(detected)") for scope in scopes)
 
 
 def test_a_name_cannot_drive_the_terminal_or_forge_a_line(tmp_path, capsys):

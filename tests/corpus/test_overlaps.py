@@ -13,6 +13,7 @@ from allennlp_multisource.cli.main import main
 from allennlp_multisource.corpus.writers.native import documents_to_json
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
+from tests.reports.pages import all_checked
 
 INPUTS = Path(__file__).parents[2] / "fixtures" / "inputs"
 EXPECTED = json.loads((INPUTS / "overlap" / "expected.json").read_text())
@@ -37,8 +38,9 @@ def by_source(corpus):
 def test_each_tools_export(name):
     case, path = EXPECTED[name], INPUTS / "overlap" / name
     if "error" in case:
-        with pytest.raises(InputError, match=case["error"][0]):
+        with pytest.raises(InputError) as refusal:
             api.read(path)
+        assert case["error"][0] in refusal.value.with_flags
     expected = case.get("labels") or {source: sorted(spans) for source, spans in case["spans"].items()}
     assert by_source(api.read(path, **case.get("with", {}))) == expected
 
@@ -96,7 +98,7 @@ def test_a_tools_tasks_come_back_once_they_are_accepted(save, tmp_path, first, a
 
 def test_conll_refuses_overlaps_and_names_what_works(read, tmp_path):
     line = [{"text": "New York", "spans": [[0, 8, "X"], [4, 8, "Y"]]}]
-    with pytest.raises(InputError, match=r"input:1.*jsonl.*--overlaps longest"):
+    with pytest.raises(InputError, match=r'input:1.*jsonl.*overlaps="longest"'):
         api.write(read(line), tmp_path / "out.conll")
     api.write(read(line, overlaps="longest"), tmp_path / "out.conll")
     assert (tmp_path / "out.conll").read_text() == "New\tB-X\nYork\tI-X\n\n"
@@ -176,6 +178,7 @@ def test_every_command_takes_them(name, tmp_path, monkeypatch, capsys):
         main(["report", export, "--gold", "gold.jsonl", "-o", "report.html", "--relabel", "expert.csv"]) == 0
     )
     assert "the consensus has F1 100.0" in capsys.readouterr().out
+    (tmp_path / "expert.csv").write_bytes(all_checked((tmp_path / "expert.csv").read_bytes()))
     assert main(["aggregate", export, "expert.csv", "--trusted", "expert", "-o", "second.jsonl"]) == 0
     assert (
         main(["aggregate", export, "--method", "majority", "--tune", "gold.jsonl", "-o", "tuned.jsonl"]) == 0

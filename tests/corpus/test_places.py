@@ -19,6 +19,7 @@ from allennlp_multisource.documents.counting import scheme_of
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.errors import InputError
 from tests.aggregators.crowds import crowd
+from tests.reports.pages import all_checked
 
 TEXT = "😀 Ada Quill left Oslo-West early.\nThanks. Bob didn't stay in Rome for long. Thanks."
 BOB = "Bob didn't stay in Rome for long."
@@ -266,7 +267,12 @@ def test_every_task_comes_back_from_every_tool(task, tool, tmp_path):
     tasks = [
         Suggestion(replace(corpus.records[number - 1], tags=tags), number) for number, tags in chosen.items()
     ]
-    content = tasks_file(tasks, tool, corpus).decode().replace('"predictions"', '"annotations"')
+    content = tasks_file(tasks, tool, corpus)
+    content = (
+        (all_checked(content) if tool == "csv" else content)
+        .decode()
+        .replace('"predictions"', '"annotations"')
+    )
     (tmp_path / "eve").write_text(content.replace('"meta"', '"answer": "accept", "meta"'))
     back = read_corpus(
         [tmp_path / "crowd.jsonl", tmp_path / "eve"],

@@ -94,7 +94,7 @@ def corpora(draw):
 def test_what_is_written_is_read_back(tmp_path, suffix, records):
     write_corpus(records, tmp_path / f"out.{suffix}")
     corpus = read_corpus(tmp_path / f"out.{suffix}")
-    assert [replace(record, scopes={}) for record in corpus.records] == records  # scopes may be noticed
+    assert [replace(record, scopes={}) for record in corpus.records] == records  # scopes may be detected
     assert set(corpus.warning_counts()) <= {"empty cells but no O"}
 
 

@@ -65,7 +65,7 @@ def test_a_document_without_the_layer_has_no_entities(name):
 
 def test_layers_are_not_mixed():
     assert api.read(COMMANDS / "inception_no_entities").records[1].annotations["lee"] == ["O"] * 3
-    with pytest.raises(InputError, match=r"Sentiment.*--label-field NamedEntity\.value"):
+    with pytest.raises(InputError, match=r'Sentiment.*label_field="NamedEntity\.value"'):
         api.read(COMMANDS / "inception_other_layer")
 
 

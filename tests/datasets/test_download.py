@@ -1,12 +1,14 @@
 import functools
+import gzip
 import hashlib
 import threading
+import zipfile
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from allennlp_multisource.cli.main import main
-from allennlp_multisource.datasets import download
+from allennlp_multisource.datasets import download, glove
 from allennlp_multisource.datasets.locate import SAMPLES, locate
 from allennlp_multisource.errors import InputError
 
@@ -29,7 +31,9 @@ def fetch(tmp_path, monkeypatch):
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield lambda: main(["download", "btc", "--mirror", f"http://127.0.0.1:{server.server_port}"])
+        yield lambda name="btc": main(
+            ["download", name, "--mirror", f"http://127.0.0.1:{server.server_port}"]
+        )
         server.shutdown()
 
 
@@ -64,6 +68,16 @@ def test_with_the_variable_set_a_missing_corpus_is_an_error(tmp_path, monkeypatc
     monkeypatch.setenv("MULTISOURCE_DATA", str(tmp_path))
     with pytest.raises(InputError, match="allennlp-multisource download amt"):
         locate("corpus:amt/answers.txt")
+
+
+def test_glove_is_taken_out_of_its_archive_and_checked(fetch, tmp_path, monkeypatch, capsys):
+    vectors = b"the 0.1 0.2\n"
+    with zipfile.ZipFile(tmp_path / "served" / glove.ARCHIVE, "w") as archive:
+        archive.writestr(glove.MEMBER, vectors)
+    assert fetch("glove") == 1 and "SHA-256" in capsys.readouterr().err
+    monkeypatch.setattr(glove, "SHA256", hashlib.sha256(vectors).hexdigest())
+    assert fetch("glove") == 0
+    assert gzip.decompress(locate("corpus:glove/glove.6B.100d.txt.gz").read_bytes()) == vectors
 
 
 def test_a_licensed_corpus_is_explained(capsys):

@@ -1,5 +1,7 @@
 """A report of every kind, from generated data."""
 
+import csv
+import io
 from dataclasses import replace
 
 from allennlp_multisource.corpus.corpus import Corpus
@@ -23,19 +25,35 @@ def named(report, name):
     return next(annotator for annotator in report.annotators if annotator.name == name)
 
 
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def as_csv(rows):
+    writer = csv.DictWriter(stream := io.StringIO(), list(rows[0]))
+    writer.writeheader()
+    writer.writerows(rows)
+    return stream.getvalue().encode()
+
+
+def all_checked(content):
+    """A spreadsheet for relabelling, once someone has confirmed every record."""
+    return as_csv([row | {"checked": "x"} for row in rows_of(content)])
+
+
 def scoped(corpus, **scopes):
     for record in corpus.records:
         record.scopes = {name: scope for name, scope in scopes.items() if name in record.annotations}
     return corpus
 
 
-def with_rule_and_specialist(noticed=False):
+def with_rule_and_specialist(detected=False):
     """Beside a crowd, a gazetteer of one place and someone who marks only people, and the true tags."""
     corpus, truth = crowd("entities", 150, {"ana": 0.05, "ben": 0.05, "cai": 0.1})
     for record, tags in zip(corpus.records, truth, strict=True):
         record.annotations["gazetteer"] = ["B-LOC" if word == "Holm" else "O" for word in record.tokens]
         record.annotations["people"] = [tag if tag.endswith("PER") else "O" for tag in tags]
-    rule, specialist = (Scope(knows=frozenset(types), noticed=noticed) for types in ([], ["PER"]))
+    rule, specialist = (Scope(knows=frozenset(types), detected=detected) for types in ([], ["PER"]))
     return scoped(corpus, gazetteer=rule, people=specialist), truth
 
 

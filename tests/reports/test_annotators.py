@@ -84,9 +84,9 @@ def test_a_rule_is_judged_by_coverage_precision_and_conflicts():
     assert "Coverage  Precision  Conflicts" in "\n".join(describe_report(report))
 
 
-@pytest.mark.parametrize("noticed", [False, True])
-def test_a_gazetteer_and_a_specialist_are_not_blamed_for_what_they_do_not_know(noticed):
-    corpus, truth = with_rule_and_specialist(noticed)
+@pytest.mark.parametrize("detected", [False, True])
+def test_a_gazetteer_and_a_specialist_are_not_blamed_for_what_they_do_not_know(detected):
+    corpus, truth = with_rule_and_specialist(detected)
     report = build_report(corpus, gold=as_gold(truth))
     assert not report.flagged
     assert not find_habits(Votes.from_records(corpus.records, corpus.scheme), [])
@@ -110,7 +110,7 @@ def test_a_noticed_scope_does_not_excuse_marking_nothing():
     corpus, _ = crowd("entities", 60, {"ana": 0.0})
     for record in corpus.records:
         record.annotations["idle"] = ["O"] * record.length
-    report = build_report(scoped(corpus, idle=replace(RULE, noticed=True)))
+    report = build_report(scoped(corpus, idle=replace(RULE, detected=True)))
     assert [(one.name, one.flag) for one in report.flagged] == [("idle", "marks almost nothing")]
 
 

@@ -8,10 +8,12 @@ from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.writers.tools import choose_tool
 from allennlp_multisource.documents.record import Record
+from allennlp_multisource.errors import InputError
 from allennlp_multisource.reports.building import build_report
 from allennlp_multisource.reports.relabel import relabel_file
 from allennlp_multisource.runtime.schemes import Scheme
 from tests.aggregators.crowds import crowd
+from tests.reports.pages import all_checked, as_csv, rows_of
 
 TEXT = "😀 Ada  Quill left."
 RECORD = Record(
@@ -45,7 +47,7 @@ def test_doccano_and_prodigy_get_character_spans(report):
 @pytest.mark.parametrize("task", ["entities", "tags", "segmentation", "documents"])
 def test_a_spreadsheet_reads_back_as_the_consensus(task, tmp_path):
     report = build_report(crowd(task, 30, {"ana": 0.2, "ben": 0.5})[0], limit=6)
-    (tmp_path / "again.csv").write_bytes(relabel_file(report, "csv"))
+    (tmp_path / "again.csv").write_bytes(all_checked(relabel_file(report, "csv")))
     records = read_corpus(tmp_path / "again.csv").records
     assert [report.scheme.spans(record.tags) for record in records] == [
         each.consensus for each in report.relabel
@@ -57,7 +59,24 @@ def test_no_cell_is_a_formula():
     record = Record(tokens=words, annotations={"kim": ["=x"] * 8, "lee": ["y"] * 8}, id="=id")
     content = relabel_file(build_report(Corpus([record], Scheme.PLAIN), method="mvt"), "csv")
     rows = list(csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")))[1:]
-    assert rows == [["'=id", word if word == words[-1] else f"'{word}", "'=x"] for word in words]
+    shown = ["'=x", "", "'=x", "'=x", "y"]
+    assert rows == [["'=id", word if word == words[-1] else f"'{word}", *shown] for word in words]
+
+
+@pytest.mark.parametrize("task", ["entities", "documents"])
+def test_only_the_records_that_were_looked_at_come_back(task, tmp_path):
+    corpus, _ = crowd(task, 30, {"ana": 0.2, "ben": 0.5})
+    rows = rows_of(relabel_file(build_report(corpus, limit=6), "csv"))
+    assert {"given: ana", "given: ben"} < set(rows[0])
+    (path := tmp_path / "expert.csv").write_bytes(as_csv(rows))
+    with pytest.raises(InputError, match="no record is changed or marked"):
+        read_corpus(path)
+
+    label = "tag" if task == "entities" else "label"
+    rows[0]["checked"] = "x"
+    rows[-1][label] = "B-NEW" if task == "entities" else "new"
+    path.write_bytes(as_csv(rows))
+    assert [record.id for record in read_corpus(path).records] == [rows[0]["id"], rows[-1]["id"]]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from allennlp.data import DatasetReader, Vocabulary
 from allennlp_multisource import api, plugin  # noqa: F401
 from allennlp_multisource.aggregators import make_aggregator
 from allennlp_multisource.data.consensus import with_consensus
-from allennlp_multisource.data.example import Answers, names_in
+from allennlp_multisource.data.example import SourceTags, names_in
 from allennlp_multisource.data.fields import OTHER_TYPE_WEIGHT, UNFIRED_WEIGHT, collate, example_of
 from allennlp_multisource.datasets.shipped import config_folder
 from allennlp_multisource.documents.scopes import Scope
@@ -109,7 +109,7 @@ def test_noticed_scopes_count_only_when_asked_for(corpora):
 
 def test_a_prediction_is_scored_in_the_sources_own_terms():
     scope = Scope(frozenset({"PER"}), (("PER", ("actor", "poet")),))
-    answers = Answers("news", ["B-PER", "O", "O", "B-PER", None], scope)
+    answers = SourceTags("news", ["B-PER", "O", "O", "B-PER", None], scope)
     predicted = ["B-poet", "B-LOC", "B-actor", "B-LOC", "B-LOC"]
     assert as_answered(predicted, answers) == ["B-PER", "O", "B-actor", "B-LOC", "B-LOC"]
 

@@ -40,7 +40,7 @@ class Automatic(Aggregator):
     """
 
     fitted = ("partners", "lesser")
-    noticed = True
+    detected = True
     witness: Optional[Witness] = None
 
     def __init__(self, trusted: Sequence[str] = ()) -> None:
@@ -120,7 +120,7 @@ class Automatic(Aggregator):
             )
         noise, unit = float(self.model.disagreement), "spans" if votes.scheme is Scheme.BIO else "labels"
         used = "by their skill"
-        if isinstance(self.model, ClassModel) and Opinions(votes, noticed=True).abstains.all():
+        if isinstance(self.model, ClassModel) and Opinions(votes, detected=True).abstains.all():
             used = "as rules, the narrow ones the most"
         elif votes.tokens is not None and (weight := self.model.text_weight) > 0.02:
             used += f", and drew{' a little' * (weight < 0.5)} on the words' other mentions"

@@ -106,11 +106,11 @@ class Candidates:
         read = (self.touched + self.passed)[:, sources]
         return (given.T @ given).toarray(), (self.marked[:, sources].T @ read).toarray()
 
-    def fragments(self, heard: ndarray) -> ndarray:
+    def fragments(self, voting: ndarray) -> ndarray:
         """(candidates,) whether it lies inside a longer mark, and no source but a rule gave it."""
         touches = self.touches
-        inside = self.by_source(1.0 * ((touches.of_candidate == 1) & ~touches.exact)) @ heard
-        return (inside > 0) & (self.marked @ (heard & ~self.marks.abstains) == 0)
+        inside = self.by_source(1.0 * ((touches.of_candidate == 1) & ~touches.exact)) @ voting
+        return (inside > 0) & (self.marked @ (voting & ~self.marks.abstains) == 0)
 
     @cached_property
     def tokens(self) -> sparse.csr_matrix:

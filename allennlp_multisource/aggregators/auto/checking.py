@@ -69,11 +69,13 @@ def hold_contest(votes: Votes, trusted: ndarray, make: Callable[[], Aggregator])
     truth = np.full(votes.size, -1)
     truth[votes.label_position[is_hidden]] = votes.labels[is_hidden]
     rest = votes.only_pairs(~hidden)
+    if not len(rest.spans.start):  # the hidden answers had the only labels
+        return None
     model = make().fit(rest)
 
     reader, knows = votes.span_reader, np.ones((len(votes.lengths), len(votes.span_reader.kinds)), bool)
     if votes.scheme is Scheme.BIO:
-        knows[votes.pair_sentence[hidden]] = Opinions(votes, noticed=True).knows[votes.pair_source[hidden]]
+        knows[votes.pair_sentence[hidden]] = Opinions(votes, detected=True).knows[votes.pair_source[hidden]]
     wanted = reader.read(truth, votes.lengths)
     length_at, kind_at = np.zeros((2, votes.size), int)
     length_at[wanted.start], kind_at[wanted.start] = wanted.length, wanted.kind
@@ -108,7 +110,7 @@ def _choose_hidden(votes: Votes, trusted: ndarray) -> ndarray:
     else:
         open_records = depth > 2 - ~spared
         eligible = (
-            ~Opinions(votes, noticed=True).abstains[votes.pair_source] & open_records[votes.pair_sentence]
+            ~Opinions(votes, detected=True).abstains[votes.pair_source] & open_records[votes.pair_sentence]
         )
     shuffled = chance.permutation(np.flatnonzero(eligible))
     hidden = np.zeros(len(eligible), bool)

@@ -48,7 +48,7 @@ class ClassModel(Aggregator):
         "defaults",
         "disagreement",
     )
-    noticed, models_errors = True, False
+    detected, models_errors = True, False
     text_weight = 0.0
 
     def __init__(self, trusted: Sequence[str] = (), reads_text: bool = True) -> None:
@@ -64,7 +64,7 @@ class ClassModel(Aggregator):
         self.disagreement = np.zeros(())  # the share of pairs of labels that differ
 
     def _fit(self, votes: Votes) -> None:
-        opinions, ruled_out = Opinions(votes, noticed=True), self._ruled_out(votes)
+        opinions, ruled_out = Opinions(votes, detected=True), self._ruled_out(votes)
         self.defaults = _defaults(opinions)
         seen, tally = self._annotators(opinions), opinions.tally(1.0 * ~opinions.abstains)
         depth = seen.matrix.sum(axis=1).A  # (documents, 1)
@@ -136,7 +136,7 @@ class ClassModel(Aggregator):
                 self.rule_weights = np.exp(self.rule_odds)
 
     def _predict(self, votes: Votes) -> Consensus:
-        opinions, ruled_out = Opinions(votes, noticed=True), self._ruled_out(votes)
+        opinions, ruled_out = Opinions(votes, detected=True), self._ruled_out(votes)
         seen = self._annotators(opinions)
         depth = seen.matrix.sum(axis=1).A1
         scores = self._evidence(opinions, seen)

@@ -43,14 +43,14 @@ def doubt_at(noise: float) -> float:
 
 def gather(
     candidates: Candidates,
-    heard: ndarray,
+    voting: ndarray,
     skills: Skills,
     text: Mapping[str, ndarray],
     means: ndarray,
     noise: float,
 ) -> dict[str, ndarray]:
-    """From the sources in the mask `heard`, `Text.features`, the `CENTRED` means and `disagreement`."""
-    evidence, support = skills.evidence(candidates, heard), candidates.support(1.0 * heard)
+    """From the sources in the mask `voting`, `Text.features`, the `CENTRED` means and `disagreement`."""
+    evidence, support = skills.evidence(candidates, voting), candidates.support(1.0 * voting)
     entity = logsumexp(evidence, axis=1, keepdims=True)
     kind, entity = np.maximum(evidence - entity, -30.0), entity.clip(-60.0, 60.0)
     overlong = np.maximum(np.log(candidates.length / _OVERLONG)[:, None] - skills.log_length, 0)
@@ -60,7 +60,7 @@ def gather(
         "odds": entity / 4,
         "unmarked": unmarked,
         "given": 1.0 * (support > 0),
-        "fragment": 3.0 * candidates.fragments(heard)[:, None],
+        "fragment": 3.0 * candidates.fragments(voting)[:, None],
     }
     noisy = {
         **shared,
@@ -71,7 +71,7 @@ def gather(
         **{f"unmarked {name}": text[name] * unmarked for name in ("word", "phrase")},
         **{f"{name} type": text[f"{name} type"] for name in ("word", "shape", "neighbour", "outline")},
     }
-    careful = {**shared, "type": kind, "outvoted": 5 * np.minimum(2 * skills.outvoted(candidates, heard), 1)}
+    careful = {**shared, "type": kind, "outvoted": 5 * np.minimum(2 * skills.outvoted(candidates, voting), 1)}
     doubt = doubt_at(noise)
     return {
         **{name: doubt * values for name, values in noisy.items()},

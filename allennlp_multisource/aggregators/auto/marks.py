@@ -13,7 +13,7 @@ class Marks:
     """In the order of `votes.labels`. An *answer* is an entity type, or after those, a coarse type."""
 
     def __init__(self, votes: Votes) -> None:
-        opinions, kinds = Opinions(votes, noticed=True), votes.span_reader.kinds
+        opinions, kinds = Opinions(votes, detected=True), votes.span_reader.kinds
         coarse = [fine[0][:2] + "\0".join(("", *(tag[2:] for tag in fine))) for fine in votes.coarse_tags]
         reader = SpanReader(Scheme.BIO, [*votes.tags, *coarse])
         self.votes, self.abstains = votes, opinions.abstains

@@ -47,7 +47,7 @@ class Skills:
     counts: ndarray  # (cells, kinds) how often each was given for a true span of each type
 
     @classmethod
-    def assumed(cls, candidates: Candidates, heard: ndarray, words: Clue) -> "Skills":
+    def assumed(cls, candidates: Candidates, voting: ndarray, words: Clue) -> "Skills":
         """Every source as a fair annotator, but for one whose marks fall on any words alike."""
         marks = candidates.marks
         sources, kinds = marks.knows.shape
@@ -59,14 +59,14 @@ class Skills:
             (1 - _PRECISION * sense) * rate,
             rate * _PRECISION / _RECALL,
             np.zeros(kinds),
-            _independence(candidates, heard),
+            _independence(candidates, voting),
             marks.cells,
             np.zeros((len(marks.cells), kinds)),
         )
 
-    def evidence(self, candidates: Candidates, heard: ndarray) -> ndarray:
-        """(candidates, kinds), from the sources in the mask `heard`."""
-        marks, touches, weight = candidates.marks, candidates.touches, self.independence * heard
+    def evidence(self, candidates: Candidates, voting: ndarray) -> ndarray:
+        """(candidates, kinds), from the sources in the mask `voting`."""
+        marks, touches, weight = candidates.marks, candidates.touches, self.independence * voting
         silences = candidates.passed @ (weight[:, None] * marks.knows * np.log1p(-self.recall))
         source, answer = np.divmod(marks.cells, len(marks.meaning))  # each (cells,)
         shares = self.density / self.density.sum()
@@ -90,9 +90,9 @@ class Skills:
         marking = np.bincount(touches.candidate, each * weight[touches.source], candidates.size)
         return np.log(self.density / decoys) + silences + types + (marking - ways)[:, None]
 
-    def outvoted(self, candidates: Candidates, heard: ndarray) -> ndarray:
+    def outvoted(self, candidates: Candidates, voting: ndarray) -> ndarray:
         """From 0 to 1, how far those who would have noticed a span outnumber those who marked any of it."""
-        weight = self.independence * heard
+        weight = self.independence * voting
         against = candidates.passed @ (weight[:, None] * candidates.marks.knows * self.recall)
         marking = (candidates.touched @ weight)[:, None]
         return np.maximum(against - marking, 0) / (against + 1e-9)  # (candidates, kinds)
@@ -153,13 +153,13 @@ def _sense(candidates: Candidates, words: Clue) -> ndarray:
     return (2 * (lifts + _NO_LIFT) / (max(lifts.max(), 0) + _NO_LIFT)).clip(0.05, 1.0)
 
 
-def _independence(candidates: Candidates, heard: ndarray) -> ndarray:
+def _independence(candidates: Candidates, voting: ndarray) -> ndarray:
     """One over the number of sources that give a typical mark of this one only because they repeat it.
 
     Two sources repeat each other so far as nearly all the marks of one are the other's too.
     """
     total = candidates.marked.sum(axis=0).A1
-    busy = np.flatnonzero(heard & (total >= _COPY_LEAST))
+    busy = np.flatnonzero(voting & (total >= _COPY_LEAST))
     both, could = candidates.shared_marks(busy)  # each (busy, busy)
     copies = (both / (np.minimum(could, could.T) + 1)) ** _COPY_POWER * both / total[busy, None]
     np.fill_diagonal(copies, 1.0)

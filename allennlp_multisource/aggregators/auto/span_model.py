@@ -30,6 +30,7 @@ from allennlp_multisource.aggregators.base import Aggregator
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.tokens.lexicon import Clue, Words
 from allennlp_multisource.aggregators.votes import Votes
+from allennlp_multisource.files.progress import progress
 
 _ITERATIONS = 8
 _CERTAIN = 200.0
@@ -63,7 +64,7 @@ class SpanModel(Aggregator):
     """
 
     fitted = ("phrases", "corrections")
-    noticed, models_errors = True, False
+    detected, models_errors = True, False
 
     def __init__(
         self,
@@ -87,14 +88,14 @@ class SpanModel(Aggregator):
         return doubt_at(self.disagreement)
 
     def _fit(self, votes: Votes) -> None:
-        marks, heard, nothing = Marks(votes), ~votes.select(self.trusted), np.zeros(0, np.int64)
+        marks, voting, nothing = Marks(votes), ~votes.select(self.trusted), np.zeros(0, np.int64)
         marked, words = Candidates(marks, nothing, nothing), _words(votes)
-        skills, clamp = Skills.assumed(marked, heard, words.lower), self._clamp(marked)
+        skills, clamp = Skills.assumed(marked, voting, words.lower), self._clamp(marked)
         # Rules share words, and would confirm each other. So two people who read the text judge alone.
-        people = heard & ~marks.abstains
+        people = voting & ~marks.abstains
         judged = marks.abstains.any() & ((marked.touched + marked.passed) @ people > 1.5)
-        for _ in range(_ITERATIONS):
-            evidence = skills.evidence(marked, heard)
+        for _ in progress(range(_ITERATIONS), "Weighing the sources"):
+            evidence = skills.evidence(marked, voting)
             if judged.any():
                 evidence[judged] = skills.evidence(marked, people)[judged]
             skills = skills.updated(marked, marked.segments.marginals(_bounded(evidence) + clamp).chosen)
@@ -111,7 +112,7 @@ class SpanModel(Aggregator):
 
     def _score(self, marks: Marks, words: Words, skills: Optional[Skills] = None) -> Scored:
         """With `skills`, each round is learned on the way. Without, those that were fitted are used."""
-        votes, heard = marks.votes, ~marks.votes.select(self.trusted)
+        votes, voting = marks.votes, ~marks.votes.select(self.trusted)
         finder = Phrases(words)
         if skills is not None:
             self.phrases = np.array(finder.worth_finding(marks.start, marks.length), object)
@@ -120,14 +121,14 @@ class SpanModel(Aggregator):
             further = np.hstack([further, self.witness.spans(votes)])
         candidates = Candidates(marks, *further[:2])
         text = Text(candidates, words, Clue.of(finder.spelled(candidates.start, candidates.length)))
-        clamp, support = self._clamp(candidates), candidates.support(1.0 * heard)
+        clamp, support = self._clamp(candidates), candidates.support(1.0 * voting)
         drawn = candidates.marked.sum(axis=1).A > 0  # (candidates, 1)
 
         features: list[dict[str, ndarray]] = []
-        for number in range(2):
+        for number in progress(range(2), "Finding the spans"):
             current = self.rounds[number].skills if skills is None else skills
             if not number:
-                scores = _bounded(current.evidence(candidates, heard)) - ~support.any(axis=1, keepdims=True)
+                scores = _bounded(current.evidence(candidates, voting)) - ~support.any(axis=1, keepdims=True)
                 truth = candidates.segments.marginals(scores + clamp)
             mentions = self.rounds[number].mentions if skills is None else text.mentions(truth)
             clues = text.features(mentions, truth)
@@ -136,7 +137,7 @@ class SpanModel(Aggregator):
                 means = np.array([true @ clues[name][:, 0] for name in CENTRED]) / (true.sum() + 1e-9)
                 noise = disagreement(candidates, truth.chosen, skills.independence)
                 self.rounds.append(Round(skills, mentions, means, noise))
-            features.append(gather(candidates, heard, current, clues, *self.rounds[number][2:]))
+            features.append(gather(candidates, voting, current, clues, *self.rounds[number][2:]))
             scores = weighted(features[-1], {name: both[number] for name, both in self.weights.items()})
             truth = candidates.segments.marginals(scores + clamp)
             if self.witness:
@@ -149,10 +150,10 @@ class SpanModel(Aggregator):
 
         cells = self.rounds[0].skills.cells
         if skills is not None and len(rows := _examples(text, clamp, support)):
-            self.corrections = learn_corrections(candidates, features[-1], heard, cells, rows, scores, clamp)
+            self.corrections = learn_corrections(candidates, features[-1], voting, cells, rows, scores, clamp)
         if len(self.corrections):
             everything = np.arange(candidates.size)
-            scores = scores + Corrections(candidates, features[-1], heard, cells, everything)(
+            scores = scores + Corrections(candidates, features[-1], voting, cells, everything)(
                 self.corrections
             )
         return Scored(candidates, features, scores, clamp)

@@ -35,7 +35,7 @@ _MOVE_PRIOR = 20.0
 
 class TagModel(Aggregator):
     fitted = ("class_shares", "cells", "counts", "words", "word_counts", "move_counts", "disagreement")
-    noticed, models_errors = True, False
+    detected, models_errors = True, False
 
     def __init__(self, trusted: Sequence[str] = (), witness: Optional[Witness] = None) -> None:
         super().__init__(trusted)

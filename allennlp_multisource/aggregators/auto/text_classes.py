@@ -14,6 +14,7 @@ from scipy import sparse
 from scipy.optimize import minimize_scalar
 from scipy.special import logit
 
+from allennlp_multisource.files.progress import progress
 from allennlp_multisource.runtime.tokenizing import UNSPACED
 
 _FOLDS = 4
@@ -41,7 +42,7 @@ def text_odds(texts: Optional[Sequence[str]], targets: ndarray, learned_from: nd
     except ValueError:  # no word occurs twice
         return None
     odds, fold = np.zeros(targets.shape), np.random.default_rng(0).permutation(len(texts)) % _FOLDS
-    for number in range(_FOLDS):
+    for number in progress(range(_FOLDS), "Reading the texts"):
         fitted, applied = learned_from & (fold != number), fold == number
         # Each document is an example of yes and of no, as far as the sources believe each.
         twice, answers = sparse.vstack([features[fitted]] * 2).tocsr(), np.repeat([1, 0], fitted.sum())

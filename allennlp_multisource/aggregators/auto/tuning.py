@@ -27,7 +27,7 @@ class Corrections:
         self,
         candidates: Candidates,
         features: Mapping[str, ndarray],
-        heard: ndarray,
+        voting: ndarray,
         cells: ndarray,
         rows: ndarray,
     ) -> None:
@@ -40,7 +40,7 @@ class Corrections:
         ]
         self.dense.append(np.full(shape, SPREAD["bias"]))
         source, answer = np.divmod(marks.cells, answers)
-        answered = candidates.answered[rows].multiply(heard[source]).tocsr()
+        answered = candidates.answered[rows].multiply(voting[source]).tocsr()
         known = np.flatnonzero(np.isin(marks.cells, cells))
         as_cell = sparse.csr_matrix(
             (np.ones(len(known)), (known, np.searchsorted(cells, marks.cells[known]))),
@@ -55,8 +55,8 @@ class Corrections:
                 SPREAD["cell"] * answered @ as_cell,
             ]
         ).tocsr()
-        self.by_source = SPREAD["source"] * candidates.marked[rows].multiply(heard).tocsr()
-        self.cuts = np.cumsum([len(self.dense), len(heard)])
+        self.by_source = SPREAD["source"] * candidates.marked[rows].multiply(voting).tocsr()
+        self.cuts = np.cumsum([len(self.dense), len(voting)])
         self.size = self.cuts[-1] + self.by_kind.shape[1] * self.kinds
 
     def __call__(self, parameters: ndarray) -> ndarray:
@@ -90,7 +90,7 @@ class Corrections:
 def learn_corrections(
     candidates: Candidates,
     features: Mapping[str, ndarray],
-    heard: ndarray,
+    voting: ndarray,
     cells: ndarray,
     rows: ndarray,
     scores: ndarray,
@@ -103,7 +103,7 @@ def learn_corrections(
     """
 
     def on(part: ndarray) -> Corrections:
-        return Corrections(candidates, features, heard, cells, part)
+        return Corrections(candidates, features, voting, cells, part)
 
     sentence = np.searchsorted(candidates.votes.starts, candidates.start[rows], "right")
     halves = rows[sentence < np.median(sentence)], rows[sentence >= np.median(sentence)]

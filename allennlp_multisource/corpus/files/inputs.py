@@ -11,6 +11,7 @@ from typing import Union
 
 from allennlp_multisource.corpus.files.binary_tables import sheets_as_csv
 from allennlp_multisource.corpus.files.decoding import STANDARD_INPUT
+from allennlp_multisource.corpus.files.in_memory import MemoryFile
 from allennlp_multisource.corpus.files.unpacking import Members, Unpacker
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.datasets.locate import locate
@@ -18,7 +19,8 @@ from allennlp_multisource.documents.findings import Findings, Unusable
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 
-Paths = Union[PathLike, Sequence[PathLike]]
+File = Union[PathLike, MemoryFile]
+Paths = Union[File, Sequence[File]]
 Input = Union[Paths, Mapping[str, Paths]]
 
 _NOT_DATA = re.compile(
@@ -81,13 +83,13 @@ def list_files(
             if (place := os.path.realpath(file.path)) in seen:
                 raise InputError(f"{file.path}: this file was given twice. Name each input once.")
             seen.add(place)
-            whole = _folder_name(Path(path))
+            whole = _folder_name(Path(str(path)))
             files.append(file if file.path == str(path) else replace(file, owner=whole, owner_is_file=False))
     return _tell_apart(files)
 
 
-def as_list(paths: Paths) -> list[PathLike]:
-    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+def as_list(paths: Paths) -> list[File]:
+    return [paths] if isinstance(paths, (str, os.PathLike, MemoryFile)) else list(paths)
 
 
 def _stem(name: str) -> str:
@@ -115,9 +117,11 @@ class _Lister:
     findings: Findings
     unpacker: Unpacker
 
-    def expand(self, given: PathLike) -> list[InputFile]:
-        path = locate(given)
+    def expand(self, given: File) -> list[InputFile]:
         with self.findings.recovering():
+            if isinstance(given, MemoryFile):
+                return self._opened(InputFile(given.name, partial(bytes, given.content), given.name, ""), 0)
+            path = locate(given)
             if str(given) == "-":
                 return self._opened(InputFile(STANDARD_INPUT, sys.stdin.buffer.read, "stdin", ""), 0)
             if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir raises for a name that is too long

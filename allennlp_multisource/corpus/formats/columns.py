@@ -14,6 +14,8 @@ UNKNOWN = "?"
 SKIP = "_"
 NO_ANNOTATOR = "(reference)"
 """In a column of annotators, the name for labels that have no source."""
+GIVEN = "given: "
+"""Before a source's name, in the heading of a column that only shows its answers to a judge."""
 _ESCAPE = "annotator:"
 _HEADINGS = {
     "token": "token tokens word words form char character",
@@ -27,7 +29,7 @@ _HEADINGS = {
     "domain": "domain genre",
     "start": "start start_offset begin",
     "end": "end end_offset",
-    SKIP: "lemma notes note comment comments remark remarks timestamp date time"
+    SKIP: "lemma notes note comment comments remark remarks suggested timestamp date time"
     " created_at updated_at url unnamed_0 confidence",
 }
 LABEL_NAME = re.compile(r"label|tags?$|annotations?$|entit|answer|^gold|^cats$|^class|sentiment|intent", re.I)
@@ -51,7 +53,11 @@ def role_of(heading: str) -> Optional[str]:
     """The role that a column's name gives it. Any other name is an annotator's."""
     if heading.startswith(_ESCAPE):
         return None
-    return SKIP if heading in (SKIP, "-", "#", "") else _ROLES.get(squeezed(heading))
+    return (
+        SKIP
+        if heading in (SKIP, "-", "#", "") or heading.startswith(GIVEN)
+        else _ROLES.get(squeezed(heading))
+    )
 
 
 def annotator_heading(name: str) -> str:

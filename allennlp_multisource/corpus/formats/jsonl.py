@@ -81,8 +81,12 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
         _ = opened.lines  # refuses a line above the limit
     items = list(filter(None, convert_objects(opened, convert)))
     labelled = any(item.is_labelled for item in items)
+    if all(each is True for each in all_columns(opened).get("checked", [False])):  # saved from a report
+        opened.findings.finished |= {opened.file.path, opened.file.owner}
     if items:  # `tag` writes each record's spans beside its tags
-        report_unread([*renamed, *annotators, "spans" if "tags" in renamed else None], labelled, opened)
+        report_unread(
+            [*renamed, *annotators, "checked", "spans" if "tags" in renamed else None], labelled, opened
+        )
     if annotators or any(-1 in by_source.values() for by_source in by_sources):
         items = without_abstentions(items, opened)
     if annotators and not any(

@@ -7,6 +7,7 @@ from allennlp_multisource.corpus.formats import word_pos
 from allennlp_multisource.corpus.formats.abstentions import without_abstentions
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.blocks import Block, count_cells, to_documents
+from allennlp_multisource.corpus.formats.checked_rows import only_checked
 from allennlp_multisource.corpus.formats.columns import (
     UNKNOWN,
     Layout,
@@ -55,7 +56,7 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
     dialect = opened.once(find_dialect)
     if dialect is None:
         raise Unusable("unclear columns", opened.at(1), NO_HEADER)
-    names, rows = read_table(dialect, opened)
+    names, rows = only_checked(*read_table(dialect, opened), opened)
     line = dialect.header.line if dialect.header else 1
     layout = name_columns(names, opened, line)
     filled = [row for row in rows if row.filled]

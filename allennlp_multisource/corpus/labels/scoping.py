@@ -77,7 +77,7 @@ def apply_scopes(corpus: Corpus, options: ReadOptions, findings: Findings) -> No
             f"{_OVERRULE}"
         )
     for name in rules:
-        sources[name].change(knows=frozenset(), noticed=True)
+        sources[name].change(knows=frozenset(), detected=True)
     if task is not Task.CLASS:
         _infer_knowledge(sources, declared.union(rules), "classes" if task.classifies else "types", findings)
 
@@ -180,7 +180,7 @@ def _infer_knowledge(sources: _Sources, settled: Collection[str], what: str, fin
         expected = sum(seen[name] * spans[label] / read[label] for label in unused)
         # Among many types some are missing by chance, so there must be more proof the more sets there are.
         if expected >= max(EXPECTED_SPANS, 3 * log(comb(len(spans), len(unused)))) and name not in settled:
-            source.change(knows=frozenset(marked[name].keys() | junk), noticed=True)
+            source.change(knows=frozenset(marked[name].keys() | junk), detected=True)
             lacking[tuple(unused)].append(name or "the records without a domain")
     if len(lacking) > _MOST_NOTES:
         names = [name for group in lacking.values() for name in group]

@@ -46,7 +46,7 @@ def vet_truth(
     """
     pairs = zip(records, truths, strict=True)
     compared = [_compare(record, truth, scheme) for record, truth in pairs if truth and record.sources]
-    if not compared or scheme is Scheme.BIES:
+    if not compared or scheme is Scheme.BIES or name in findings.finished:
         return list(truths)
     true_labels = Counter(span.label for each in compared for span in each.true.spans)
     _check_names(compared, true_labels, name)

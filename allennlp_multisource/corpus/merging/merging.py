@@ -73,14 +73,14 @@ class Merge:
         return sum(bool(overlaps) for _, overlaps in placed)
 
     def shares(self) -> tuple[float, list[float]]:
-        """The share of all texts that are in several files, and of each file's letters."""
+        """The share of all texts that are in several files, and of each file's characters."""
         shared: Counter[Passage] = Counter()
         for overlap in (overlap for file in self.files for _, overlaps in file for overlap in overlaps):
             shared.update(dict.fromkeys(overlap[:2], max(overlap.length, 1)))
         texts = common = 0
         by_file = []
         for file in self.files:
-            sizes = {passage: max(len(passage.letters), 1) for passage, _ in file}
+            sizes = {passage: max(len(passage.characters), 1) for passage, _ in file}
             texts += len({passage.key for passage in sizes})
             common += len({passage.key for passage in sizes if shared[passage]})
             by_file.append(

@@ -74,8 +74,8 @@ class Overlay:
         return character_spans(span_set, passage.spelled[1], annotation.confidences, annotation.given_by)
 
     def _topmost(self, stack: Sequence[Overlap], source: Optional[str]) -> Iterator[Span]:
-        """The spans, in the target's letters, of the last layer that says anything about each letter."""
-        said = bytearray(len(stack[0].known.letters))
+        """The spans, in the target's characters, of the last layer that says anything about each letter."""
+        said = bytearray(len(stack[0].known.characters))
         for layer in reversed(stack):
             start, end, origin = layer.start, layer.end, layer.new.document.origin
             if not self.findings.kept([layer.new.document]):
@@ -102,7 +102,7 @@ class Overlay:
             yield Span(*run.span(), UNSEEN)
 
     def _spans_in(self, layer: Overlap, source: Optional[str]) -> Iterator[Span]:
-        """The spans that touch an overlap, in letters from its start."""
+        """The spans that touch an overlap, in characters from its start."""
         passage = layer.new
         ready = self._in_letters.setdefault(passage, {})
         if source not in ready:

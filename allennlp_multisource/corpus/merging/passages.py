@@ -1,4 +1,4 @@
-"""A document as its letters, which are the same in every format and under every tokenizer."""
+"""A document as its characters, which are the same in every format and under every tokenizer."""
 
 import re
 from bisect import bisect_left
@@ -18,7 +18,7 @@ _OPENING = 24
 
 
 class Passage:
-    """The letters of a document are the characters of its text that are not white space."""
+    """A document's `characters` are those of its text that are not white space."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -38,7 +38,7 @@ class Passage:
         return (document.text or "", []) if document.task is Task.SPANS else spelled_out(document)
 
     @cached_property
-    def letters(self) -> str:
+    def characters(self) -> str:
         document = self.document
         if document.tokens is None or (document.text and document.offsets):
             return letters_of(document.text or "")
@@ -48,8 +48,10 @@ class Passage:
     def key(self) -> Hashable:
         """The same for passages that are the same from end to end."""
         if self.is_divisible:
-            return self.letters or content(self.document)
-        return (self.letters,) if self.letters and not self.document.features else content(self.document)
+            return self.characters or content(self.document)
+        return (
+            (self.characters,) if self.characters and not self.document.features else content(self.document)
+        )
 
     @cached_property
     def positions(self) -> list[int]:
@@ -70,7 +72,7 @@ class Passage:
     def anchors(self) -> Iterator[tuple[str, int]]:
         """Keys by which another passage that holds one of these sentences finds it, each with its letter.
 
-        A sentence is known by all its letters, and by the first few in case the other ends it elsewhere.
+        A sentence is known by all its characters, and by the first few in case the other ends it elsewhere.
         """
         if not self.is_divisible:
             return
@@ -79,7 +81,7 @@ class Passage:
             letter += len(letters_of(text[position : clause.start()]))
             position = clause.start()
             yield (sentence := letters_of(clause[0])), letter
-            opening = self.letters[letter : letter + _OPENING]
+            opening = self.characters[letter : letter + _OPENING]
             if len(opening) == _OPENING and opening != sentence:
                 yield opening, letter
 
@@ -104,7 +106,7 @@ class Overlap(NamedTuple):
 
     @property
     def end(self) -> int:
-        return min(self.shift + len(self.new.letters), len(self.known.letters))
+        return min(self.shift + len(self.new.characters), len(self.known.characters))
 
     @property
     def length(self) -> int:
@@ -112,15 +114,15 @@ class Overlap(NamedTuple):
 
     @property
     def holds_known(self) -> bool:
-        return self.length == len(self.known.letters)
+        return self.length == len(self.known.characters)
 
     def follows(self, other: "Overlap") -> bool:
         return self.known is other.known and self.start == other.end
 
     def agrees(self) -> bool:
         start, end = self.start, self.end
-        shared = self.new.letters[start - self.shift : end - self.shift]
-        return start < end and self.known.letters.startswith(shared, start)
+        shared = self.new.characters[start - self.shift : end - self.shift]
+        return start < end and self.known.characters.startswith(shared, start)
 
     def reversed(self) -> "Overlap":
         return Overlap(self.new, self.known, -self.shift)

@@ -25,14 +25,14 @@ class Places:
         self._anchored = 0
         self._numbered: Sequence[Passage] = ()
         self._numbers: dict[Passage, int] = {}
-        self.letters = 0
+        self.characters = 0
 
     def add(self, passages: Sequence[Passage]) -> None:
         link(passages)
         for passage in passages:
             number = self._numbers[passage] = len(self.passages)
             self.passages.append(passage)
-            self.letters += len(passage.letters)
+            self.characters += len(passage.characters)
             self._by_text[passage.key].append(passage)
             if passage.document.id and passage.address:
                 self._by_id[passage.document.id].append(passage)

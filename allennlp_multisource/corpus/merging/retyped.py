@@ -16,7 +16,7 @@ def restore_tokens(named: Overlap, language: str, findings: Findings) -> bool:
     document, known = named.new.document, named.known
     if not document.tokens or document.text is not None:
         return False
-    if not known.is_divisible or not 0 <= named.shift < len(known.letters):
+    if not known.is_divisible or not 0 <= named.shift < len(known.characters):
         return False
     text, offsets = known.spelled
     start = known.positions[named.shift]

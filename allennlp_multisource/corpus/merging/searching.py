@@ -12,7 +12,7 @@ from allennlp_multisource.corpus.merging.passages import Overlap, Passage
 from allennlp_multisource.corpus.merging.places import MOST_TRIED, Places
 
 _LONG = 20
-"""Fewer letters than this can be shared by chance."""
+"""Fewer characters than this can be shared by chance."""
 _SPLIT_OTHERWISE = 0.1
 """A file is cut in other places if this share of what has no equal is found in, or around, other texts."""
 _EXPECTED_IN_SAMPLE = 50
@@ -45,12 +45,12 @@ def _find_parts(
 ) -> None:
     """Look for what has no equal inside and around other texts, and keep it unless chance explains it."""
     left = [index for index, passage in enumerate(passages) if not found[index] and passage.is_divisible]
-    letters = sum(len(passages[index].letters) for index in left)
-    needed = _SPLIT_OTHERWISE * min(letters, search.places.letters)
+    characters = sum(len(passages[index].characters) for index in left)
+    needed = _SPLIT_OTHERWISE * min(characters, search.places.characters)
     if not needed:
         return
     # A sample is enough to see that a large corpus is about other texts.
-    step = int(len(left) * needed / letters / _EXPECTED_IN_SAMPLE)
+    step = int(len(left) * needed / characters / _EXPECTED_IN_SAMPLE)
     if step > 1 and not belongs:
         trial = _Search(search.places)
         if 2 * step * sum(_length(trial.in_part(passages[index], [])) for index in left[::step]) < needed:
@@ -68,7 +68,7 @@ def _find_parts(
 
 
 def is_covered(passage: Passage, overlaps: Sequence[Overlap]) -> bool:
-    return bool(overlaps) and _length(overlaps) == len(passage.letters)
+    return bool(overlaps) and _length(overlaps) == len(passage.characters)
 
 
 def _length(overlaps: Sequence[Overlap]) -> int:
@@ -92,16 +92,16 @@ class _Search:
             if overlap.shift == 0 and known.key == passage.key and self._is_whole(known):
                 return self._take([overlap])
             has_offset = known.has_offset or passage.has_offset
-            is_long = min(len(known.letters), len(passage.letters)) >= _LONG
+            is_long = min(len(known.characters), len(passage.characters)) >= _LONG
             if not (passage.is_divisible and (has_offset or is_long)):  # ids can be alike by chance
                 continue
             if not has_offset:  # the next sentence of the document with this id
                 taken = self._taken.get(known, b"").rfind(1) + 1
-                overlap = overlap._replace(shift=max(known.letters.find(passage.letters, taken), 0))
+                overlap = overlap._replace(shift=max(known.characters.find(passage.characters, taken), 0))
             if overlap.shift >= 0 and is_covered(passage, chain := self._chain(overlap)):
                 return self._take(chain)
             if is_long and not overlap.agrees():  # the offset was counted in a text with other white space
-                overlap = overlap._replace(shift=-passage.letters.find(known.letters))
+                overlap = overlap._replace(shift=-passage.characters.find(known.characters))
             if overlap.holds_known and self._fits(overlap):
                 inside.append(overlap)
         return self._by_sentences(passage, inside) if inside else []
@@ -125,7 +125,7 @@ class _Search:
         if previous:
             last, self._last = previous[-1], previous[-1].known
             following = Overlap(last.known, passage, last.end)
-            if last.end == len(last.known.letters) and last.known.after:
+            if last.end == len(last.known.characters) and last.known.after:
                 following = Overlap(last.known.after, passage, 0)
             if is_covered(passage, chain := self._chain(following)):
                 return self._take(chain)
@@ -134,7 +134,7 @@ class _Search:
     def _by_sentences(self, passage: Passage, inside: list[Overlap]) -> list[Overlap]:
         """`inside` has the known passages that are already known to lie in this one."""
         is_named = bool(inside)
-        placed = bytearray(len(passage.letters))
+        placed = bytearray(len(passage.characters))
         for each in inside:
             placed[-each.shift : each.end - each.shift] = b"\1" * each.length
         for letter, candidates in self.places.sharing_a_sentence(passage, self._last):
@@ -164,11 +164,11 @@ class _Search:
             return []
         chain, new = deque([seed]), seed.new
         while (before := chain[0].known.before) and self._fits(
-            overlap := Overlap(before, new, chain[0].shift + len(before.letters))
+            overlap := Overlap(before, new, chain[0].shift + len(before.characters))
         ):
             chain.appendleft(overlap)
         while (after := chain[-1].known.after) and self._fits(
-            overlap := Overlap(after, new, chain[-1].shift - len(chain[-1].known.letters))
+            overlap := Overlap(after, new, chain[-1].shift - len(chain[-1].known.characters))
         ):
             chain.append(overlap)
         return list(chain)
@@ -184,7 +184,7 @@ class _Search:
     def _take(self, overlaps: list[Overlap]) -> list[Overlap]:
         for overlap in overlaps:
             if overlap.known not in self._taken:
-                self._taken[overlap.known] = bytearray(len(overlap.known.letters))
+                self._taken[overlap.known] = bytearray(len(overlap.known.characters))
             self._taken[overlap.known][overlap.start : overlap.end] = b"\1" * overlap.length
         return overlaps
 

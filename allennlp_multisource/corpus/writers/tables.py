@@ -10,11 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, Optional
 
-from allennlp_multisource.corpus.formats.columns import NO_ANNOTATOR, UNKNOWN, annotator_heading
+from allennlp_multisource.corpus.formats.checked_rows import CHECKED, SUGGESTED, span_in_cell
+from allennlp_multisource.corpus.formats.columns import GIVEN, NO_ANNOTATOR, UNKNOWN, annotator_heading
 from allennlp_multisource.corpus.formula_guard import guarded
 from allennlp_multisource.corpus.writers.native import rounded
 from allennlp_multisource.documents.counting import scheme_of
-from allennlp_multisource.documents.model import Annotation
+from allennlp_multisource.documents.model import Annotation, Document
 from allennlp_multisource.documents.record import Record, task_of
 from allennlp_multisource.documents.restoring import as_document, one_a_span
 from allennlp_multisource.documents.span_sets import SpanSet
@@ -84,10 +85,13 @@ def conll_bytes(records: Sequence[Record]) -> Iterator[bytes]:
         logger.info("CoNLL has no place for the domain of %d records; JSON Lines keeps it", with_domain)
 
 
-def csv_bytes(records: Sequence[Record], numbers: Optional[Sequence[int]] = None) -> Iterator[bytes]:
+def csv_bytes(
+    records: Sequence[Record], numbers: Optional[Sequence[int]] = None, for_judge: bool = False
+) -> Iterator[bytes]:
     """A row for each token, for each document to classify or, if any overlap, for each span.
 
     A record whose id would not tell its rows from others' goes by its number, by default its position.
+    `for_judge` writes the sources' labels only to be looked at, beside the columns of `checked_rows`.
     """
     if any(record.is_document and record.text is None for record in records):
         raise InputError("CSV cannot hold documents that have only features. Write JSON Lines (OUT.jsonl).")
@@ -98,20 +102,25 @@ def csv_bytes(records: Sequence[Record], numbers: Optional[Sequence[int]] = None
     ]
     yield "\ufeff".encode()  # Excel reads UTF-8 only after a byte order mark
     if task_of(records) is Task.SPANS:
-        yield from _row_a_span(records, names)
+        yield from _row_a_span(records, names, for_judge)
     else:
-        yield from _row_a_position(records, names)
+        yield from _row_a_position(records, names, for_judge)
 
 
-def _row_a_position(records: Sequence[Record], names: Sequence[str]) -> Iterator[bytes]:
+def _row_a_position(records: Sequence[Record], names: Sequence[str], for_judge: bool) -> Iterator[bytes]:
     task, scheme = task_of(records), scheme_of(records)
     labels = _LabelColumns(records, {Task.CLASS: "label", Task.CLASSES: "labels"}.get(task, "tag"))
     with_confidence = task.is_flat and any(record.confidences is not None for record in records)
     with_domain = any(record.domain for record in records)
     headings = ["id", "text" if task.classifies else "token", *labels.headings]
+    if for_judge:
+        headings[3:] = _headings_for_judge(labels.sources)
     yield _rows([headings + ["confidence"] * with_confidence + ["domain"] * with_domain])
     for name, record in zip(names, records, strict=True):
         columns = [[name] * record.length, record.tokens or [record.text or ""], *labels.cells(record)]
+        if for_judge:
+            given = [["" if cell == UNKNOWN else cell for cell in column] for column in columns[3:]]
+            columns[3:] = [[""] * record.length, columns[2], *given]
         if with_confidence:
             columns.append([""] * record.length)
             own = record.span_set(scheme) or SpanSet()
@@ -120,21 +129,24 @@ def _row_a_position(records: Sequence[Record], names: Sequence[str]) -> Iterator
         yield _rows(zip(*chain(columns, [[record.domain or ""] * record.length] * with_domain), strict=True))
 
 
-def _row_a_span(records: Sequence[Record], names: Sequence[str]) -> Iterator[bytes]:
+def _row_a_span(records: Sequence[Record], names: Sequence[str], for_judge: bool) -> Iterator[bytes]:
     """A row without a span says that its annotator found nothing, and the label `?` that none looked."""
     optional = {
-        "annotator": any(record.sources for record in records),
+        "annotator": not for_judge and any(record.sources for record in records),
         "confidence": any(record.confidences for record in records),
         "domain": any(record.domain for record in records),
     }
     headings = ["id", "text", "start", "end", "span", "label", *filter(optional.get, optional)]
+    headings += _headings_for_judge(_LabelColumns(records).sources) if for_judge else []
     yield _rows([headings])
     for name, record in zip(names, records, strict=True):
         document = as_document(record, Scheme.BIO)
         text = document.text or ""
         unseen = {None: Annotation(unseen=(range(len(text)),))}
         rows = []
-        for source, annotation in list(document.labellings()) or unseen.items():
+        shown = _cells_for_judge(document) if for_judge else {}
+        labellings = [each for each in document.labellings() if not (for_judge and each[0])]
+        for source, annotation in labellings or unseen.items():
             about = {"id": name, "text": text, "annotator": source or NO_ANNOTATOR, "domain": record.domain}
             spans = [
                 {
@@ -146,9 +158,22 @@ def _row_a_span(records: Sequence[Record], names: Sequence[str]) -> Iterator[byt
                 }
                 for span in annotation.listed_spans()
             ]
-            rows += [about | span for span in spans or [{}]]
+            rows += [about | shown | span for span in spans or [{}]]
         # Without quotation marks, a reader might drop the spaces that a text begins with.
         yield _rows(([row.get(heading) or "" for heading in headings] for row in rows), csv.QUOTE_ALL)
+
+
+def _headings_for_judge(sources: Sequence[str]) -> list[str]:
+    return [CHECKED, SUGGESTED, *(GIVEN + name for name in sources)]
+
+
+def _cells_for_judge(document: Document) -> dict[str, str]:
+    """The suggested spans and each source's, each as one cell."""
+    cells = {}
+    for source, annotation in document.labellings():
+        spans = [span_in_cell(span.start, span.end, span.label) for span in annotation.listed_spans()]
+        cells[GIVEN + source if source else SUGGESTED] = "; ".join(spans) or ("none" if source else "")
+    return cells
 
 
 def _cell(confidence: Optional[float]) -> str:

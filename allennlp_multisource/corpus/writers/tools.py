@@ -23,7 +23,7 @@ from allennlp_multisource.runtime.tokenizing import Offsets
 @dataclass
 class Suggestion:
     record: Record
-    """Its own labels are the suggestion."""
+    """Its own labels are the suggestion. A spreadsheet shows those of its sources too."""
     number: int
     """The record's position in its input, from 1. It stands in for a missing id."""
     about: Mapping[str, Union[str, float]] = field(default_factory=dict)
@@ -131,8 +131,8 @@ def _prodigy(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes
 
 
 def _csv(tasks: Sequence[Suggestion], corpus: Corpus, made_by: str) -> bytes:
-    records = [replace(task.record.labelled_by(None), confidences=None, domain=None) for task in tasks]
-    return b"".join(csv_bytes(records, [task.number for task in tasks]))
+    records = [replace(task.record, confidences=None, domain=None) for task in tasks]
+    return b"".join(csv_bytes(records, [task.number for task in tasks], for_judge=True))
 
 
 class Target(NamedTuple):

@@ -15,6 +15,8 @@ from allennlp.commands import train
 
 from allennlp_multisource.compat.wrapping import Function, around
 from allennlp_multisource.files import PathLike
+from allennlp_multisource.modules.embedders.pretrained import pinned
+from allennlp_multisource.modules.stored import Stored
 from allennlp_multisource.runtime.pseudonyms import pseudonym
 
 REMOVED = "(removed)"
@@ -45,8 +47,6 @@ def without_private_parts(settings: Any, is_needed: bool = False) -> Any:
 
 def _pinned(settings: Any) -> Any:
     """A config in which each transformer of the hub is named with its revision."""
-    from allennlp_multisource.modules.embedders.pretrained import pinned
-
     if not isinstance(settings, dict):
         return settings
     if settings.get("type") in ("frozen_transformer", "tuned_transformer"):
@@ -56,8 +56,6 @@ def _pinned(settings: Any) -> Any:
 
 def _copy_to_hand_on(run: Path, copy: Path, weights: Path) -> Path:
     """Write the config and the vocabulary to `copy`, and return the file of weights that goes with them."""
-    from allennlp_multisource.modules.stored import Stored
-
     config = json.loads((run / "config.json").read_bytes())
     (copy / "config.json").write_text(json.dumps(_pinned(without_private_parts(config)), indent=4))
     shutil.copytree(run / "vocabulary", copy / "vocabulary")
