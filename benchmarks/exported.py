@@ -26,6 +26,7 @@ from allennlp_multisource.data.readers import AggregatedReader
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.experiments.plan import evaluate_jsonnet, find_config
 from allennlp_multisource.export.exporting import export
+from allennlp_multisource.files import OutputFolder
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from allennlp_multisource.training.running import train_config
@@ -69,7 +70,7 @@ class SpacyNer:
 
 def _exported(config: dict[str, Any], folder: Path) -> tuple[Path, Path]:
     train_config(config, folder / "run")
-    export(folder / "run", folder / "export", "tagger_to_time", int8=True)
+    export(folder / "run", OutputFolder(folder / "export", "export"), "tagger_to_time", int8=True)
     return folder / "run" / "model.tar.gz", folder / "export"
 
 

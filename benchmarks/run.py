@@ -14,7 +14,7 @@ from allennlp_multisource import plugin  # noqa: F401
 from allennlp_multisource.datasets.locate import locate, sampled_corpus
 from allennlp_multisource.experiments.plan import find_config
 from allennlp_multisource.training.running import train_config
-from benchmarks import aggregation, crf, exported, segmentation, tagging
+from benchmarks import aggregation, crf, exported, segmentation, tagging, transformer
 from benchmarks.common import use_peers
 
 
@@ -31,6 +31,7 @@ def _aggregation(folder: Path) -> dict[str, Any]:
 PARTS = {
     "tagging": tagging.measure,
     "exported": exported.measure,
+    "transformer": transformer.measure,
     "segmentation": _segmentation,
     "crf": lambda folder: crf.measure(),
     "aggregation": _aggregation,

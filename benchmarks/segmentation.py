@@ -15,7 +15,7 @@ from typing import Any
 from allennlp_multisource.api import load, read
 from allennlp_multisource.cli.streaming import CHARACTERS_A_CHUNK, chunks
 from allennlp_multisource.datasets.locate import locate, sampled_corpus
-from allennlp_multisource.files import PathLike
+from allennlp_multisource.files import OutputFolder, PathLike
 
 TEXT = "corpus:forum/forum_train.txt"
 CHARACTERS = 300_000
@@ -48,7 +48,8 @@ def measure(archive: PathLike) -> dict[str, Any]:
         segmenter: Any = load(archive)
         segmenter.segment(lines[:1])
         own_load, jieba_load = time.process_time() - started, _seconds(lambda: tokenizer.lcut(lines[0]))
-        export(Path(archive), output := Path(scratch.name, "export"), "segmenter")
+        output = Path(scratch.name, "export")
+        export(Path(archive), OutputFolder(output, "export"), "segmenter")
         exported: Any = load(output, threads=1)
         rounds = [
             (

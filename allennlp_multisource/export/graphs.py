@@ -18,6 +18,7 @@ from torch import Tensor
 from allennlp_multisource.data.fields import FEATURE_NAMESPACE
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.export.inputs import Input, input_for, registered_name
+from allennlp_multisource.export.recurrence import traced_states, write_scans
 from allennlp_multisource.export.tracing import Function, trace
 from allennlp_multisource.models.amttl import Amttl
 from allennlp_multisource.models.classifier import ConNetClassifier
@@ -27,9 +28,10 @@ from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.segmentation.architectures import DomainRows
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 from allennlp_multisource.modules.sources.latent_truth import LatentTruth
-from allennlp_multisource.runtime.exported import MAIN, PRIOR
+from allennlp_multisource.runtime.exported import MAIN, PRIOR, WORDS
 from allennlp_multisource.runtime.indexing import Arrays, WordIds, bag, joined_bags
 from allennlp_multisource.runtime.network import INDEXERS_FILE, Network
+from allennlp_multisource.runtime.word_table import WordTable
 
 TASKS = {ConNet: "tagger", ConNetClassifier: "classifier", Amttl: "segmenter"}
 _EXAMPLE = ["abcde", "fgh", "ijkl"]
@@ -159,10 +161,15 @@ def _headed(model: Headed, example: Arrays, folder: Path) -> dict[str, Any]:
 
 def _sources(model: Any, example: Arrays, folder: Path) -> dict[str, Any]:
     sources, names = model.sources, model.space.sources
+    by_word = getattr(model, "reads_words_alone", False)
+    if by_word:
+        example = _write_word_graph(model, folder)
 
     def encode(inputs: Tensors) -> Encoded:
         if isinstance(model, ConNetClassifier):
             return model.encode([], **_nested(inputs))
+        if by_word:
+            return Encoded(traced_states(model.encoder, inputs["table"], inputs["words"]), inputs["lengths"])
         with patch.object(model, "lengths_of", lambda _: inputs["lengths"]):
             return model.encode([], tokens=_nested(inputs))
 
@@ -189,5 +196,20 @@ def _sources(model: Any, example: Arrays, folder: Path) -> dict[str, Any]:
             example["marginals"] = np.ones(shape, np.float32)
     for graph, function in graphs.items():
         trace(model, function, example, folder / f"{graph}.onnx")
+        write_scans(folder / f"{graph}.onnx")
     attended = [] if sources.attention is None else sources.attention.attended.nonzero()[:, 0].tolist()
-    return {"domains": domains, "attended": [names[source] for source in attended]}
+    return {"domains": domains, "attended": [names[source] for source in attended], "by_word": by_word}
+
+
+def _write_word_graph(model: ConNet, folder: Path) -> Arrays:
+    """Write the graph that fills a `WordTable`, and return an example of what the other graphs then read."""
+    network = Network(folder)
+    trace(
+        model,
+        lambda inputs: [model.gate_inputs(_nested(inputs))],
+        network.index([_EXAMPLE]),
+        folder / f"{WORDS}.onnx",
+    )
+    width = 2 * model.encoder.get_output_dim()
+    table, words = WordTable(lambda new: np.zeros((len(new), 2, width))).look_up(_EXAMPLE)
+    return {"table": table, "words": words, "lengths": np.count_nonzero(words, 1)}

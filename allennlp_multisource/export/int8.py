@@ -13,6 +13,8 @@ from numpy import ndarray
 from onnx import NodeProto, numpy_helper
 from onnx.helper import get_attribute_value, make_graph, make_node, make_opsetid
 
+from allennlp_multisource.runtime.exported import WORDS
+
 _FEWEST_ROWS = 4096
 """A smaller table saves little, and is read faster as it is."""
 _LEVELS = 63
@@ -23,9 +25,10 @@ _DOMAIN = "com.microsoft"
 def quantise(path: Path) -> bool:
     """Round a graph's large tables, and its encoder's or transformer's matrices. Says if it had any."""
     model = onnx.load(path)
-    graph, rounding = model.graph, _Rounding(model.graph, path.stem.startswith("transformer"))
+    graph, rounding = model.graph, _Rounding(model.graph, path.stem)
     nodes = [new for node in graph.node for new in rounding.replace(node)]
-    read = {name for node in nodes for name in node.input} | {each.name for each in graph.output}
+    steps = [step for node in nodes for each in node.attribute for step in each.g.node]
+    read = {name for node in (*nodes, *steps) for name in node.input} | {each.name for each in graph.output}
     weights = [each for each in (*graph.initializer, *rounding.made.values()) if each.name in read]
     graph.CopyFrom(make_graph(nodes, graph.name, graph.input, graph.output, weights))
     model.opset_import.append(make_opsetid(_DOMAIN, 1))
@@ -34,8 +37,8 @@ def quantise(path: Path) -> bool:
 
 
 class _Rounding:
-    def __init__(self, graph: onnx.GraphProto, is_transformer: bool) -> None:
-        self.is_transformer = is_transformer
+    def __init__(self, graph: onnx.GraphProto, name: str) -> None:
+        self.name = name
         self.weights = {each.name: each for each in graph.initializer if each.data_type == each.FLOAT}
         self.made: dict[str, onnx.TensorProto] = {}
         self.scaled: set[str] = set()
@@ -43,11 +46,13 @@ class _Rounding:
     def replace(self, node: NodeProto) -> Iterator[NodeProto]:
         shapes = [list(self.weights[name].dims) if name in self.weights else [] for name in node.input]
         # The layers that give the tags' scores are small, and an error there goes straight into the answer.
-        encodes = self.is_transformer or "/encoder/" in node.name
+        encodes = self.name.startswith(("transformer", WORDS)) or "/encoder/" in node.name
         if node.op_type == "MatMul" and encodes and len(shapes[1]) == 2:
             return self._product(node)
         if node.op_type == "LSTM" and shapes[1] and shapes[2]:
             return self._lstm(node)
+        if node.op_type == "Scan":
+            return self._scan(node)
         by_rows = node.op_type == "Gather" and not any(axis.i for axis in node.attribute)
         if by_rows and len(shapes[0]) == 2 and shapes[0][0] >= _FEWEST_ROWS:
             return self._table(node)
@@ -73,6 +78,11 @@ class _Rounding:
 
     def _product(self, node: NodeProto) -> Iterator[NodeProto]:
         (given, name), (out,) = node.input, node.output
+        columns, scales = self._rounded(name, _LEVELS, 0)
+        weights = self._constant(f"{name}.bytes", columns), self._constant(f"{name}.scales", scales[0])
+        if self.name == WORDS:  # whose vectors are alike in size, so that one scale will do
+            yield make_node("DynamicQuantizeMatMul", [given, *weights], [out], domain=_DOMAIN)
+            return
         if given not in self.scaled:
             self.scaled.add(given)
             least = self._constant("least", np.array(1e-30, np.float32))
@@ -80,12 +90,28 @@ class _Rounding:
             yield make_node("ReduceMax", [f"{given}.sizes"], [f"{given}.largest"], axes=[-1])
             yield make_node("Max", [f"{given}.largest", least], [f"{given}.scale"])
             yield make_node("Div", [given, f"{given}.scale"], [f"{given}.scaled"])
-        columns, scales = self._rounded(name, _LEVELS, 0)
-        weights = self._constant(f"{name}.bytes", columns), self._constant(f"{name}.scales", scales[0])
         yield make_node(
             "DynamicQuantizeMatMul", [f"{given}.scaled", *weights], [f"{out}.raw"], domain=_DOMAIN
         )
         yield make_node("Mul", [f"{out}.raw", f"{given}.scale"], [out])
+
+    def _scan(self, node: NodeProto) -> Iterator[NodeProto]:
+        """An LSTM's state lies between -1 and 1, so it needs no scale of its own."""
+        steps = next(each.g for each in node.attribute if each.name == "body").node
+        place = [step.op_type for step in steps].index("Gemm")
+        (state, name, given), (out,) = steps[place].input, steps[place].output
+        columns, scales = self._rounded(name, _LEVELS, 0)
+        weights, scales_name = (
+            self._constant(f"{name}.bytes", columns),
+            self._constant(f"{name}.scales", scales[0]),
+        )
+        scale = self._constant("state.scale", np.array(1 / 127, np.float32))
+        zero = self._constant("state.zero", np.array(128, np.uint8))
+        factors = ["state.bytes", weights, scale, scales_name, zero]
+        steps[place].CopyFrom(make_node("Add", [given, "recurrent"], [out]))
+        steps.insert(place, make_node("MatMulIntegerToFloat", factors, ["recurrent"], domain=_DOMAIN))
+        steps.insert(place, make_node("QuantizeLinear", [state, scale, zero], ["state.bytes"]))
+        yield node
 
     def _lstm(self, node: NodeProto) -> Iterator[NodeProto]:
         inputs = [*node.input, *[""] * (8 - len(node.input))]

@@ -11,12 +11,16 @@ from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import InitializerApplicator, RegularizerApplicator
 from overrides import overrides
+from torch import Tensor
 
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.fields import example_of
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.models.multisource import MultiSourceModel
 from allennlp_multisource.modules.dropout import Dropout
+from allennlp_multisource.modules.embedders.static_vectors import StaticVectors
+from allennlp_multisource.modules.embedders.words import CharacterCnn, WordEmbedding
+from allennlp_multisource.modules.encoders.lstm import BiLstm
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 from allennlp_multisource.modules.sources.matrix import MatrixSources
 
@@ -68,6 +72,16 @@ class ConNet(MultiSourceModel):
         for embedder in self.text_field_embedder.children():
             if hasattr(embedder, "prepare"):
                 embedder.prepare([example_of(instance).record.tokens or [] for instance in instances])
+
+    @property
+    def reads_words_alone(self) -> bool:
+        """Whether `gate_inputs` can be looked up: the encoder is a BiLSTM, and no input has context."""
+        kinds = {type(each) for each in self.text_field_embedder.children()}
+        return type(self.encoder) is BiLstm and kinds <= {WordEmbedding, CharacterCnn, StaticVectors}
+
+    def gate_inputs(self, tokens: dict[str, Any]) -> Tensor:
+        """The rows of a `WordTable` for some words, which were indexed as one sentence."""
+        return self.encoder.gate_inputs(self.text_field_embedder(tokens))
 
     @overrides(check_signature=False)
     def encode(self, examples: Sequence[Example], **inputs: Any) -> Encoded:

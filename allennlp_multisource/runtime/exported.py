@@ -21,11 +21,14 @@ from .requests import Request, check_domain, request_of
 from .results import Prediction
 from .schemes import Scheme
 from .segmenting import Segmented, Segmenting
-from .tagging import Splitting, Tagging, text_of
+from .tagging import ScoreSentences, Splitting, Tagging, text_of
+from .word_table import WordTable
 
 Texts = Iterable[Union[str, Sequence[str]]]
 MAIN, PRIOR = "main", "prior"
 """The graph that serves when no domain is named, and the one whose marginals another may read."""
+WORDS = "words"
+"""The graph that fills a `WordTable`, for a tagger whose manifest has `by_word`."""
 
 
 class Labels(NamedTuple):
@@ -135,17 +138,26 @@ class ExportedTagger(ExportedModel):
         return Tagging(self.splitting, self.space.tags, self.window, limit)
 
     def _predict(self, requests: Sequence[Request], domain: Optional[str]) -> list[Prediction]:
-        outputs = self._tagging.predict(list(map(text_of, requests)), partial(self._score, domain))
+        outputs = self._tagging.predict(list(map(text_of, requests)), self._scorer(domain))
         for output in outputs if self._weighs(domain) else ():
             output.setdefault("source_weights", {})
         return outputs
 
     def doubts(self, records: Sequence[Any]) -> list[ndarray]:
-        return self._tagging.doubts(list(map(text_of, records)), partial(self._score, self.domain))
+        return self._tagging.doubts(list(map(text_of, records)), self._scorer(self.domain))
 
-    def _score(self, domain: Optional[str], sentences: list[list[str]]) -> ChainScores:
-        lengths = np.fromiter(map(len, sentences), np.int64)
-        return self._scores(self.network.index(sentences), lengths, domain)
+    def _scorer(self, domain: Optional[str]) -> ScoreSentences:
+        network = self.network
+        table = WordTable(lambda words: network.run(WORDS, network.index([words]))[0])
+
+        def score(sentences: list[list[str]]) -> ChainScores:
+            if self.manifest.get("by_word"):
+                arrays = dict(zip(("table", "words"), table.look_up(sentences), strict=True))
+            else:
+                arrays = network.index(sentences)
+            return self._scores(arrays, np.fromiter(map(len, sentences), np.int64), domain)
+
+        return score
 
 
 class ExportedClassifier(ExportedModel):

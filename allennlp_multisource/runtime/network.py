@@ -17,8 +17,8 @@ from .statistics import RunStatistics
 from .vectors import VectorTable
 from .word_matches import Lexicon
 
-FORMAT_VERSION = 1
-"""Of exports. Raising it needs a migration in `read_manifest`, and a folder in `fixtures/exports`."""
+FORMAT_VERSION = 2
+"""Of exports. Earlier ones must still open, and each has a folder in `fixtures/exports`."""
 MANIFEST, INDEXERS_FILE = "export.json", "indexers.json"
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from itertools import repeat
 from typing import Any, NamedTuple, Optional
 
 from ..errors import InputError
@@ -28,13 +27,21 @@ def request_of(inputs: dict[str, Any], classifies: bool = False) -> Request:
         return Request(features=features)
     if "tokens" in inputs:
         tokens = inputs["tokens"]
-        if not isinstance(tokens, (list, tuple)) or not all(map(isinstance, tokens, repeat(str))):
+        if not isinstance(tokens, (list, tuple)) or not _are_strings(tokens):
             raise InputError('"tokens" must be a list of strings.')
         return Request(list(tokens))
     text = inputs.get("sentence", inputs.get("text"))
     if not isinstance(text, str):
         raise InputError('expected {"sentence": "..."} or {"tokens": [...]}.')
     return Request(text=text)
+
+
+def _are_strings(tokens: Sequence[Any]) -> bool:
+    try:
+        "".join(tokens)  # several times faster than asking of each
+    except TypeError:
+        return False
+    return True
 
 
 def check_domain(domain: Optional[str], domains: Sequence[str]) -> Optional[str]:

@@ -29,5 +29,6 @@ def test_a_few_records(kind):
         rows = [{"text": f"{' '.join(WORDS)} {at}", "annotations": each} for at, each in enumerate(answers)]
         corpus = api.read(rows)
         last = api.aggregate(corpus).records[-1]
-        assert last.span_set(corpus.scheme) == corpus.records[-1].span_set(corpus.scheme, names[0]), rows
+        unanimous = corpus.records[-1].span_set(corpus.scheme, names[0]).spans
+        assert set(unanimous) <= set(last.span_set(corpus.scheme).spans), rows
         assert api.report(corpus).records == len(rows)

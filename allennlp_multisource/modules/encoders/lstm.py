@@ -6,8 +6,14 @@ import torch
 from allennlp.modules import Seq2SeqEncoder
 from overrides import overrides
 from torch import Tensor
+from torch.nn import functional
 
 from allennlp_multisource.modules.precision import has_bfloat16, in_bfloat16
+
+
+def _tanh(values: Tensor) -> Tensor:
+    """torch's own is ten times slower than its sigmoid on some processors."""
+    return (2 * values).sigmoid_().mul_(2).sub_(1)
 
 
 @Seq2SeqEncoder.register("bilstm")
@@ -60,6 +66,29 @@ class BiLstm(Seq2SeqEncoder):
         lengths = torch.full((batch,), length, device=inputs.device) if mask is None else mask.sum(1)
         with in_bfloat16(self.bfloat16 and self.training):
             return self.with_torch(self.projection(inputs), lengths[:, None]).to(inputs.dtype)
+
+    def gate_inputs(self, inputs: Tensor) -> Tensor:
+        """What `inputs` (1, words, width) add to the gates, of shape (words, directions, gates' units)."""
+        weights = torch.cat([lstm.weight_ih_l0 for lstm in self.directions])
+        biases = torch.cat([lstm.bias_ih_l0 + lstm.bias_hh_l0 for lstm in self.directions])
+        gates = functional.linear(self.projection(inputs), weights, biases)
+        return gates.view(-1, 2, 4 * self.directions[0].hidden_size)
+
+    def from_table(self, table: Tensor, words: Tensor) -> Tensor:
+        """What `forward` gives, from `gate_inputs` as a `WordTable` holds them. It has no gradient."""
+        states = table.new_empty(*words.shape, 2, self.directions[0].hidden_size)
+        for backward, lstm in enumerate(self.directions):
+            rows = (2 * words.T + backward).contiguous()  # (length, batch)
+            weights = lstm.weight_hh_l0.to_mkldnn()  # oneDNN multiplies up to twice as fast as the default
+            state, cell = torch.zeros_like(states[:, 0, 0]), 0.0
+            for step in reversed(range(len(rows))) if backward else range(len(rows)):
+                gates = table.index_select(0, rows[step])
+                gates += functional.linear(state.to_mkldnn(), weights).to_dense()
+                candidate = _tanh(gates.chunk(4, 1)[2])
+                enter, forget, _, leave = gates.sigmoid_().chunk(4, 1)
+                cell = (forget * cell).addcmul_(enter, candidate)
+                states[:, step, backward] = state = _tanh(cell).mul_(leave)
+        return states.flatten(2)
 
     def with_torch(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """Two padded one-way LSTMs, which a CPU runs far faster than a packed one.
