@@ -1,7 +1,8 @@
 """What a user would train instead, on the same consensus: python -m benchmarks.model_peers [SET ...]
 
-Classes go to scikit-learn's logistic regression over tf-idf, flat spans to spaCy's `ner`, and nested spans to
-its `spancat`. spaCy has its default CPU config, and its epoch is chosen on a held-out tenth, as ours is.
+Classes go to scikit-learn's logistic regression over the tf-idf of words and of runs of characters, flat
+spans to spaCy's `ner`, and nested spans to its `spancat`.
+spaCy has its default CPU config, and its epoch is chosen on a held-out tenth, as ours is.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import spacy
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MultiLabelBinarizer
 from spacy.cli.init_config import init_config
 from spacy.tokens import Doc, Span
@@ -52,10 +53,14 @@ def with_scikit_learn(consensus: api.Corpus, gold: api.Corpus, test: str) -> str
     records = [record for record in consensus.records if record.has_own_labels]
     texts, test_texts = ([record.text for record in each] for each in (records, gold.records))
     classes, expected = ([_labels(one, Scheme.PLAIN) for one in each] for each in (records, gold.records))
-    features = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    regression = LogisticRegression(C=10, max_iter=1000)
+    features = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True),
+    )
+    regression = LogisticRegression(C=3, max_iter=1000)
     if not consensus.task.is_flat:
         columns = MultiLabelBinarizer()
+        regression.class_weight = "balanced"  # without which it gives a rare class to hardly any document
         model = make_pipeline(features, OneVsRestClassifier(regression)).fit(
             texts, columns.fit_transform(classes)
         )
@@ -64,7 +69,7 @@ def with_scikit_learn(consensus: api.Corpus, gold: api.Corpus, test: str) -> str
     model = make_pipeline(features, regression).fit(texts, [min(each)[2] for each in classes])
     accuracy = 100 * np.mean(model.predict(test_texts) == [min(each)[2] for each in expected])
     chances = [
-        {"probabilities": dict(zip(model.classes_, row, strict=True))}
+        {"label": "", "probabilities": dict(zip(model.classes_, row, strict=True))}
         for row in model.predict_proba(test_texts)
     ]
     return f"scikit-learn, accuracy {accuracy:.1f}, cross-entropy {cross_entropy(chances, locate(test))}"

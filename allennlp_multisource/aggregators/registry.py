@@ -63,6 +63,8 @@ def make_method(
     """
     task = task_of(records)
     methods = methods_for(task, scheme)
+    if name == "majority" and name not in methods:  # with one label a position, that is the token vote
+        name = "mvt"
     if (
         name == "auto"
         and (scheme is Scheme.BIO or task.classifies)

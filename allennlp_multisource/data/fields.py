@@ -1,7 +1,7 @@
 """Fields that are made into tensors a batch at a time, whichever data loader asks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Optional
 
@@ -107,9 +107,14 @@ class SentenceField(BatchedField):
 class FeaturesField(BatchedField):
     """A document's feature counts. The batch is a bag of (id, count) for each document."""
 
-    def __init__(self, record: Record) -> None:
-        self.features = text_features(record.text or "") if record.features is None else record.features
+    def __init__(self, record: Record, of_text: Callable[[str], dict[str, float]] = text_features) -> None:
+        self.record, self._of_text = record, of_text
         self._bag = bag({}, {})
+
+    @property
+    def features(self) -> dict[str, float]:
+        """They are counted when needed, since they take a hundred times the text's memory."""
+        return self._of_text(self.record.text or "") if self.record.features is None else self.record.features
 
     @overrides(check_signature=False)
     def count_vocab_items(self, counter: Counts) -> None:
@@ -127,7 +132,7 @@ class FeaturesField(BatchedField):
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
     def __len__(self) -> int:
-        return len(self.features)
+        return len(self._bag[0])
 
 
 @lru_cache(maxsize=100_000)

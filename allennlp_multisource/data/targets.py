@@ -16,6 +16,7 @@ from allennlp_multisource.data.readers import MultiSourceReader
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.runtime.heads import document_words
+from allennlp_multisource.runtime.indexing import spelled_features
 from allennlp_multisource.runtime.schemes import Scheme
 
 _VOTES_SHARE = 0.5
@@ -97,7 +98,7 @@ class ConsensusReader(MultiSourceReader):
     # Parameters
 
     method : the aggregator
-    bag_of_words : give documents as counts of words and their pairs, and not as tokens
+    bag_of_words : give documents as counts of words, their pairs and their parts, and not as tokens
     """
 
     default_options: ClassVar[dict[str, Any]] = {"overlaps": "keep"}
@@ -137,7 +138,7 @@ class ConsensusReader(MultiSourceReader):
         own = example if isinstance(example, TargetExample) else TargetExample(record, example.scheme)
         text: dict[str, BatchedField]
         if record.is_document and self.bag_of_words:
-            text = {"features": FeaturesField(record)}
+            text = {"features": FeaturesField(record, spelled_features)}
         else:
             words = record.tokens or document_words(record.text or " ".join(record.features or ()))
             own = replace(own, words=words)

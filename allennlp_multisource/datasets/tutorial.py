@@ -5,12 +5,15 @@ import json
 from pathlib import Path
 from random import Random
 
+from allennlp_multisource.datasets.locate import GENERATED, SAMPLES
 from allennlp_multisource.datasets.samples import crowd
 from allennlp_multisource.datasets.samples.english import Sentence, sentence
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import atomic_write, check_outputs
 
 LANGUAGE_MODEL = crowd.Habit("llm", 1.0, misses=0.35, calls_org_loc=0.15, guesses=0.0)
+RATERS = {"first": 0.0, "second": 0.0, "third": 0.0, "generous": 0.8}
+_COPIED = ("nested", "nested_gold", "reviews_gold", "topics", "topics_gold")
 FULL_NAME = [{"IS_TITLE": True}, {"IS_TITLE": True, "TEXT": {"REGEX": "(son|ez|ski)$"}}]
 
 
@@ -34,6 +37,28 @@ def _quoted_answer(random: Random, truth: Sentence) -> str:
     return json.dumps({"text": " ".join(truth.words), "entities": entities + invented})
 
 
+def _sample(name: str) -> list[str]:
+    return (SAMPLES / GENERATED / f"{name}.jsonl").read_text("utf-8").splitlines()
+
+
+def _as_table(lines: list[str]) -> list[str]:
+    """Classified documents as CSV, with a column for each annotator. Their texts have no commas."""
+    records = list(map(json.loads, lines))
+    names = list(records[0]["annotations"])
+    rows = ([each["text"], *(each["annotations"].get(name, "") for name in names)] for each in records)
+    return [",".join(row) for row in (["text", *names], *rows)]
+
+
+def _ratings(random: Random) -> list[str]:
+    """Marks from 1 to 5 as CSV, by raters who agree roughly, and of whom one is generous."""
+    lines = [f"text,{','.join(RATERS)}"]
+    for number in range(1, 81):
+        worth = random.uniform(0.5, 5.5)
+        marks = (min(max(round(random.gauss(worth + bias, 0.4)), 1), 5) for bias in RATERS.values())
+        lines.append(f"Essay {number},{','.join(map(str, marks))}")
+    return lines
+
+
 def write(folder: Path) -> None:
     if folder.exists():
         raise InputError(f"{folder} exists. Name a new folder.")
@@ -48,6 +73,9 @@ def write(folder: Path) -> None:
         "firms.txt": _word_list(random, raw, "ORG"),
         "pattern.jsonl": [json.dumps({"label": "PER", "pattern": FULL_NAME})],
         "llm.jsonl": [_quoted_answer(random, each) for each in raw],
+        "ratings.csv": _ratings(Random(4)),
+        "reviews.csv": _as_table(_sample("reviews")),
+        **{f"{name}.jsonl": _sample(name) for name in _COPIED},
     }
     for name, lines in files.items():
         with atomic_write(folder / name) as stream:

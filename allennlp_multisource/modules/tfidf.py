@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from allennlp.data import Instance
+from scipy.sparse import csr_matrix
 from torch import Tensor
 
 from allennlp_multisource.data.fields import collate
@@ -35,6 +36,11 @@ class LinearBag(torch.nn.Module):
         )
         self.bias = torch.nn.Parameter(torch.zeros(classes))
         self.register_buffer("rarity", torch.ones(features))
+
+    def matrix(self, ids: Tensor, counts: Tensor, sizes: Tensor) -> csr_matrix:
+        """What the weights are multiplied with, of shape (documents, features)."""
+        parts = tfidf(ids, counts, sizes, self.rarity), ids, torch.cat([sizes.new_zeros(1), sizes.cumsum(0)])
+        return csr_matrix(tuple(part.cpu().numpy() for part in parts), (len(sizes), len(self.rarity)))
 
     def forward(self, ids: Tensor, counts: Tensor, sizes: Tensor) -> Tensor:
         return self.weights(ids, sizes.cumsum(0) - sizes, tfidf(ids, counts, sizes, self.rarity)) + self.bias

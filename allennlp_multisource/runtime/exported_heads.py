@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from .exported import MAIN, ExportedModel
 from .heads import SpanFinding, class_doubt, class_prediction, document_words, in_batches
-from .indexing import bag, joined_bags, text_features
+from .indexing import bag, joined_bags, spelled_features
 from .requests import Request
 from .results import Prediction
 from .tagging import Splitting, text_of
@@ -60,7 +60,7 @@ class ExportedDocumentClassifier(_ExportedHead):
         if "features" in self.network.indexers:
             ids = self.network.indexers["features"].ids  # type: ignore[attr-defined]
             bags = [
-                bag(each.features or text_features(text), ids)
+                bag(each.features or spelled_features(text), ids)
                 for each, text in zip(requests, texts, strict=True)
             ]
             rows = in_batches(bags, [len(own) for own, _ in bags], self._run_bags)

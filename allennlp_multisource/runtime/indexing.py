@@ -5,6 +5,7 @@ import string
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, count, pairwise
 from typing import Any, Generic, TypeVar
 
@@ -179,6 +180,20 @@ def text_features(text: str) -> dict[str, float]:
     """Counts of lower-cased words and of pairs of neighbours, named as in the `feature:count` format."""
     words = _WORD.findall(text.lower())
     return dict(Counter([*words, *map("_".join, pairwise(words))]))
+
+
+def spelled_features(text: str) -> dict[str, float]:
+    """`text_features`, and each run of three or four characters within a word, after a `#`.
+
+    The runs let a linear model see through endings, compounds and misspellings.
+    """
+    return text_features(text) | Counter(chain.from_iterable(map(_runs_in, text.lower().split())))
+
+
+@lru_cache(maxsize=100_000)
+def _runs_in(word: str) -> list[str]:
+    edged = f" {word} "
+    return [f"#{edged[start : start + size]}" for size in (3, 4) for start in range(len(edged) - size + 1)]
 
 
 def bag(features: dict[str, float], ids: dict[str, int]) -> tuple[ndarray, ndarray]:

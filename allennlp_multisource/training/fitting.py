@@ -142,11 +142,16 @@ def _fit(model: Headed, instances: Sequence[Instance], inverse_penalty: float) -
         line_search_fn="strong_wolfe",
     )
 
+    features, weights = model.linear.matrix(**batch["features"]), model.linear.weights.weight
+
     def loss() -> torch.Tensor:
+        """SciPy multiplies with the sparse features, in both directions, many times faster than torch."""
         optimizer.zero_grad()
-        penalty = model.linear.weights.weight.square().sum() / (2 * inverse_penalty)
-        value = len(instances) * model.head.loss(model.linear(**batch["features"]), targets) + penalty
+        products = weights.new_tensor(features @ weights.detach().cpu().numpy()).requires_grad_()
+        penalty = weights.square().sum() / (2 * inverse_penalty)
+        value = len(instances) * model.head.loss(products + model.linear.bias, targets) + penalty
         value.backward()
+        weights.grad += weights.new_tensor(features.T @ products.grad.cpu().numpy())
         return value
 
     optimizer.step(loss)

@@ -21,6 +21,7 @@ from overrides import overrides
 from allennlp_multisource.data.fields import example_of
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
+from allennlp_multisource.models.multisource import MultiSourceModel
 from allennlp_multisource.training import processes
 from allennlp_multisource.training.context import Context
 from allennlp_multisource.training.epochs import EpochTrainer
@@ -122,16 +123,14 @@ class TrainingPhase(Phase):
         """Crowd labels judge the sources' heads while those are trained, and otherwise the output."""
         if self.validation_metric is not None:
             return self.validation_metric
+        if not isinstance(context.model, MultiSourceModel) or type(self.supervision) is not Supervision:
+            return "+score"
         crowd = not all(example_of(instance).has_gold for instance in context.validation)
         known = {source for each in context.labelled for source in example_of(each).record.annotations}
         has_known_source = any(
             known.intersection(example_of(each).record.annotations) for each in context.validation
         )
-        return (
-            "+source-fit"
-            if crowd and has_known_source and type(self.supervision) is Supervision
-            else "+score"
-        )
+        return "+source-fit" if crowd and has_known_source else "+score"
 
     def _callbacks(
         self, context: Context, validation: list[Instance], epochs: int

@@ -199,3 +199,10 @@ def test_dev_records_that_are_training_data_are_left_out_and_counted(train, tmp_
     run = train(tmp_path / "project/config.jsonnet")
     assert json.loads((run / "metrics.json").read_text())["best_validation_records"] == 30
     assert "also training data: 10" in (run / "out.log").read_text()
+
+
+@pytest.mark.parametrize("name", ["nested", "reviews", "topics"])
+def test_the_default_encoder_learns_a_crowds_labels_under_each_head(name, train, small, tmp_path):
+    assert main(["init", str(DATA / f"{name}.jsonl"), "-o", str(tmp_path)]) == 0
+    run = train(tmp_path / "config.jsonnet", small(tmp_path / "config.jsonnet"))
+    assert api.evaluate(run, DATA / f"{name}_gold.jsonl").records == 100

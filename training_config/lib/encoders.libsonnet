@@ -130,7 +130,7 @@ local adam(lr) = {
     training: adam(0.0003) + { num_epochs: 15, patience: 3 },
   },
 
-  // For `lib.headed`: a logistic regression over the tf-idf of words and their pairs.
+  // For `lib.headed`: a logistic regression over the tf-idf of words, their pairs and their parts.
   linear: {
     reader: { bag_of_words: true },
     vocabulary: { max_vocab_size: { features: 200000 } },
