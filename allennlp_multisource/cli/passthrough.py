@@ -27,7 +27,7 @@ def _summary(folder: Path) -> str:
     lines = [f"Model:  {folder / 'model.tar.gz'}", f"Log:    {folder / 'out.log'}"]
     for prefix, name in (("best_validation_", "Dev:"), ("test_", "Test:")):
         if f"{prefix}score" in metrics:
-            kind = "F1" if f"{prefix}f1-measure-overall" in metrics else "accuracy"
+            kind = "accuracy" if f"{prefix}accuracy" in metrics else "F1"
             line = f"{name:7} {kind} {100 * metrics[f'{prefix}score']:.2f}"
             crowd = "single annotators' labels" if f"{prefix}source-fit" in metrics else None
             if against := metrics.get("validation_against", crowd) if name == "Dev:" else crowd:

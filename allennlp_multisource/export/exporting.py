@@ -3,7 +3,8 @@
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Optional
@@ -74,7 +75,8 @@ class _Draft:
         self.graphs, self.folder, self.manifest = graphs, folder, manifest
         self.indexers = [file for file in graphs.iterdir() if file.name.startswith("indexers.")]
 
-    def load(self) -> exported.ExportedModel:
+    @contextmanager
+    def opened(self) -> Iterator[exported.ExportedModel]:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         share_weights(self.graphs, self.folder)
@@ -82,14 +84,17 @@ class _Draft:
             shutil.copyfile(file, self.folder / file.name)
         self.manifest["files"] = {file.name: file.stat().st_size for file in sorted(self.folder.iterdir())}
         (self.folder / MANIFEST).write_text(json.dumps(self.manifest, indent=1) + "\n", "ascii")
-        return exported.load(self.folder)
+        model = exported.load(self.folder)
+        with closing(model.network):
+            yield model
 
 
 def _checked(predictor: Any, draft: _Draft, int8: bool, dev: Sequence[Example]) -> list[str]:
     texts = sample_texts(predictor, draft.manifest["task"])
     expected = Outputs.of(predictor, texts)
     try:
-        found = expected.agreement(Outputs.of(draft.load(), texts))
+        with draft.opened() as model:
+            found = expected.agreement(Outputs.of(model, texts))
     except Exception as error:  # ONNX Runtime's errors have no other class in common
         if not type(error).__module__.startswith("onnxruntime"):
             raise
@@ -106,21 +111,25 @@ def _checked(predictor: Any, draft: _Draft, int8: bool, dev: Sequence[Example]) 
         int8 = False
     if not (int8 or dev):
         return checks
-    model = draft.load()
-    if int8:
-        found = expected.agreement(Outputs.of(model, texts))
-        hint = "" if dev else " Give --dev to learn what that costs."
-        checks.append(f"With int8 weights, {found.same} of them do.{hint}")
-    if dev:
-        before, after = score(predictor, dev), score(model, dev)
-        line = f"{draft.manifest['measure']} on --dev: {before:.2f} for the archive, {after:.2f} exported"
-        printed_cost = round(before, 2) - round(after, 2)
-        checks.append(f"{line}, so int8 costs {printed_cost:.2f}." if int8 else f"{line}.")
-        if int8 and before - after > _NOTABLE_COST:
-            logger.warning(
-                "warning: int8 costs this model %.2f points. Consider leaving --int8 out.", before - after
-            )
+    with draft.opened() as model:
+        if int8:
+            found = expected.agreement(Outputs.of(model, texts))
+            hint = "" if dev else " Give --dev to learn what that costs."
+            checks.append(f"With int8 weights, {found.same} of them do.{hint}")
+        if dev:
+            checks.append(_on_dev(draft.manifest["measure"], score(predictor, dev), score(model, dev), int8))
     return checks
+
+
+def _on_dev(measure: str, before: float, after: float, int8: bool) -> str:
+    """The line on the archive's score and the export's. A notable cost of int8 is also a warning."""
+    line = f"{measure} on --dev: {before:.2f} for the archive, {after:.2f} exported"
+    if int8 and before - after > _NOTABLE_COST:
+        logger.warning(
+            "warning: int8 costs this model %.2f points. Consider leaving --int8 out.", before - after
+        )
+    printed_cost = round(before, 2) - round(after, 2)
+    return f"{line}, so int8 costs {printed_cost:.2f}." if int8 else f"{line}."
 
 
 def _dev_set(archive: Any, predictor: Any, path: str) -> list[Example]:

@@ -55,15 +55,13 @@ def _embedding_bag(
 
 
 def _conv2d(images: Tensor, filters: Tensor, bias: Tensor, padding: tuple[int, int]) -> Tensor:
-    """For `window_convolution`, whose images are one pixel high: a product for each column of the filters."""
-    rows, reach = images.permute(0, 2, 3, 1), padding[1]
-    flat, shape = rows.flatten(0, 2), (*rows.shape[:3], -1)
-    total = torch.addmm(bias, flat, filters[:, :, 0, reach].T).view(shape)
-    for shift in filter(None, range(-reach, reach + 1)):
-        product = (flat @ filters[:, :, 0, reach + shift].T).view(shape)
-        padded = torch.nn.functional.pad(product, (0, 0, max(-shift, 0), max(shift, 0)))
-        total = total + (padded[:, :, shift:] if shift > 0 else padded[:, :, :shift])
-    return total.permute(0, 3, 1, 2)
+    """For `window_convolution`, whose images are one pixel high: one product with each pixel's neighbours."""
+    rows, reach = images.permute(0, 2, 3, 1), padding[1]  # (batch, 1, length, channels)
+    neighbours = torch.arange(rows.shape[2])[:, None] + torch.arange(2 * reach + 1)
+    windows = torch.nn.functional.pad(rows, (0, 0, reach, reach))[:, :, neighbours]
+    weights = filters.permute(0, 2, 3, 1).flatten(1)
+    total = torch.addmm(bias, windows.reshape(-1, weights.shape[1]), weights.T)
+    return total.view(*rows.shape[:3], -1).permute(0, 3, 1, 2)
 
 
 class _Traced(torch.nn.Module):

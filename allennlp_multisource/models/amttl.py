@@ -203,11 +203,11 @@ class Amttl(PluginModel):
 
     def obeying(self, domain: int, states: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
         """What to predict by: a domain's scores of the sequences that cut and join where `gaps` says."""
-        emissions = self.head(domain).output(states)  # (batch, length, tags)
         if self.fallback is not None and domain == TARGET:
             mask = torch.arange(states.shape[1], device=lengths.device) < lengths[:, None]
-            of_sources = sum(head.output(states) for head in self.heads[1:]) / (len(self.heads) - 1)
-            emissions = self.fallback(states, mask, emissions, of_sources)
+            emissions = self.fallback(states, mask, [head.output for head in self.heads])
+        else:
+            emissions = self.head(domain).output(states)  # (batch, length, tags)
         return self.head(domain).obeying(emissions, lengths, gaps)
 
     def decode(self, states: Tensor, lengths: Tensor, gaps: Tensor, domains: DomainRows) -> Tensor:

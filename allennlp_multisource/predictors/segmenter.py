@@ -24,7 +24,7 @@ from allennlp_multisource.runtime.indexing import CodeRows
 from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.segmenting import Segmented, Segmenting
 
-POSITIONS_A_BATCH = 8192
+POSITIONS_A_BATCH, MOST_PADDING = 16_384, 1000
 
 
 @Predictor.register("word_segmenter")
@@ -93,7 +93,7 @@ class SegmenterPredictor(PluginPredictor):
     def _segment(
         self, texts: Sequence[str], domain: Optional[str], measure: Optional[Measure] = None
     ) -> tuple[Segmented, ndarray]:
-        limit = BatchLimit(self.batch_size, POSITIONS_A_BATCH)
+        limit = BatchLimit(self.batch_size, POSITIONS_A_BATCH, MOST_PADDING)
         segmenting = Segmenting(self.space.tags, self._model.rules.gaps, self.window, limit)
         return segmenting.segment(texts, partial(self._score, self._model.domain_id(domain)), measure)
 

@@ -14,7 +14,6 @@ from numpy import ndarray
 from overrides import overrides
 
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.data.loader import PADDED_TOKENS_PER_SENTENCE
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.modules.sources.base import Encoded
 from allennlp_multisource.predictors.base import CrfScores
@@ -24,7 +23,7 @@ from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.tagging import ScoreSentences, Splitting, Tagging, text_of
 from allennlp_multisource.runtime.word_table import WordTable
 
-MOST_PADDING = 200
+POSITIONS_A_TEXT, MOST_PADDING = 128, 200
 
 
 @Predictor.register("multisource_tagger")
@@ -64,7 +63,7 @@ class TaggerPredictor(SourcePredictor):
     @property
     def _tagging(self) -> Tagging:
         padding = MOST_PADDING if self.cuda_device < 0 else math.inf
-        limit = BatchLimit(self.batch_size, self.batch_size * PADDED_TOKENS_PER_SENTENCE, padding)
+        limit = BatchLimit(self.batch_size, self.batch_size * POSITIONS_A_TEXT, padding)
         return Tagging(self.splitting, self.space.tags, self.window, limit)
 
     @overrides

@@ -149,7 +149,7 @@ def encoder_for(corpus: Corpus, choices: Choices, start: Optional[Start], is_hea
     if record.is_document and not is_headed:
         return Encoder("lib.encoders.tfidf", "Words and pairs of words, by rarity.", _batch_size(corpus, 32))
     if record.is_document and (option == "--fast" or record.text is None):
-        return Encoder("lib.encoders.linear", "A logistic regression over words and pairs of words.", 128)
+        return Encoder("lib.encoders.linear", "A logistic regression over words and their parts.", 128)
     if option is None:
         return _small(corpus, choices)
     if option == "--tuned":

@@ -50,7 +50,7 @@ def _insert(table: ndarray, keys: ndarray) -> ndarray:
 
 def key_table(keys: ndarray, values: ndarray) -> ndarray:
     """Keys and values are above 0."""
-    table = _empty(len(keys))
+    table = _empty(2 * len(keys))  # with room to spare, nearly every key is found at the first try
     table[_insert(table, keys), 1] = values
     return table
 

@@ -108,6 +108,10 @@ class Network:
         session, inputs = self.session(graph)
         return session.run(None, {name: arrays[name] for name in inputs})
 
+    def close(self) -> None:
+        """Let go of the files, which Windows cannot move or delete while they are open."""
+        self._sessions.clear()
+
     def session(self, graph: str) -> tuple[Any, list[str]]:
         """With the names of its inputs. A forked process lacks its parent's threads, so it opens its own."""
         key = graph, os.getpid()

@@ -1,5 +1,6 @@
 import json
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -155,8 +156,9 @@ def test_a_classifier_learns_how_divided_the_annotators_were(train, tmp_path):
     assert 0.55 < split["probabilities"]["a"] < 0.85 < sure["probabilities"]["a"]
 
 
-@pytest.mark.parametrize("name", ["nested", "topics"])
-@pytest.mark.parametrize("option", ["", "--accurate", "--vectors"])
+@pytest.mark.parametrize(
+    ("name", "option"), [("reviews", ""), *product(["nested", "topics"], ["", "--accurate", "--vectors"])]
+)
 def test_any_encoder_goes_under_a_head_and_teaches_a_fast_model(
     train, small, tiny_vectors, tmp_path, monkeypatch, name, option
 ):
@@ -199,10 +201,3 @@ def test_dev_records_that_are_training_data_are_left_out_and_counted(train, tmp_
     run = train(tmp_path / "project/config.jsonnet")
     assert json.loads((run / "metrics.json").read_text())["best_validation_records"] == 30
     assert "also training data: 10" in (run / "out.log").read_text()
-
-
-@pytest.mark.parametrize("name", ["nested", "reviews", "topics"])
-def test_the_default_encoder_learns_a_crowds_labels_under_each_head(name, train, small, tmp_path):
-    assert main(["init", str(DATA / f"{name}.jsonl"), "-o", str(tmp_path)]) == 0
-    run = train(tmp_path / "config.jsonnet", small(tmp_path / "config.jsonnet"))
-    assert api.evaluate(run, DATA / f"{name}_gold.jsonl").records == 100

@@ -8,6 +8,8 @@ have seen far more kinds of text, and follow the word lists more closely. So the
 where v and b learn to tell the target's sentences from the sources'.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -30,7 +32,13 @@ class Fallback(torch.nn.Module):
         sides = functional.softplus(-logits[is_target]), functional.softplus(logits[~is_target])
         return sum(side.sum() / max(len(side), 1) for side in sides) / 2
 
-    def forward(self, states: Tensor, mask: Tensor, target: Tensor, sources: Tensor) -> Tensor:
-        """Mix two sets of emission scores, each of shape (batch, length, tags)."""
-        share = self._logits(states, mask).sigmoid()
-        return sources + share[:, None, None] * (target - sources)
+    def forward(self, states: Tensor, mask: Tensor, outputs: Sequence[torch.nn.Linear]) -> Tensor:
+        """The mixed scores, of shape (batch, length, tags). `outputs` has the target's layer first.
+
+        The layers are mixed before they are applied, so that the states are read only once.
+        """
+        share = self._logits(states, mask).sigmoid()[:, None]  # (batch, 1)
+        shares = torch.cat([share, *[(1 - share) / (len(outputs) - 1)] * (len(outputs) - 1)], 1)
+        weights = shares @ torch.stack([layer.weight.T.flatten() for layer in outputs])
+        biases = shares @ torch.stack([layer.bias for layer in outputs])
+        return states @ weights.view(-1, outputs[0].in_features, outputs[0].out_features) + biases[:, None]
