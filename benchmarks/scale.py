@@ -14,7 +14,7 @@ import tempfile
 import time
 import zlib
 from dataclasses import replace
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 from allennlp_multisource import api
@@ -31,6 +31,13 @@ VARIANTS = {  # copies, annotators, entity types
     "151 tags": (1, None, 75),
     "2,000 annotators and 151 tags": (1, 2000, 75),
 }
+LABELS = {
+    "Flat entities": "corpus:suite/noisebench/train.jsonl.gz",
+    "Nested spans": "corpus:suite/genia/train.jsonl.gz",
+    "One class": "corpus:suite/polarity/train.jsonl.gz",
+    "Several classes": "corpus:suite/medrel/sources.jsonl.gz",
+}
+MODEL_SIZES = (120, 1200)
 ONE_EPOCH = '{"trainer.num_epochs": 1}'
 
 
@@ -54,11 +61,13 @@ def _variant(records: list[Record], copies: int, annotators: int | None, types: 
     return result
 
 
-def _command(*words: object) -> str:
+def _command(*words: object, **environment: str) -> str:
     """Run it, and return its seconds and peak memory as a table's cell."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "allennlp_multisource", *map(str, words)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"{' '.join(command)} failed")
@@ -91,6 +100,20 @@ def training(folder: Path) -> None:
             _command("report", data, "-o", folder / "report.html"),
         ]
         print(f"| {name} | {epoch:.1f} s | {' | '.join(costs)} |", flush=True)
+
+
+def models(folder: Path) -> None:
+    """One epoch of the default model under each head, with one thread and with two."""
+    print("| Labels | Records | One thread | Two threads |\n| --- | ---: | ---: | ---: |")
+    data, project = folder / "data.jsonl", folder / "project"
+    for name, address in LABELS.items():
+        corpus = api.read(address)
+        for size in MODEL_SIZES:
+            api.write(replace(corpus, records=list(islice(cycle(corpus.records), size))), data)
+            _command("init", data, "-o", project, "--force")
+            words = "train", project / "config.jsonnet", "-s", folder / "run", "--force", "-o", ONE_EPOCH
+            costs = [_command(*words, OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads) for threads in "12"]
+            print(f"| {name} | {size:,} | {' | '.join(costs)} |", flush=True)
 
 
 def many_labels(folder: Path) -> None:
@@ -137,13 +160,15 @@ def streaming(folder: Path, command: str, archive: Path, megabytes: list[float])
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["train", "labels", "tag", "segment"])
+    parser.add_argument("what", choices=["train", "models", "labels", "tag", "segment"])
     parser.add_argument("archive", nargs="?", type=Path, help="for tag and segment")
     parser.add_argument("--megabytes", type=float, nargs="+", default=[1, 100])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.what == "train":
             training(Path(folder))
+        elif arguments.what == "models":
+            models(Path(folder))
         elif arguments.what == "labels":
             many_labels(Path(folder))
         else:

@@ -1,9 +1,14 @@
-"""Write reference.md from the registered classes: `python docs/make_reference.py`.
+"""Write reference.md from the registered classes, and commands.md from the commands' parsers.
 
-A class gives its docstring's first line. Its arguments and their defaults come from the constructor,
+    python docs/make_reference.py
+
+A class gives its docstring, without the examples. Its arguments and their defaults come from the constructor,
 and their meanings from "name : meaning" lines under `# Parameters`, in its own or a base's docstring.
 """
 
+import argparse
+import html
+import importlib
 import inspect
 import json
 import re
@@ -16,16 +21,23 @@ from allennlp.common import Registrable
 
 from allennlp_multisource import plugin  # noqa: F401
 from allennlp_multisource.aggregators.registry import AGGREGATORS
+from allennlp_multisource.cli.main import ALLENNLP_COMMANDS, COMMANDS
 from allennlp_multisource.modules.segmentation.word_rules import WordRules
 from allennlp_multisource.training.voting import HeadVote
 
-PAGE = Path(__file__).with_name("reference.md")
-INTRODUCTION = """# Reference
+INTRODUCTION = """# Config reference
 
 Every name that a config can give as a `type`, with its arguments and their defaults. "Also" names arguments
 explained further up. Aggregators also take `trusted`, the sources whose labels are the truth, and readers
 take any [reading option](formats.md#options). `python docs/make_reference.py` writes this page.
 """
+COMMANDS_INTRODUCTION = """# Commands
+
+Run each as `allennlp-multisource COMMAND`. Results go to standard output, and messages to standard error.
+`python docs/make_reference.py` writes this page.
+"""
+TABLE = "| Argument | Meaning |\n|---|---|\n"
+READING = "reading the input (detected from its content unless given)"
 HEADINGS = {
     "Aggregator": "Aggregators",
     "DatasetReader": "Readers",
@@ -35,6 +47,7 @@ HEADINGS = {
     "TokenEmbedder": "Embedders",
     "Seq2SeqEncoder": "Encoders",
     "Model": "Models",
+    "Head": "Heads",
     "SourceModel": "Source models",
     "Architecture": "Segmenter architectures",
     "Regularizer": "Adaptive losses",
@@ -50,7 +63,7 @@ SUPPLIED_BY_THE_CALLER = {
     *("self", "vocab", "model", "model_parameters", "parameters", "reader", "dataset_reader", "data_path"),
     *("serialization_dir", "data_loader", "validation_data_loader", "frozen", "input_dim", "input_size"),
     *("distributed", "local_rank", "world_size", "ddp_accelerator", "make_encoder", "domain_count"),
-    "instances",
+    *("instances", "labels"),
 }
 IN_THE_INTRODUCTION = {"trusted"}
 AS_IN_ALLENNLP = {"initializer", "use_amp"}
@@ -68,7 +81,8 @@ class Entry:
 
     @property
     def summary(self) -> str:
-        return inspect.cleandoc(self.kind.__doc__ or "").partition("\n")[0]
+        paragraphs = inspect.cleandoc(self.kind.__doc__ or "").partition("# Parameters")[0].split("\n\n")
+        return " ".join(" ".join(each for each in paragraphs if not each.startswith(">>>")).split())
 
     @property
     def arguments(self) -> list[inspect.Parameter]:
@@ -130,6 +144,8 @@ def _lines(entry: Entry, listed: set[tuple[str, str]], earlier: list[Entry]) -> 
             group.append(_with_default(argument))
         listed.add((argument.name, meaning))
     yield f"**`{entry.name}`**: {entry.summary}"
+    if by_meaning or repeated:
+        yield ""
     for meaning, names in by_meaning.items():
         yield f"- {', '.join(names)}: {meaning}"
     if repeated:
@@ -149,5 +165,36 @@ def reference() -> str:
     return "\n".join(parts)
 
 
+def _options(command: str) -> Iterator[tuple[str, str]]:
+    """A table's row for each argument of a command, with the heading of its group."""
+    parser = argparse.ArgumentParser(add_help=False)
+    importlib.import_module(f"allennlp_multisource.cli.{command}").add_arguments(parser)
+    for group in parser._action_groups:
+        for action in group._group_actions:
+            value = action.metavar or ", ".join(action.choices or [action.dest.upper()])
+            value = "" if action.nargs == 0 else f"{value}..." if action.nargs in ("+", "*") else value
+            name = " ".join(filter(None, [*action.option_strings[-1:], value]))
+            meaning = html.escape((action.help or "") % vars(action), quote=False)
+            yield group.title or "", f"| `{name}` | {meaning} |"
+
+
+def commands() -> str:
+    parts, shared = [COMMANDS_INTRODUCTION], {}
+    for command, summary in COMMANDS.items():
+        parts.append(f"## {command}\n\n{summary[0].upper()}{summary[1:]}.\n")
+        if command in ALLENNLP_COMMANDS:
+            parts.append(f"It takes the arguments of `allennlp {command}`.\n")
+            continue
+        rows = list(_options(command))
+        parts.append(TABLE + "".join(f"{row}\n" for group, row in rows if group != READING))
+        if reading := [row for group, row in rows if group == READING]:
+            parts.append("It also takes the [reading options](#reading-options).\n")
+            shared |= dict.fromkeys(reading)
+    return "\n".join([*parts, "## Reading options\n", TABLE + "".join(f"{row}\n" for row in shared)])
+
+
+PAGES = {"reference.md": reference, "commands.md": commands}
+
 if __name__ == "__main__":
-    PAGE.write_text(reference(), "utf-8")
+    for name, write in PAGES.items():
+        Path(__file__).with_name(name).write_text(write(), "utf-8")

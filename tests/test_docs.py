@@ -4,15 +4,20 @@ import io
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 import pytest
 
+from allennlp_multisource.cli.download import ALIASES
 from allennlp_multisource.cli.main import main
 from allennlp_multisource.datasets import tutorial
+from allennlp_multisource.datasets.download import TERMS
 
 ROOT = Path(__file__).parent.parent
+DOWNLOADS = [*TERMS, *ALIASES, "glove"]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -33,10 +38,18 @@ def shell(tmp_path, monkeypatch, capsys):
             match shlex.split(command):
                 case ["cd", folder]:
                     monkeypatch.chdir(folder)
+                case ["head", "-n", count, file]:
+                    print(*Path(file).read_text("utf-8").splitlines()[: int(count)], sep="\n")
                 case ["python", "-m", tutorial.__name__, *words]:
                     monkeypatch.setattr("sys.argv", ["tutorial", *words])
                     tutorial.main()
-                case ["allennlp-multisource", *words]:
+                case ["allennlp-multisource", "download", name]:  # the samples stand in for it
+                    assert name in DOWNLOADS
+                case ["allennlp-multisource", "experiment", *words]:  # whose runs test_configs.py tries
+                    assert main(["experiment", *words, "--no-train"]) == 0, line
+                case ["allennlp", "train", *words]:
+                    assert main(["train", *words, "-o", '{"trainer.num_epochs": 1}']) == 0, line
+                case ["allennlp-multisource" | "allennlp", *words]:
                     assert main(words) == 0, line
                 case _:
                     pytest.fail(f"this test cannot run: {line}")
@@ -45,37 +58,79 @@ def shell(tmp_path, monkeypatch, capsys):
     return run
 
 
+def check_shown(shown, printed, has_model):
+    """What a page shows is what was printed. A trained model's figures differ between machines."""
+
+    def plain(text):
+        return " ".join((re.sub(r"-?\d[\d.e-]*", "0", text) if has_model else text).split())
+
+    for part in re.split(r"\n|\.\.\.", shown):
+        assert plain(part) in plain(printed), printed
+
+
+def follow(page, shell):
+    """Run a guide's commands, compare the output that it shows, and return all that they print."""
+    printed, script = [], ""
+    for language, content in re.findall(
+        r"```(sh|text)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL
+    ):
+        if language == "sh":
+            printed.append(shell(script := content))
+        else:
+            check_shown(content, printed[-1], has_model="/run" in script)
+    return "".join(printed)
+
+
 def gold_scores(printed):
     return [float(score) for score in re.findall(r'"f1-measure-overall": ([\d.]+)', printed)]
 
 
-def test_the_tutorial_goes_twice_from_an_export_to_a_tagger(shell, capsys):
-    printed = shell("".join(blocks("docs/tutorial.md", "sh")))
-    assert re.search(r"^Annotator .*\n1 ", printed, re.MULTILINE)
-    for annotator, habit in {2: "missed", 3: "ORG as LOC", 4: "likely spammer"}.items():
-        assert re.search(rf"^{annotator} .*{habit}", printed, re.MULTILINE)
-    assert '"label": "PER", "text": "Kaia Torson"' in printed
+def test_a_crowds_entities_become_a_tagger_that_is_improved_and_deployed(shell, capsys):
+    printed = follow("docs/tutorial.md", shell) + follow("docs/tutorial-rounds.md", shell)
     assert "expert1.json: 50 of 50 records matched" in printed
     first, second = gold_scores(printed)
     assert 0.85 < first < second
 
+    follow("docs/tutorial-deploying.md", shell)
+    program = blocks("docs/tutorial-deploying.md", "python")[
+        0
+    ]  # .ci/exported tries it installed, and in spaCy
+    done = subprocess.run([sys.executable, "-c", program], cwd="my_tagger", capture_output=True, text=True)
+    assert "Kaia Torson PER" in done.stdout, done.stderr
+
     Path("run").symlink_to("my_project/run")
     exec(blocks("docs/prediction.md", "python")[0], {})
+    exec(blocks("docs/aggregation.md", "python")[0], {})
     assert "Kaia Torson PER" in capsys.readouterr().out
 
 
-def test_the_readme_begins_as_the_tutorial_does():
-    steps = "".join(blocks("docs/tutorial.md", "sh")).splitlines()
-    commands = [line for line in "".join(blocks("README.md", "sh")).splitlines() if "-multisource " in line]
-    assert len(commands) >= 4
-    assert [line for line in commands if line not in steps] == []
+def test_nested_spans(shell):
+    assert '"label": "LOC", "text": "Elford"' in follow("docs/tutorial-nested.md", shell)
+
+
+def test_classes_and_ratings_by_command_and_from_python(shell, capsys):
+    assert '"label": "positive"' in follow("docs/tutorial-classes.md", shell)
+    exec(blocks("docs/python.md", "python")[0], {})
+    check_shown(blocks("docs/python.md", "text")[0], capsys.readouterr().out, has_model=True)
 
 
 def test_rules_and_an_llm_become_a_tagger(shell):
-    printed = shell("".join(blocks("docs/tutorial-rules.md", "sh")))
-    assert "invented string: 9" in printed
+    printed = follow("docs/tutorial-rules.md", shell)
     assert '"label": "PER", "text": "Kaia Torson"' in printed
     assert gold_scores(printed)[0] > 0.85  # the simulated LLM alone has a recall of under 0.65
+
+
+def test_the_papers(shell):
+    Path("training_config").symlink_to(ROOT / "training_config")
+    assert "source_weights" in follow("docs/tutorial-papers.md", shell)
+
+
+def test_the_readmes_commands_are_those_of_the_guides():
+    guides = sorted(ROOT.glob("docs/tutorial*.md"))
+    steps = "".join(block for page in guides for block in blocks(page, "sh")).replace(" --fast", "")
+    commands = [line for line in "".join(blocks("README.md", "sh")).splitlines() if "allennlp" in line]
+    assert len(commands) >= 8
+    assert [line for line in commands if line not in steps and not line.startswith("pip")] == []
 
 
 def test_the_tutorials_files_never_replace_a_folder(shell, capsys):
@@ -104,8 +159,8 @@ def test_every_registered_class_and_argument_is_explained(generator):
 
 
 def test_the_reference_is_current(generator):
-    page = generator["PAGE"].read_text("utf-8")
-    assert page == generator["reference"](), "run: python docs/make_reference.py"
+    for name, write in generator["PAGES"].items():
+        assert (ROOT / "docs" / name).read_text("utf-8") == write(), "run: python docs/make_reference.py"
 
 
 def links(text):
@@ -124,7 +179,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_links_every_page():
-    linked = {ROOT / target for target, _ in links(PAGES[0].read_text("utf-8"))}
+    linked = {ROOT / target for target, _ in links(PAGES[0].read_text("utf-8"))} | {ROOT / "docs/index.md"}
     assert [page.name for page in PAGES[1:] if page not in linked] == []
 
 

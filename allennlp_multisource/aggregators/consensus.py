@@ -26,6 +26,8 @@ class Quality(NamedTuple):
 
 @dataclass(eq=False)
 class Consensus:
+    """What an aggregator gives: the best tags, how sure it is of them, and each source's quality."""
+
     votes: Votes
     ids: ndarray  # (positions,) index into `votes.tags`, valid under the scheme
     posteriors: ndarray  # (positions, tags) rows sum to 1

@@ -39,7 +39,11 @@ def select_sources(sources: Sequence[str], names: Iterable[str]) -> list[str]:
 
 @dataclass(eq=False)
 class Votes:
-    """A *pair* is one source's labelling of one sentence; a *position* is a token's index in the corpus."""
+    """What an aggregator takes: every source's tags for a whole corpus, as flat arrays.
+
+    Make it with `from_records`. A *pair* is one source's labelling of one sentence, and a *position* is a
+    token's index in the corpus.
+    """
 
     tags: list[str]
     scheme: Scheme

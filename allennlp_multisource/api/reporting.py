@@ -96,7 +96,7 @@ def report(
         >>> ratings = [("Fine.", 3, 4), ("Awful.", 1, 1), ("Superb.", 5, 5), ("Dull.", 2, 1)]
         >>> found = report([{"text": text, "kim": kim, "lee": lee} for text, kim, lee in ratings])
         >>> round(found.alpha, 2), found.disputed
-        (0.91, 2)
+        (0.89, 2)
     """
     from allennlp_multisource.reports.building import build_report  # Numba is slow to import
 

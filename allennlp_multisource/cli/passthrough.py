@@ -27,7 +27,7 @@ def _summary(folder: Path) -> str:
     lines = [f"Model:  {folder / 'model.tar.gz'}", f"Log:    {folder / 'out.log'}"]
     for prefix, name in (("best_validation_", "Dev:"), ("test_", "Test:")):
         if f"{prefix}score" in metrics:
-            kind = "accuracy" if f"{prefix}accuracy" in metrics else "F1"
+            kind = "accuracy" if metrics.get(f"{prefix}accuracy") == metrics[f"{prefix}score"] else "F1"
             line = f"{name:7} {kind} {100 * metrics[f'{prefix}score']:.2f}"
             crowd = "single annotators' labels" if f"{prefix}source-fit" in metrics else None
             if against := metrics.get("validation_against", crowd) if name == "Dev:" else crowd:

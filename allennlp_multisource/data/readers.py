@@ -25,8 +25,9 @@ logger = logging.getLogger(__name__)
 class MultiSourceReader(DatasetReader):
     """Reads any supported format.
 
-    Every other keyword is a reading option, such as `format`, `language` or `abstains`. `overlaps` is
-    `longest` and `inside_token` is `expand` unless they are given.
+    It takes a path, or an object with `path` and reading options, and gives one instance for each record with
+    the labels of all its sources. Every other keyword is a reading option, such as `format`, `language` or
+    `abstains`. `overlaps` is `longest` and `inside_token` is `expand` unless they are given.
 
     # Parameters
 

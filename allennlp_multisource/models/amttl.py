@@ -56,6 +56,11 @@ LOSS_TERMS = ("loss-target", "loss-source", "loss-adaptive", "loss-tie")
 class Amttl(PluginModel):
     """A word segmenter that learns a target domain with help from others.
 
+    This is Adaptive Multi-Task Transfer Learning (Xing, Zhu and Zhang 2018). It takes batches of characters
+    from several domains, each with its B, I, E and S tags, and gives the `loss` and, when it is not training,
+    the best `tags`. The `architecture` says what the domains share, and the `adaptive_loss` draws their
+    states together.
+
     # Parameters
 
     text_field_embedder : turns characters into vectors

@@ -28,8 +28,11 @@ WEIGHTINGS = ("counts", "tfidf")
 class ConNetClassifier(MultiSourceModel):
     """A document classifier that learns from several sources.
 
-    By default the source matrices act on the hidden vector. `tfidf` is log(1 + count) times the
-    inverse document frequency in the training text, scaled to unit length.
+    This is the classifier of Lan et al. (2020). It takes bags of features with each source's class, and
+    treats a document as a sentence of one tag. By default the source matrices act on the hidden vector.
+
+    `tfidf` is log(1 + count) times the inverse document frequency in the training text, scaled to unit
+    length.
 
     # Parameters
 

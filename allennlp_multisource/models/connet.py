@@ -29,7 +29,11 @@ from allennlp_multisource.modules.sources.matrix import MatrixSources
 class ConNet(MultiSourceModel):
     """A tagger that learns from several sources.
 
-    With its default `source_model` this is the paper's model. The others give its baselines.
+    It takes batches of sentences with each source's tags, and gives the `loss` and, when it is not training,
+    the best `tags`. A sentence is encoded once, and the `source_model` then scores each source's labels.
+
+    With its default `source_model` this is the Consensus Network (Lan et al. 2020). The others give that
+    paper's baselines, and `pooled` gives an ordinary CRF tagger.
 
     # Parameters
 

@@ -32,6 +32,9 @@ from allennlp_multisource.runtime.schemes import Scheme
 class Headed(PluginModel):
     """Overlapping spans, one class or several classes, learned from the reader `consensus`.
 
+    It takes batches of texts with one labelling each, and gives the `loss` and, when it is not training, each
+    text's labels as `span_sets`. Any encoder goes under any head.
+
     Without a `text_field_embedder` it is a logistic regression over tf-idf, which the phase `linear` fits.
 
     # Parameters

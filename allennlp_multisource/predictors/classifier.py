@@ -16,7 +16,10 @@ from allennlp_multisource.runtime.results import Prediction
 
 @Predictor.register("multisource_classifier")
 class ClassifierPredictor(SourcePredictor):
-    """Classifies a `text`, its `tokens`, or its counts of `features`."""
+    """Classifies a `text`, its `tokens`, or its counts of `features`.
+
+    It gives the likeliest `label`, and the `probabilities` of all classes.
+    """
 
     classifies = True
 

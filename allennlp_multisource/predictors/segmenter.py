@@ -31,6 +31,8 @@ POSITIONS_A_BATCH, MOST_PADDING = 16_384, 1000
 class SegmenterPredictor(PluginPredictor):
     """Splits a `sentence`, or `tokens` which it joins, into words.
 
+    It gives `words`, their `offsets` in the text, and one of the `tags` B, I, E and S for each character.
+
     # Parameters
 
     domain : whose standard to follow; by default the target's

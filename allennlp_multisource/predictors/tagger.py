@@ -30,6 +30,8 @@ POSITIONS_A_TEXT, MOST_PADDING = 128, 200
 class TaggerPredictor(SourcePredictor):
     """Tags a list of `tokens`, or a `sentence`, which may be a whole document.
 
+    It gives `words`, their `tags`, and `spans`, each with its offsets and its probability.
+
     # Parameters
 
     language : of spaCy's tokenizer; by default the training data's

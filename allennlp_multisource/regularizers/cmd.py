@@ -18,6 +18,13 @@ from allennlp_multisource.regularizers.base import AdaptiveLoss
 class CentralMomentDiscrepancy(AdaptiveLoss):
     """Central moment discrepancy.
 
+    It takes two domains' states, and gives how far apart their means and higher moments are (Zellinger et al.
+    2017).
+
+    >>> states = torch.tensor([[0.0], [1.0]])
+    >>> float(CentralMomentDiscrepancy(alpha=1)(states, states + 2))  # only the means differ
+    2.0
+
     # Parameters
 
     moments : how many moments are compared

@@ -21,7 +21,15 @@ def _log_mean_softmax(vectors: Tensor) -> Tensor:
 
 @Regularizer.register("kl")
 class KlDivergence(AdaptiveLoss):
-    """Symmetric Kullback-Leibler divergence."""
+    """Symmetric Kullback-Leibler divergence.
+
+    It takes two domains' states, makes a distribution of each set by a softmax, and gives the divergence in
+    both directions, as the code of Xing, Zhu and Zhang (2018) does.
+
+    >>> import torch
+    >>> float(KlDivergence()(torch.eye(2), torch.eye(2)))
+    0.0
+    """
 
     @overrides
     def distance(self, source: Tensor, target: Tensor) -> Tensor:

@@ -54,6 +54,9 @@ class _KernelSum(torch.autograd.Function):
 class MaximumMeanDiscrepancy(AdaptiveLoss):
     """Maximum mean discrepancy.
 
+    It takes two domains' states, and gives the squared distance between their means in the space of a sum of
+    Gaussian kernels (Gretton et al. 2012).
+
     # Parameters
 
     sigmas : the kernels' widths; by default those of AMTTL's code

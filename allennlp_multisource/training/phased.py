@@ -37,7 +37,11 @@ logger = logging.getLogger(__name__)
 
 @Trainer.register("phased")
 class PhasedTrainer(Trainer):
-    """Runs phases in order. `--recover` resumes inside any of them.
+    """Runs phases in order.
+
+    Each phase has its own labels, trainable weights and early stopping, which is what a method such as ConNet
+    needs. It gives the last phase's metrics, and each one's under `phases`. `--recover` resumes inside any of
+    them.
 
     # Parameters
 

@@ -32,3 +32,9 @@ def test_a_few_records(kind):
         unanimous = corpus.records[-1].span_set(corpus.scheme, names[0]).spans
         assert set(unanimous) <= set(last.span_set(corpus.scheme).spans), rows
         assert api.report(corpus).records == len(rows)
+
+
+def test_a_handful_of_labels_earns_no_departure_from_the_vote():
+    answers = {"kim": [[0, 3, "PER"]], "lee": [[0, 3, "PER"]], "max": [[4, 8, "LOC"]]}
+    consensus = api.aggregate([{"text": "Ada left", "annotations": answers}])
+    assert consensus.records[0].tags == ["B-PER", "O"] and "too few labels" in consensus.summary

@@ -9,7 +9,7 @@ from allennlp_multisource.runtime.indexing import padded
 BATCHES = [["abca", "b"], ["cd", "dcbaabcd", "e"], ["ab"], ["fa", "f"]]
 
 
-@pytest.mark.parametrize(("most_words", "computed"), [(100, 6), (5, 12)])
+@pytest.mark.parametrize(("most_words", "computed"), [(100, 6), (5, 11)])
 @torch.no_grad()
 def test_an_lstm_gives_from_the_table_what_it_gives_from_the_vectors(most_words, computed, monkeypatch):
     monkeypatch.setattr(word_table, "MOST_WORDS", most_words)

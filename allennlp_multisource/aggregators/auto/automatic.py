@@ -20,6 +20,8 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 Model = Union[SpanModel, ClassModel, TagModel]
 
+_FEWEST_LABELS = 30
+
 
 class Automatic(Aggregator):
     """Weighs the sources, and the text too as far as they disagree.
@@ -49,13 +51,15 @@ class Automatic(Aggregator):
         """After `fit`, the model that holds what was learned."""
         self.contest: Optional[Contest] = None
         """After `fit`, how the model and the vote did on hidden labels, if there were enough."""
+        self.has_too_few = False
+        """After `fit`, whether there were too few labels to learn anything about the sources."""
         self.partners = np.zeros((2, 0), np.int64)  # the pairs of sources that nearly always agree
         self.lesser = np.zeros((2, 0), np.int64)  # the pairs whose first does not count against the second
 
     @property
     def counts_votes(self) -> bool:
-        """Whether the model lost its test."""
-        return self.contest is not None and self.contest.model_loses
+        """Whether the model lost its test, or had nothing to learn from."""
+        return self.has_too_few or (self.contest is not None and self.contest.model_loses)
 
     def fit(self, votes: Votes) -> "Automatic":
         super().fit(votes)
@@ -71,10 +75,11 @@ class Automatic(Aggregator):
 
     def _fit(self, votes: Votes) -> None:
         trusted, self.model = votes.select(self.trusted), self._make(votes)
+        has_rules = Opinions(votes, detected=True).abstains.any()
+        only_annotators = self.witness is None and not has_rules and not trusted.any()
+        self.has_too_few = only_annotators and len(votes.spans.start) < _FEWEST_LABELS
         # The text of documents is left out of the test to save time, and it changes only disputed ones.
-        is_tested = self.witness is None and not (
-            isinstance(self.model, ClassModel) and Opinions(votes, True).abstains.any()
-        )
+        is_tested = self.witness is None and not (isinstance(self.model, ClassModel) and has_rules)
         self.contest = hold_contest(votes, trusted, lambda: self._make(votes, True)) if is_tested else None
         if not self.counts_votes:
             self.model.fit(votes)
@@ -93,7 +98,8 @@ class Automatic(Aggregator):
 
     def state(self) -> dict[str, Any]:
         model = None if self.votes_only or self.counts_votes else self.model.state()
-        return {**super().state(), "kind": type(self.model).__name__, "model": model, "contest": self.contest}
+        verdict = {"contest": self.contest, "has_too_few": self.has_too_few}
+        return {**super().state(), "kind": type(self.model).__name__, "model": model, **verdict}
 
     def load_state(self, state: Mapping[str, Any]) -> "Automatic":
         """Also takes the state that release 0.1.0 gave, which has no test and no partners."""
@@ -104,6 +110,7 @@ class Automatic(Aggregator):
             }
             self.model = models[kind]().load_state(state["model"])
         self.contest = Contest(*state["contest"]) if state.get("contest") else None
+        self.has_too_few = state.get("has_too_few", False)
         return super().load_state({"partners": [[], []], "lesser": [[], []], **state})
 
     def _explain(self, votes: Votes) -> str:
@@ -113,6 +120,8 @@ class Automatic(Aggregator):
                 "the sources never contradict each other" if votes.overlap else "no record has two sources"
             )
             return f"auto kept the labels as they are, since {reason}."
+        if self.has_too_few:
+            return "auto counted the votes, since there are too few labels to tell the sources apart."
         if self.contest is not None and self.counts_votes:
             return (
                 "auto counted the votes, since they predicted labels that were hidden from it better than "

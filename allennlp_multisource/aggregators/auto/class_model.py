@@ -36,7 +36,11 @@ _RULES_BESIDE_PEOPLE = 0.5
 
 
 class ClassModel(Aggregator):
-    """`reads_text` is off when the model is fitted only to be compared with the vote."""
+    """The model of `auto` for one class a document. The module's docstring has its formula.
+
+    It takes the votes of annotators and rules, with the documents' texts, and gives each class's probability.
+    `reads_text` is off when the model is fitted only to be compared with the vote.
+    """
 
     fitted = (
         "class_shares",

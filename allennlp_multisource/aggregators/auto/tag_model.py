@@ -34,6 +34,8 @@ _MOVE_PRIOR = 20.0
 
 
 class TagModel(Aggregator):
+    """The model of `auto` for plain tags and word segmentation. The module's docstring has its formula."""
+
     fitted = ("class_shares", "cells", "counts", "words", "word_counts", "move_counts", "disagreement")
     detected, models_errors = True, False
 

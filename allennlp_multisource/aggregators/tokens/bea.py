@@ -38,6 +38,14 @@ class _Items(NamedTuple):
 class BayesianEntityAggregation(DawidSkene):
     """Learns which types each source confuses, span by span.
 
+    This is BEA (Rahimi, Li and Cohn 2019). Each span that any source marked is one item of a Bayesian
+    Dawid-Skene model, so the result has no span that nobody gave.
+
+    >>> from allennlp_multisource import api
+    >>> answers = {"kim": ["B-PER", "I-PER"], "lee": ["B-PER", "I-PER"], "max": ["B-LOC", "O"]}
+    >>> api.aggregate([{"tokens": ["Ada", "Quill"], "annotations": answers}] * 20, "bea").records[0].tags
+    ['B-PER', 'I-PER']
+
     # Parameters
 
     keep : `[20, 10]` refits on the 20, then 10, sources of best recall

@@ -28,10 +28,18 @@ from allennlp_multisource.runtime.spans import starts_of
 
 
 class BayesianSequenceCombination(HiddenChain):
-    """A chain of tags, where a label depends on the source's previous one.
+    """A hidden Markov model in which a label also depends on the source's previous one.
 
-    `smoothing` is `a` in the formula, and `agreement_prior` is `b`. `a` defaults to 3, and to less with over
-    nine tags or under 100,000 labels, where a prior that strong would outweigh the counts.
+    This is BSC-seq (Simpson and Gurevych 2019). A span with one wrong edge counts as one mistake, and not as
+    one for each of its tokens.
+
+    `smoothing` is `a` in the module's formula, and `agreement_prior` is `b`. `a` defaults to 3, and to less
+    with over nine tags or under 100,000 labels, where a prior that strong would outweigh the counts.
+
+    >>> from allennlp_multisource import api
+    >>> answers = {"kim": ["B-PER", "I-PER"], "lee": ["B-PER", "I-PER"], "max": ["B-LOC", "O"]}
+    >>> api.aggregate([{"tokens": ["Ada", "Quill"], "annotations": answers}] * 20, "bsc").records[0].tags
+    ['B-PER', 'I-PER']
 
     # Parameters
 

@@ -23,8 +23,18 @@ from allennlp_multisource.kernels.rows import normalise
 class DawidSkene(Aggregator):
     """Learns which tags each source confuses, token by token.
 
-    `smoothing` is `a` in the formula, and `agreement_prior` is `b`. With over 20 classes, a row of a
+    This is the model of Dawid and Skene (1979). Expectation-maximisation estimates the true tags and each
+    source's confusion matrix in turn, so no gold labels are needed. It needs many records with several
+    sources.
+
+    `smoothing` is `a` in the module's formula, and `agreement_prior` is `b`. With over 20 classes, a row of a
     confusion matrix shares 20 `a` among them, since more would drown the few labels of a crowd worker.
+
+    >>> from allennlp_multisource import api
+    >>> answers = {"kim": ["B-PER", "I-PER"], "lee": ["B-PER", "I-PER"], "max": ["B-LOC", "O"]}
+    >>> rows = [{"tokens": ["Ada", "Quill"], "annotations": answers}] * 20
+    >>> api.aggregate(rows, "dawid_skene").records[0].tags
+    ['B-PER', 'I-PER']
 
     # Parameters
 

@@ -23,9 +23,16 @@ from allennlp_multisource.runtime.schemes import OUTSIDE
 
 
 class HmmCrowd(HiddenChain):
-    """A chain of tags and words, with an accuracy for each source.
+    """A hidden Markov model of tags and words, with an accuracy for each source.
 
-    EM starts from five rounds of Dawid-Skene.
+    This is HMM-Crowd (Nguyen et al. 2017). Unlike Dawid-Skene it knows which tags follow each other, and
+    which words they go with. Fitting starts from five rounds of Dawid-Skene.
+
+    >>> from allennlp_multisource import api
+    >>> answers = {"kim": ["B-PER", "I-PER"], "lee": ["B-PER", "I-PER"], "max": ["B-LOC", "O"]}
+    >>> rows = [{"tokens": ["Ada", "Quill"], "annotations": answers}] * 20
+    >>> api.aggregate(rows, "hmm_crowd").records[0].tags
+    ['B-PER', 'I-PER']
 
     # Parameters
 

@@ -18,7 +18,16 @@ from allennlp_multisource.errors import InputError
 
 
 class TokenVote(Aggregator):
-    """Each token takes the tag with the most votes."""
+    """Each token takes the tag with the most votes.
+
+    Of the well-formed tag sequences, the one with the most votes in all is chosen. It needs no fitting, and
+    is the baseline that any other method has to beat. Lan et al. (2020) call it MVT.
+
+    >>> from allennlp_multisource import api
+    >>> answers = {"kim": ["B-PER", "B-LOC"], "lee": ["B-PER", "O"], "max": ["O", "B-LOC"]}
+    >>> api.aggregate([{"tokens": ["Ada", "Holm"], "annotations": answers}], "mvt").records[0].tags
+    ['B-PER', 'B-LOC']
+    """
 
     models_errors = False
 
@@ -30,7 +39,15 @@ class TokenVote(Aggregator):
 
 
 class SequenceVote(TokenVote):
-    """Each sentence takes the labelling that agrees best with the vote."""
+    """Each sentence takes the labelling that agrees best with the vote.
+
+    So the result is always one source's own answer, and never a mixture. Lan et al. (2020) call it MVS.
+
+    >>> from allennlp_multisource import api
+    >>> answers = {"kim": ["B-PER", "I-PER"], "lee": ["B-PER", "I-PER"], "max": ["B-LOC", "O"]}
+    >>> api.aggregate([{"tokens": ["Ada", "Quill"], "annotations": answers}] * 20, "mvs").records[0].tags
+    ['B-PER', 'I-PER']
+    """
 
     def _predict(self, votes: Votes) -> Consensus:
         voted = self.vote(votes)
@@ -54,6 +71,13 @@ class SequenceVote(TokenVote):
 
 class WeightedVote(TokenVote):
     """The token vote with a weight for each source.
+
+    ConNet (Lan et al. 2020) lets its sources' heads vote in this way.
+
+    >>> from allennlp_multisource import api
+    >>> rows = [{"text": "Not bad.", "annotations": {"kim": "good", "lee": "bad", "max": "bad"}}]
+    >>> api.aggregate(rows, "weighted", weights={"kim": 3, "lee": 1, "max": 1}).records[0].tags
+    ['good']
 
     # Parameters
 

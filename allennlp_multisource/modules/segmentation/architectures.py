@@ -57,7 +57,10 @@ class Architecture(torch.nn.Module, Registrable):
 
 @Architecture.register("model_1")
 class SpecificEncoders(Architecture):
-    """Each domain has its own encoder."""
+    """Each domain has its own encoder.
+
+    This is AMTTL's Model-I, in which only the losses join the domains.
+    """
 
     def __init__(self, make_encoder: MakeEncoder, domain_count: int) -> None:
         super().__init__()
@@ -71,7 +74,10 @@ class SpecificEncoders(Architecture):
 
 @Architecture.register("model_2")
 class SharedEncoder(Architecture):
-    """All domains share one encoder."""
+    """All domains share one encoder.
+
+    This is AMTTL's Model-II, which is the best of its three.
+    """
 
     def __init__(self, make_encoder: MakeEncoder) -> None:
         super().__init__()
@@ -85,7 +91,10 @@ class SharedEncoder(Architecture):
 
 @Architecture.register("model_3")
 class SharedAndSpecificEncoders(SpecificEncoders):
-    """A domain's own encoder beside a shared one."""
+    """A domain's own encoder beside a shared one.
+
+    This is AMTTL's Model-III. The output layer reads the states of both.
+    """
 
     def __init__(self, make_encoder: MakeEncoder, domain_count: int) -> None:
         super().__init__(make_encoder, domain_count)

@@ -16,7 +16,8 @@ from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 class CrowdLayer(SourceModel):
     """A matrix for each source over the tags' probabilities (CL-MW).
 
-    Tokens are independent in training. The scheme's rules apply only when decoding.
+    This is the crowd layer of Rodrigues and Pereira (2018). Tokens are independent in training, and the rules
+    of the tagging scheme apply only when decoding.
     """
 
     def __init__(self, vocab: Vocabulary, input_dim: int) -> None:

@@ -29,8 +29,11 @@ NORMALISATIONS = ("global", "local")
 class LatentTruth(SourceModel):
     """A CRF over the true tags, with each source's confusions.
 
-    `global` normalisation is Neural-Hidden-CRF, and `local` starts W from the confusions' logarithm.
-    A source's previous label explains a span that is wrong throughout by one mistake.
+    The true tags are hidden, and each source's labels are a noisy copy of them. So an `O` can be explained as
+    a missed entity, and the model can learn a name that most annotators passed over.
+
+    `global` normalisation is Neural-Hidden-CRF (Chen et al. 2023), and `local` starts W from the confusions'
+    logarithm. A source's previous label explains a span that is wrong throughout by one mistake.
 
     # Parameters
 

@@ -24,6 +24,10 @@ PLACES = ({"emissions", "transitions"}, {"emissions"}, {"transitions"}, {"hidden
 class MatrixSources(SourceModel):
     """ConNet: a matrix for each source, and attention over them.
 
+    A source's matrix turns the shared scores of tags into that source's, so it learns the source's habits
+    while the tagger learns what they have in common. To predict, the attention mixes the matrices for each
+    sentence (Lan et al. 2020).
+
     # Parameters
 
     apply_to : `emissions`, `transitions` or both; or `hidden`, the encoder's output

@@ -26,7 +26,10 @@ def _log_sum_by_row(scores: Tensor, rows: Tensor) -> Tensor:
 
 @SourceModel.register("crf_ma")
 class AnnotatorMixture(SourceModel):
-    """One annotator of each sentence is right (CRF-MA)."""
+    """One annotator of each sentence is right (CRF-MA).
+
+    Which one is hidden, and the model learns how often it is each (Rodrigues, Pereira and Ribeiro 2014).
+    """
 
     def __init__(self, vocab: Vocabulary, input_dim: int) -> None:
         super().__init__(vocab, input_dim)

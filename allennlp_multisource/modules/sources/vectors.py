@@ -22,6 +22,8 @@ PREDICT_WITH = ("zero", "mean")
 class CrowdAdd(SourceModel):
     """A vector for each source, added to the tags' scores.
 
+    The vector takes up the source's liking for some tags. This is a baseline of Nguyen et al. (2017).
+
     # Parameters
 
     predict_with : the `zero` vector, or the `mean` of the sources'
@@ -54,6 +56,8 @@ class CrowdAdd(SourceModel):
 @SourceModel.register("crowd_cat")
 class CrowdCat(CrowdAdd):
     """A vector for each source, joined to the encoder's output.
+
+    The output layer then scores the tags from both. This is a baseline of Nguyen et al. (2017).
 
     # Parameters
 
