@@ -173,7 +173,7 @@ def _options(command: str) -> Iterator[tuple[str, str]]:
         for action in group._group_actions:
             value = action.metavar or ", ".join(action.choices or [action.dest.upper()])
             value = "" if action.nargs == 0 else f"{value}..." if action.nargs in ("+", "*") else value
-            name = " ".join(filter(None, [*action.option_strings[-1:], value]))
+            name = " ".join(filter(None, [", ".join(action.option_strings), value]))
             meaning = html.escape((action.help or "") % vars(action), quote=False)
             yield group.title or "", f"| `{name}` | {meaning} |"
 

@@ -1,5 +1,6 @@
 // ConNet on the crowd-labelled CoNLL-2003 data, with no pretrained vectors.
-// crowd/connet_sgd.jsonnet is the paper's own recipe.
+// connet_amtc_paper.jsonnet is the authors' own recipe.
+// docs/results/departures.md lists where it departs from the paper.
 local lib = import 'lib/multisource.libsonnet';
 
 lib.config(lib.corpora.amtc, lib.encoders.scratch, {

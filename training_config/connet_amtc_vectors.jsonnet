@@ -1,5 +1,6 @@
-// ConNet on the crowd-labelled CoNLL-2003 data, over static word vectors as in the paper.
+// ConNet on the crowd-labelled CoNLL-2003 data, over static word vectors.
 // They come from: python -m spacy download en_core_web_lg
+// docs/results/departures.md lists where it departs from the paper.
 local lib = import 'lib/multisource.libsonnet';
 
 lib.config(lib.corpora.amtc, lib.encoders.vectors('en_core_web_lg'), {

@@ -1,5 +1,6 @@
-// ConNet across the genres of GUM: parts of speech, over static word vectors as in the paper.
+// ConNet across the genres of GUM: parts of speech, over static word vectors.
 // Choose the target with -o '{"dataset_reader.held_out_domain": "bio"}'.
+// docs/results/departures.md lists where it departs from the paper.
 local lib = import 'lib/multisource.libsonnet';
 
 lib.config(lib.corpora.gum, lib.encoders.vectors('en_core_web_lg') + lib.encoders.steady_matrices, lib.methods.connet())

@@ -1,4 +1,5 @@
-// ConNet with the paper's recipe: SGD with momentum and a falling rate, in both phases.
+// ConNet with no pretrained vectors, and the paper's optimiser: SGD with momentum and a falling rate, in both phases.
+// docs/results/departures.md lists where it departs from the paper.
 local lib = import '../lib/multisource.libsonnet';
 local sgd = {
   optimizer: { type: 'sgd', lr: 0.015, momentum: 0.9 },
