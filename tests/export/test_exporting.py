@@ -136,8 +136,10 @@ def test_what_cannot_be_exported_is_named(train, small, tmp_path, capsys):
 def test_the_check_notices_a_graph_that_is_wrong(tmp_path, monkeypatch, capsys):
     from allennlp_multisource.modules.encoders.lstm import BiLstm
 
-    forward = BiLstm.forward
-    monkeypatch.setattr(BiLstm, "forward", lambda *given: forward(*given) * (1 + torch.jit.is_tracing() / 10))
+    right = BiLstm.gate_inputs
+    monkeypatch.setattr(
+        BiLstm, "gate_inputs", lambda *given: right(*given) * (1 + torch.jit.is_tracing() / 10)
+    )
     assert "'bilstm'" in refusal(capsys, FIXTURES / "archives/format_2/connet.tar.gz", tmp_path / "out")
 
 

@@ -68,6 +68,18 @@ def test_unknown_words_and_types_that_nobody_was_asked_about_teach_nothing():
     assert logits.grad.tolist() == [[0.5, 0]]
 
 
+@pytest.mark.parametrize(("true_above", "lowest", "highest"), [(None, 0.3, 0.42), (0.6, 0.59, 0.61)])
+def test_the_threshold_is_half_the_f1_unless_another_is_clearly_better(true_above, lowest, highest):
+    chance = np.random.default_rng(0)
+    chances = chance.uniform(0.01, 0.99, (49, 2))  # too few records for a temperature
+    chances = chances if true_above is None else 0.5 + chances / 5
+    is_true = chances > (true_above or chance.uniform(size=chances.shape))
+    records = [Record(text="x", spans=SpanSet.of_classes(np.array(TYPES)[row].tolist())) for row in is_true]
+    head = ClassesHead(TYPES, 0)
+    head.calibrate(torch.tensor(chances).float().logit(), records)
+    assert lowest < head.thresholds[0] == head.thresholds[1] < highest
+
+
 def test_a_long_sentence_is_scored_in_blocks_that_miss_no_short_span(monkeypatch):
     record = Record(list("abcdefghi"), spans=SpanSet.of([TokenSpan(2, 5, "A"), TokenSpan(7, 9, "B")]))
     head, outputs = SpanHead(TYPES, 4, 2), torch.full((1, 9, 10), -4.0, dtype=torch.float64)

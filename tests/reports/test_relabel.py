@@ -75,7 +75,7 @@ def test_only_the_records_that_were_looked_at_come_back(task, tmp_path):
     label = "tag" if task == "entities" else "label"
     rows[0]["checked"] = "x"
     rows[-1][label] = "B-NEW" if task == "entities" else "new"
-    path.write_bytes(as_csv(rows))
+    path.write_bytes(as_csv([{name.title(): cell for name, cell in row.items()} for row in rows]))
     assert [record.id for record in read_corpus(path).records] == [rows[0]["id"], rows[-1]["id"]]
 
 

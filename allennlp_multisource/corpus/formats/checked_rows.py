@@ -22,8 +22,9 @@ def span_in_cell(start: object, end: object, label: str) -> str:
 
 def only_checked(names: list[str], rows: list[Row], opened: OpenFile) -> tuple[list[str], list[Row]]:
     """Return such a table's marked or changed records, without its extra columns. Others stay as they are."""
-    if not {"id", CHECKED, SUGGESTED} <= set(names):
+    if not {"id", CHECKED, SUGGESTED} <= set(map(str.lower, names)):
         return names, rows
+    names = list(map(str.lower, names))
     kept_columns = [
         index
         for index, name in enumerate(names)

@@ -18,6 +18,7 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 _TEMPERATURES = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
 """None is below 1, since a dev set's single labels would undo what was learned of disagreement."""
+_FEWEST_FOR_A_THRESHOLD, _LEAST_F1 = 10, 0.2
 
 
 class Targets(NamedTuple):
@@ -85,8 +86,9 @@ class ClassHead(_DocumentHead):
 class ClassesHead(_DocumentHead):
     """Any number of classes a document, each by a sigmoid. One that nobody was asked about is not trained.
 
-    The thresholds are chosen on the dev set, for the best micro F1: first one for all classes, and then one
-    for each class that is common enough there.
+    The thresholds are chosen on the dev set, for the best micro F1. With calibrated probabilities the best
+    threshold is half of that F1 (Lipton, Elkan and Narayanaswamy 2014), so that is where they start. Another
+    is taken, for all classes and then for each, only if it gains more than chance would.
     """
 
     task = Task.CLASSES
@@ -117,14 +119,20 @@ class ClassesHead(_DocumentHead):
         is_true, weights = self.targets(
             [replace(each, probabilities=None) for each in records], chances.device
         )
-        if is_true.sum() < FEWEST_TO_CALIBRATE:
+        if is_true.sum() < _FEWEST_FOR_A_THRESHOLD:
             return
+        margin = 0.5 / float(is_true.sum()) ** 0.5  # about a standard error of F1
 
         def f1(thresholds: Tensor) -> float:
             given = (chances > thresholds) * weights
             return float(2 * (given * is_true).sum() / (given.sum() + is_true.sum()))
 
-        best = max((torch.full((len(self.labels),), each) for each in THRESHOLDS), key=f1)
+        def better(current: Tensor, others: list[Tensor]) -> Tensor:
+            other = max(others, key=f1)
+            return other if f1(other) > f1(current) + margin else current
+
+        shared = [torch.full((len(self.labels),), each) for each in THRESHOLDS]
+        best = better(torch.full((len(self.labels),), max(*map(f1, shared), _LEAST_F1) / 2), shared)
         for column in (is_true.sum(0) >= 2 * FEWEST_TO_CALIBRATE).nonzero():
-            best = max([best, *(best.index_fill(0, column, each) for each in THRESHOLDS)], key=f1)
+            best = better(best, [best.index_fill(0, column, each) for each in THRESHOLDS])
         self.thresholds.copy_(best)
