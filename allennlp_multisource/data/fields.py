@@ -29,11 +29,12 @@ from allennlp_multisource.runtime.schemes import OUTSIDE
 UNKNOWN = -1
 """The id of a tag that was not given, and of the source of labels that are taken as the truth."""
 FEATURE_NAMESPACE = "features"
-OTHER_TYPE_WEIGHT, UNFIRED_WEIGHT = 0.95, 0.6
+OTHER_TYPE_WEIGHT, UNFIRED_WEIGHT = 0.998, 0.6
 """What an entity's tag counts for, against `O` itself, under an `O` that permits it.
 
 The first is for a type that the source does not know, and the second for a source that abstains.
-At 1, a model that finds an entity in every word would fit sources that never rule one out.
+At 1, a model that finds an entity in every word would fit sources that never rule one out. The first is
+nearly 1, since a transformer follows even a slight lean, and learns the names that were not asked for as `O`.
 """
 
 
