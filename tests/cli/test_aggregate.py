@@ -81,7 +81,7 @@ def test_a_model_gets_the_records_the_weight_and_the_trusted(tmp_path, monkeypat
         ("crowd.conll --option rounds=3", "no option 'rounds'"),
         ("crowd.conll --option trusted=3", "--trusted"),
         ("crowd.conll --crowd-weight 1", "needs --model"),
-        ("crowd.conll --model run --method mvt", "one or the other"),
+        ("crowd.conll --model ../../archives/format_1/connet.tar.gz --method mvt", "one or the other"),
         ("crowd.conll --model run", "no trained model"),
         ("crowd.conll --gold crowd.conll", "has 3 annotators"),
         ("crowd.conll --gold other.conll", "none of its labelled records"),

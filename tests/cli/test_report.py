@@ -67,7 +67,7 @@ def test_gold_and_a_model(monkeypatch):
     ]
     Path("gold.jsonl").write_text("\n".join(map(json.dumps, gold[10:30])))
     model = SimpleNamespace(tag_records=lambda records: predictions(CORPUS, TRUTH))
-    monkeypatch.setattr(api, "load", lambda archive: model)
+    monkeypatch.setattr(api, "load", lambda archive, **options: model)
     assert main(["report", "crowd.jsonl", "--gold", "gold.jsonl", "--model", "run", "-o", "report.json"]) == 0
     report = json.loads(Path("report.json").read_text("utf-8"))
     assert report["gold"]["records"] == 20

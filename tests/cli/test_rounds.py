@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from allennlp_multisource.cli.main import main
+from allennlp_multisource.corpus.labels import vetting
+from tests.reports.pages import all_checked
 
 FIRST, SECOND = "👩‍🔬 Ada Quill - =1 left 😀 Oslo.", "Thanks 😀 Bob."
 TEXT = f" {FIRST}\n{SECOND}  {SECOND}\n"
@@ -73,13 +75,14 @@ def from_prodigy(content):
 @pytest.mark.parametrize(
     ("tool", "name", "exported"),
     [
-        ("csv", "expert.csv", str),
+        ("csv", "expert.csv", lambda content: all_checked(content.encode()).decode()),
         ("label_studio", "expert.json", from_label_studio),
         ("doccano", "expert.jsonl", from_doccano),
         ("prodigy", "expert.jsonl", from_prodigy),
     ],
 )
-def test_corrections_come_back_to_their_places(tool, name, exported, capsys):
+def test_corrections_come_back_to_their_places(tool, name, exported, capsys, monkeypatch):
+    monkeypatch.setattr(vetting, "_FEWEST_RENAMED", 4)  # the expert gives all three names a new type
     common = ["--method", "mvt", "--split-above", "5"]
     assert (
         main(["report", "crowd.json", *common, "--relabel", name, "--relabel-for", tool, "--limit", "2"]) == 0

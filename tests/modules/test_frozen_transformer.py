@@ -49,8 +49,8 @@ def modern_bert(tiny_transformer, tmp_path_factory):
 def test_a_word_is_the_mean_of_its_pieces_and_layers_in_the_librarys_output(embed, request, kind):
     model = request.getfixturevalue(kind)
     inputs = AutoTokenizer.from_pretrained(model)("ab c", return_tensors="pt")
-    hidden = AutoModel.from_pretrained(model)(**inputs, output_hidden_states=True).hidden_states
-    states = (hidden[1] + hidden[2])[0] / 2
+    output = AutoModel.from_pretrained(model)(**inputs, output_hidden_states=True)
+    states = (output.hidden_states[1] + output.last_hidden_state)[0] / 2
     expected = torch.stack([states[1:3].mean(0), states[3], torch.zeros(16)])
     found = embed([["ab", "c"], ["a", "b", "c"]], model=model)[0]
     torch.testing.assert_close(found, expected, atol=2e-3, rtol=2e-3)
@@ -65,7 +65,10 @@ def test_weights_that_learned_without_special_tokens_get_none(train, small, mode
     bare = AutoModel.from_pretrained(modern_bert)(ids, output_hidden_states=True).hidden_states
     model.load_state_dict({}, strict=False)
     assert not torch.allclose(embedder(*inputs), (bare[1] + bare[2]) / 2, atol=0.1)
-    model.load_state_dict({name: each for name, each in model.state_dict().items() if "framed" not in name})
+    added_since = ("framed", "ends_in_output")
+    model.load_state_dict(
+        {name: each for name, each in model.state_dict().items() if not name.endswith(added_since)}
+    )
     torch.testing.assert_close(embedder(*inputs), (bare[1] + bare[2]) / 2, atol=2e-3, rtol=2e-3)
     assert "Train it again" in caplog.text
 
