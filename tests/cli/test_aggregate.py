@@ -9,6 +9,7 @@ from allennlp_multisource import api
 from allennlp_multisource.aggregators import AGGREGATORS
 from allennlp_multisource.cli.main import main
 from allennlp_multisource.documents.record import Record
+from tests.conftest import ROOT
 
 CROWD = "Ada B-PER B-PER O\nleft O O O\n\nHolm B-LOC ? B-ORG\nwon O ? O\n\nRain ? ? ?\n\n"
 
@@ -81,7 +82,7 @@ def test_a_model_gets_the_records_the_weight_and_the_trusted(tmp_path, monkeypat
         ("crowd.conll --option rounds=3", "no option 'rounds'"),
         ("crowd.conll --option trusted=3", "--trusted"),
         ("crowd.conll --crowd-weight 1", "needs --model"),
-        ("crowd.conll --model ../../archives/format_1/connet.tar.gz --method mvt", "one or the other"),
+        ("crowd.conll --model ARCHIVE --method mvt", "one or the other"),
         ("crowd.conll --model run", "no trained model"),
         ("crowd.conll --gold crowd.conll", "has 3 annotators"),
         ("crowd.conll --gold other.conll", "none of its labelled records"),
@@ -91,7 +92,9 @@ def test_a_model_gets_the_records_the_weight_and_the_trusted(tmp_path, monkeypat
 def test_a_mistake_is_one_message_and_no_file(words, message, tmp_path, capsys):
     (tmp_path / "other.conll").write_text("Bram B-PER\nran O\n")
     (tmp_path / "parts.conll").write_text("Ada PROPN\nleft VERB\n")
-    assert main(["aggregate", *words.split(), "-o", "out.conll"]) == 1
+    archive = str(ROOT / "fixtures/archives/format_1/connet.tar.gz")
+    words = [archive if word == "ARCHIVE" else word for word in words.split()]
+    assert main(["aggregate", *words, "-o", "out.conll"]) == 1
     assert message in capsys.readouterr().err
     assert not (tmp_path / "out.conll").exists()
 
