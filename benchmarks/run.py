@@ -1,5 +1,6 @@
 """Measure every speed ratio side by side, print them, and write bench.json."""
 
+# ruff: noqa: E402
 import argparse
 import json
 import os
@@ -8,6 +9,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from benchmarks.common import use_peers
+
+use_peers()  # first, since transformers looks for `accelerate` when it is imported
+
 import torch
 
 from allennlp_multisource import plugin  # noqa: F401
@@ -15,17 +20,11 @@ from allennlp_multisource.datasets.locate import locate, sampled_corpus
 from allennlp_multisource.experiments.plan import find_config
 from allennlp_multisource.training.running import train_config
 from benchmarks import aggregation, crf, exported, segmentation, tagging, transformer
-from benchmarks.common import use_peers
 
 
 def _segmentation(folder: Path) -> dict[str, Any]:
     train_config(find_config("fast_forum"), folder / "segmenter", {"trainer.cuda_device": -1})
     return segmentation.measure(folder / "segmenter" / "model.tar.gz")
-
-
-def _aggregation(folder: Path) -> dict[str, Any]:
-    use_peers()
-    return aggregation.measure()
 
 
 PARTS = {
@@ -34,7 +33,7 @@ PARTS = {
     "transformer": transformer.measure,
     "segmentation": _segmentation,
     "crf": lambda folder: crf.measure(),
-    "aggregation": _aggregation,
+    "aggregation": lambda folder: aggregation.measure(),
 }
 
 

@@ -116,9 +116,9 @@ def measure(folder: Path) -> dict[str, Any]:
     every = write_conll(annotations, folder / "every.conll")
     first = write_conll(((each.record, each.labellings[0][1]) for each in examples), folder / "first.conll")
     epoch, stock_epoch, stock = _race(our_config("connet_amtc", crowd), stock_config(every), folder)
-    plain, stock_plain, _ = _race(
-        our_config("crowd/concat", str(first)), stock_config(first), folder / "one_label"
-    )
+    pooled = our_config("connet_amtc", str(first))
+    pooled["model"]["source_model"] = "pooled"
+    plain, stock_plain, _ = _race(pooled, stock_config(first), folder / "one_label")
 
     sentences = [record.tokens or [] for record in api.read(config["test_data_path"]).records]
     predictor = api.load(folder / "ours")

@@ -22,7 +22,7 @@ from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.project import Choices, config_for, write_project
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.training.running import train_config
-from benchmarks.common import alternate, use_peers
+from benchmarks.common import alternate
 
 TRAINING_SENTENCES, SCORED_SENTENCES, SERVED_SENTENCES, EPOCHS = 800, 1000, 256, 3
 BATCH_SIZES = (1, 8, 32)
@@ -88,7 +88,6 @@ class Peer:
 
 
 def measure(folder: Path) -> dict[str, Any]:
-    use_peers()
     from transformers import pipeline
 
     training = _sample("corpus:conll2003/eng.train", TRAINING_SENTENCES)
