@@ -21,7 +21,7 @@ def test_thinc_keeps_torch_after_an_export_is_loaded():
     program = f"""
 from allennlp_multisource import api
 api.load({str(export)!r}).tag("Ada left")
-from thinc.compat import has_torch
+from thinc.util import has_torch
 assert has_torch
 """
     subprocess.run([sys.executable, "-c", program], check=True)

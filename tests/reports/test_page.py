@@ -28,7 +28,7 @@ function read(frame) {
     frame.width = width;
     return frame.offsetWidth && page.documentElement.scrollWidth > page.documentElement.clientWidth;
   };
-  page.getElementById("judge")?.remove(); // which test_judging.py tries
+  page.getElementById("judge")?.replaceChildren(); // which test_judging.py tries
   const seen = { title: page.title, text: page.body.innerText, names: names() };
   [...all("details").slice(0, 10), ...all(".more, .fold")].forEach((each) => { each.open = true; });
   seen.opened = page.body.innerText;
