@@ -93,7 +93,7 @@ local paper(sources) = base(
       text_field_embedder+: {
         token_embedders+: { tokens+: { word_dropout: 0.5 }, bigrams+: { word_dropout: 0.8 }, words+: { embedding_dim: 48 } },
       },
-      encoder+: { hidden_size: 96 },
+      encoder+: { hidden_size: 80 },
       dropout: 0.3,
       fall_back: true,
     },
