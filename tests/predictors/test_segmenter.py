@@ -35,7 +35,7 @@ def run(train, tmp_path_factory):
         "data_loader.target_share": 0.5,
         "trainer.num_epochs": 4,
     }
-    trained = train("fast_forum", overrides)
+    trained = train("fast_forum", overrides | {"model.encoder.hidden_size": 96})
     for file in folder.iterdir():
         file.unlink()
     return trained
