@@ -8,15 +8,14 @@ from typing import Optional
 
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
-from allennlp_multisource.documents.text import find_tokens
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.batching import chunks
 from allennlp_multisource.runtime.model import TextModel
-from allennlp_multisource.runtime.requests import Request
+from allennlp_multisource.runtime.requests import whole_text
 from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from allennlp_multisource.runtime.tagging import Splitting
-from allennlp_multisource.runtime.tokenizing import characters
+from allennlp_multisource.runtime.tokenizing import characters, find_tokens
 
 
 def labels_of(prediction: Prediction, scheme: Scheme) -> SpanSet:
@@ -62,7 +61,7 @@ def as_one_text(record: Record) -> Record:
     """Return a record as a classifier takes it: without labels, and with its text in place of any tokens."""
     record = record.without_labels()
     if not record.is_document:
-        record.text, record.tokens, record.offsets = Request.of_record(record).whole_text, None, None
+        record.text, record.tokens, record.offsets = whole_text(record), None, None
     return record
 
 

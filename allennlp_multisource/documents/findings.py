@@ -105,6 +105,8 @@ class Findings:
 
     def kept(self, records: Iterable[Placed]) -> list[Placed]:
         """The records that were not skipped as bad."""
+        if not (self._skipped or self._near_bad_line):
+            return list(records)
         return [record for record in records if not self._is_bad(record.origin)]
 
     def _is_bad(self, origin: str) -> bool:

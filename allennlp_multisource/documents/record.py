@@ -69,8 +69,11 @@ class Record:
     @classmethod
     def of(cls, document: Document) -> "Record":
         """Return a document's text, id and place as a record without labels."""
-        shared = {name: getattr(document, name) for name in _OF_DOCUMENT}
-        return cls(**shared, **document.evidence._asdict(), document=document)
+        record = _bare(document, document)
+        record.confidences, record.given_by, record.probabilities, record.score, record.details = (
+            document.evidence
+        )
+        return record
 
     @property
     def whole(self) -> Optional[Document]:
@@ -200,7 +203,21 @@ class Record:
         return self.with_answers({name: each for name, each in self.answers.items() if name not in names})
 
     def without_labels(self) -> "Record":
-        return Record(**{name: getattr(self, name) for name in _OF_DOCUMENT}, document=self.document)
+        return _bare(self, self.document)
+
+
+def _bare(item: Union[Record, Document], document: Optional[Document]) -> Record:
+    """Return a record with the text, id and place of `item`, and no labels."""
+    return Record(
+        tokens=item.tokens,
+        text=item.text,
+        offsets=item.offsets,
+        features=item.features,
+        id=item.id,
+        domain=item.domain,
+        origin=item.origin,
+        document=document,
+    )
 
 
 def task_of(records: Iterable[Record]) -> Task:

@@ -1,14 +1,14 @@
 """A text, its tokens' places in it, and the ids that say where a sentence lies in a longer text."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple, Optional, Union
 
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Record
-from allennlp_multisource.runtime.tokenizing import UNSPACED, Offsets, is_unspaced
+from allennlp_multisource.runtime.requests import whole_text
+from allennlp_multisource.runtime.tokenizing import UNSPACED, Offsets, find_tokens, is_unspaced
 
 WORD_PATTERN = rf"[{UNSPACED}]|[^\W{UNSPACED}]+|[^\w\s]"
 """A word, a mark, or one character of a script that is written without spaces."""
@@ -28,29 +28,16 @@ class Address(NamedTuple):
 
 
 def text_of(document: Document) -> str:
-    """Return a document's tokens with spaces between them, or else its text, or its features' names."""
-    return " ".join(document.tokens or ()) or document.text or " ".join(document.features or ())
+    """Return a document's tokens with spaces between them, or its `whole_text` if it has none.
+
+    So a sentence has the same form whether its file gave the text beside the tokens or not.
+    """
+    return " ".join(document.tokens or ()) or whole_text(document)
 
 
 def letters_of(text: str) -> str:
     """A text without its white space, which is the same however it is cut into tokens."""
     return "".join(text.split())
-
-
-def find_tokens(tokens: Iterable[str], text: str) -> Offsets:
-    """Return where each token lies in the text. Raises `LookupError` with the first that is not there.
-
-    >>> find_tokens(["Ada", "left", "."], "Ada  left.")
-    [(0, 3), (5, 9), (9, 10)]
-    """
-    offsets, end = [], 0
-    for token in tokens:
-        start = text.find(token, end)
-        if start < 0:
-            raise LookupError(token)
-        end = start + len(token)
-        offsets.append((start, end))
-    return offsets
 
 
 def spelled_out(record: Union[Record, Document]) -> tuple[str, Offsets]:

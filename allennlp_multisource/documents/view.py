@@ -75,6 +75,8 @@ class View:
         """Return a document as one row, or as one a sentence. `number` stands in for a missing id."""
         if document.task is Task.SPANS:
             return list(self._sentences(document, number))
+        if not document.is_labelled:
+            return [(document, [])]
         answers = [
             (source, each.scope, SpanSet.of_classes(each.classes) if each.tags is None else each.tags)
             for source, each in document.labellings()

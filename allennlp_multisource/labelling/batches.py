@@ -14,8 +14,9 @@ from allennlp_multisource.data.paths import DataPath
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.labelling.selecting import items_of, tokens_in, was_labelled, worth_labelling
-from allennlp_multisource.labelling.texts import ready_to_label, text_of
+from allennlp_multisource.labelling.texts import ready_to_label
 from allennlp_multisource.runtime.model import TextModel
+from allennlp_multisource.runtime.requests import whole_text
 
 logger = logging.getLogger(__name__)
 _DATA_KEYS = ("train_data_path", "validation_data_path", "test_data_path")
@@ -82,7 +83,7 @@ def next_batch(
         len(items),
         len(list(items_of(unlabelled))),
         sum(map(tokens_in, chosen)),
-        len(set(map(text_of, seen))),
+        len(set(map(whole_text, seen))),
     )
     logger.info(
         "Chose %s of %s unlabelled records, with %s tokens, avoiding %s texts that are labelled already",

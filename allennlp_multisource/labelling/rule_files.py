@@ -34,7 +34,7 @@ class Rule(NamedTuple):
 
 def read_rules(paths: Sequence[PathLike], label: Optional[str] = None) -> list[Rule]:
     """A rule that names no type has `label`, or else its file's name without the suffix."""
-    rules = [(rule, _name(path).stem) for path in paths for rule in _read(path)]
+    rules = [(rule, stem) for path in paths for stem in [_name(path).stem] for rule in _read(path)]
     if label and all(rule.label for rule, _ in rules):
         raise InputError("Every rule has its own type, so --type has no use. Rename types with --label-map.")
     labels = [rule.label or label or stem for rule, stem in rules]

@@ -20,8 +20,8 @@ from numpy import ndarray
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.labelling.duplicates import SeenTexts, words_of
-from allennlp_multisource.labelling.texts import text_of
 from allennlp_multisource.runtime.model import TextModel
+from allennlp_multisource.runtime.requests import whole_text
 from allennlp_multisource.runtime.schemes import Scheme
 
 OVERHEAD = 5
@@ -55,9 +55,9 @@ def worth_labelling(
     """
     seen = SeenTexts()
     for record in labelled:
-        seen.add(text_of(record))
-    items = [item for item in items_of(pool) if any(words_of(text_of(record)) for record in item)]
-    texts = [" ".join(map(text_of, item)) for item in items]
+        seen.add(whole_text(record))
+    items = [item for item in items_of(pool) if any(words_of(whole_text(record)) for record in item)]
+    texts = [" ".join(map(whole_text, item)) for item in items]
     by_record = iter(model.doubts([record for item in items for record in item]))
     doubts = [np.concatenate(list(islice(by_record, len(item)))) for item in items]
     units = [[unit for record in item for unit in _units(record, model.space.scheme)] for item in items]
@@ -67,13 +67,13 @@ def worth_labelling(
 
 
 def tokens_in(record: Record) -> int:
-    return len(record.tokens or words_of(text_of(record)))
+    return len(record.tokens or words_of(whole_text(record)))
 
 
 def _units(record: Record, scheme: Scheme) -> list[str]:
     """What a model learns about: words, or for a segmenter each character with the one before."""
     if record.tokens is None:
-        return [text_of(record)]
+        return [whole_text(record)]
     tokens = [_NUMBER.sub("0", token) for token in record.tokens]
     return list(map("".join, pairwise(["", *tokens]))) if scheme is Scheme.BIES else tokens
 

@@ -16,12 +16,13 @@ from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files.progress import progress
-from allennlp_multisource.labelling.texts import ready_to_label, text_of
+from allennlp_multisource.labelling.texts import ready_to_label
+from allennlp_multisource.runtime.batching import chunks
 from allennlp_multisource.runtime.model import TextModel
+from allennlp_multisource.runtime.requests import whole_text
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 logger = logging.getLogger(__name__)
-RECORDS_A_CHUNK = 512
 
 
 class Labeller(NamedTuple):
@@ -69,11 +70,10 @@ def label_corpus(
     records = list(
         map(labeller.retokenise, ready_to_label(corpus.rows, scheme, labeller.classifies, language))
     )
-    readable = [record for record in records if record.length and text_of(record).strip()]
+    readable = [record for record in records if record.length and whole_text(record).strip()]
     counts: Counter[str] = Counter()
     marked = 0
-    for start in progress(range(0, len(readable), RECORDS_A_CHUNK), "Labelling"):
-        chunk = readable[start : start + RECORDS_A_CHUNK]
+    for chunk in chunks(progress(readable, "Labelling")):
         for record, given in zip(chunk, labeller.label(chunk), strict=True):
             answer = given.renamed(changed) if changed else given
             if len(answer.unknown) == record.length:

@@ -5,15 +5,10 @@ from collections.abc import Sequence
 from allennlp_multisource.corpus.predicted import as_one_text
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.runtime.requests import whole_text
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.runtime.tagging import Sentence
 from allennlp_multisource.runtime.tokenizing import is_unspaced
-
-
-def text_of(record: Record) -> str:
-    if record.text is not None:
-        return record.text
-    return " ".join(record.tokens or record.features or ())
 
 
 def _as_sentence(record: Record, scheme: Scheme, language: str) -> Record:
@@ -23,7 +18,7 @@ def _as_sentence(record: Record, scheme: Scheme, language: str) -> Record:
         return record
     if record.tokens is None and record.text is None:
         raise InputError(f"{record.origin}: this has counts of features and no text to tag. Give the text.")
-    record.tokens, record.text, record.offsets = Sentence.of(text_of(record), scheme, language)
+    record.tokens, record.text, record.offsets = Sentence.of(whole_text(record), scheme, language)
     return record
 
 
@@ -44,7 +39,7 @@ def _check_language(sentences: Sequence[Record], language: str) -> None:
         record
         for record in sentences
         if record.offsets
-        and not text_of(record).isascii()
+        and not whole_text(record).isascii()
         and _is_clause(max(record.tokens or [""], key=len))
     ]
     if language == "en" and 5 * len(clauses) > len(sentences):

@@ -18,7 +18,7 @@ from .batching import BatchLimit
 from .indexing import Arrays, Sentences, bag, bag_inputs, padded
 from .model import TextModel
 from .pieces import TEXT_BREAK, WordPieces
-from .requests import BETWEEN_TEXTS, Request
+from .requests import BETWEEN_TEXTS, Request, whole_text
 from .results import Prediction
 from .tokenizing import document_words
 
@@ -33,9 +33,9 @@ def texts_of(request: Request, names: Sequence[str]) -> Sequence[str]:
     Texts that have those names are found by them, and others count by their place. One string will do for
     several if blank lines divide it into as many.
     """
-    if not names or not request.whole_text.strip():
-        return [request.whole_text] * max(len(names), 1)
-    texts = request.texts or request.whole_text.split(BETWEEN_TEXTS)
+    if not names or not whole_text(request).strip():
+        return [whole_text(request)] * max(len(names), 1)
+    texts = request.texts or whole_text(request).split(BETWEEN_TEXTS)
     if isinstance(texts, Mapping):
         texts = [texts[name] for name in (names if texts.keys() >= set(names) else texts)]
     if len(texts) != len(names):
@@ -137,7 +137,7 @@ class Classifier(TextModel):
 
     def _predict(self, requests: Sequence[Request], domain: Optional[str]) -> list[Prediction]:
         run = partial(self._by_sources, domain) if self._has_sources else self._by_head
-        sizes = (len(request.whole_text) for request in requests)
+        sizes = (len(whole_text(request)) for request in requests)
         return BatchLimit(self.batch_size, _CHARACTERS_A_BATCH).map(run, requests, sizes)
 
     def _by_head(self, requests: Sequence[Request]) -> list[Prediction]:

@@ -6,7 +6,7 @@ value is 0. A key whose row is taken goes into the next free one (linear probing
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import numpy as np
 from numpy import ndarray
@@ -70,7 +70,7 @@ def edge(node: Any, code: Any) -> Any:
     return ((node + 2) << CODE_BITS) | code
 
 
-def trie(words: Sequence[str], values: Sequence[int]) -> ndarray:
+def trie(words: Sequence[str], values: Any) -> ndarray:
     """Return a table whose rows are the prefixes of some words. A whole word's row has its value.
 
     No word may be empty, and values are above 0. If a word is given twice, its last value counts.
@@ -92,13 +92,16 @@ class Matches(NamedTuple):
     values: ndarray
 
 
-def matches(table: ndarray, codes: ndarray, stride: int = 1) -> Iterator[Matches]:
+def matches(
+    table: ndarray, codes: ndarray, stride: int = 1, starts: Optional[ndarray] = None
+) -> Iterator[Matches]:
     """Yield the places in `codes` where the words of a trie start, by the words' size, from 1 up.
 
     A text's characters lie `stride` apart, so several texts may be interleaved. Each must end in a space,
-    which no word holds, so that no match runs on into the next.
+    which no word holds, so that no match runs on into the next. With `starts`, only those places are tried.
     """
-    starts, nodes = np.arange(len(codes)), np.full(len(codes), ROOT, np.int64)
+    starts = np.arange(len(codes)) if starts is None else starts
+    nodes = np.full(len(starts), ROOT, np.int64)
     for size in count(1):
         rows, found = _find(table, edge(nodes, codes.take(starts + (size - 1) * stride)))
         words, prefixes = np.flatnonzero(found[:, 1] != 0), np.flatnonzero(found[:, 0] != 0)

@@ -49,10 +49,10 @@ class Request(NamedTuple):
             raise InputError(f"expected an object with {keys}.")
         return cls(text=text)
 
-    @property
-    def whole_text(self) -> str:
-        """The text as one string, for a model that does not read the given tokens."""
-        return self.text or " ".join(self.tokens or self.features or ())
+
+def whole_text(item: Any) -> str:
+    """Return the text of a request, a record or a document. Without one, tokens or features are joined."""
+    return item.text or " ".join(item.tokens or item.features or ())
 
 
 def _checked_tokens(tokens: Any) -> list[str]:

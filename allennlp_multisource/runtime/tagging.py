@@ -15,7 +15,7 @@ from .requests import Request
 from .results import FoundSpan, Prediction
 from .schemes import Scheme
 from .spans import SpanReader
-from .tokenizing import Offsets, characters, sentence_starts, tokenize, wrapped_lines
+from .tokenizing import Offsets, find_tokens, sentence_starts, split_words, wrapped_lines
 from .windows import BetweenSpans, Windows
 from .word_table import WordTable
 
@@ -29,8 +29,8 @@ class Sentence(NamedTuple):
 
     @classmethod
     def of(cls, text: str, scheme: Scheme, language: str) -> "Sentence":
-        offsets = characters(text) if scheme is Scheme.BIES else tokenize(text, language)
-        return cls([text[start:end] for start, end in offsets], text, offsets)
+        words = list("".join(text.split())) if scheme is Scheme.BIES else split_words(text, language)
+        return cls(words, text, find_tokens(words, text))
 
     def located(self) -> tuple[str, Callable[[int], tuple[int, int]]]:
         """The text that offsets refer to, and a function from a word's number to its offsets."""

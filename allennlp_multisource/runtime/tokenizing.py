@@ -3,10 +3,10 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
-from typing import Any, Optional
+from itertools import chain, pairwise
+from typing import Any
 
 from ..errors import InputError
 from .indexing import Memo
@@ -19,12 +19,10 @@ _EXTRA_PACKAGES = {
     "th": "pythainlp",
     "vi": "pyvi",
 }
-_WINDOW = 10_000
 _MOST_WORDS = 100_000
-# spaCy's affix search is quadratic in a run without white space, so longer runs are cut.
-_LONGEST_RUN = 1_000
-_RUN = re.compile(rf"\S{{1,{_LONGEST_RUN}}}")
-_PLAIN_RUN = re.compile("[A-Za-z]+|[0-9]+")
+_PART = re.compile(r"(?s).{1,1000}(?!\S)|.{1,1000}")
+"""As much as spaCy is given at once, ending before white space if it can. Its time is quadratic in a run."""
+_PLAIN_RUN = re.compile("[A-Za-z]{1,1000}|[0-9]{1,1000}")
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
 _LINE = re.compile(r"\S(?:.*\S)?")
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
@@ -78,43 +76,59 @@ class _Tokenizer:
         pipeline.vocab.lex_attr_getters = {LANG: pipeline.vocab.lex_attr_getters[LANG]}
         self.language, self.spacy = language, pipeline.tokenizer
         self.exceptions = getattr(self.spacy, "rules", None)
-        self.cuts_of = Memo(self._cuts).__getitem__
+        self.known_runs = Memo(self._split_run)
 
-    def _cuts(self, run: str) -> Optional[Offsets]:
-        """The tokens of a run, or `None` if it is one token."""
-        if self.language == "en" and _PLAIN_RUN.fullmatch(run) and run not in (self.exceptions or ()):
-            return None
-        offsets = self._by_spacy(run)
-        return offsets if len(offsets) > 1 else None
-
-    def _by_spacy(self, text: str) -> Offsets:
-        text = _SURROGATE.sub("\ufffd", text)
-        with _ONE_THREAD:
-            tokens = self.spacy(text).to_array(["IDX", "LENGTH"]).tolist()
-        return [run.span() for start, size in tokens for run in _RUN.finditer(text, start, start + size)]
-
-    def __call__(self, text: str) -> Offsets:
+    def __call__(self, text: str) -> list[str]:
         if self.exceptions is None:  # a segmenter, as for Japanese, which reads whole sentences
-            parts = ((start, self._by_spacy(text[start:end])) for start, end in _windows(text))
-            return [(start + first, start + last) for start, own in parts for first, last in own]
-        offsets = []
-        for run in _RUN.finditer(text):
-            if cuts := self.cuts_of(run[0]):
-                start = run.start()
-                offsets += [(start + first, start + last) for first, last in cuts]
-            else:
-                offsets.append(run.span())
-        return offsets
+            return self._by_spacy(text)
+        return list(chain.from_iterable(map(self.known_runs.__getitem__, text.split())))
+
+    def _split_run(self, run: str) -> Sequence[str]:
+        is_plain = self.language == "en" and _PLAIN_RUN.fullmatch(run) and run not in (self.exceptions or ())
+        return (run,) if is_plain else self._by_spacy(run)
+
+    def _by_spacy(self, text: str) -> list[str]:
+        if len(self.spacy.vocab) > _MOST_WORDS:  # spaCy keeps every word that it has met
+            _tokenizer.cache_clear()
+        words = []
+        with _ONE_THREAD:
+            for part in _PART.findall(text):
+                for token in self.spacy(_SURROGATE.sub("\ufffd", part)):
+                    words += part[token.idx : token.idx + len(token)].split()
+        return words
 
 
 _tokenizer = cache(_Tokenizer)
 
 
-def tokenize(text: str, language: str = "en") -> Offsets:
-    """Return the code points of each token, end exclusive. White space belongs to no token."""
-    if len(_tokenizer(language).spacy.vocab) > _MOST_WORDS:  # spaCy keeps every word that it has met
-        _tokenizer.cache_clear()
+def split_words(text: str, language: str = "en") -> list[str]:
+    """Return a text's tokens by spaCy's rules for a language. They hold all of it but the white space.
+
+    >>> split_words("We can't  go.")
+    ['We', 'ca', "n't", 'go', '.']
+    """
     return _tokenizer(language)(text)
+
+
+def tokenize(text: str, language: str = "en") -> Offsets:
+    """Return the start and the end of each of `split_words`'s tokens, in code points."""
+    return find_tokens(split_words(text, language), text)
+
+
+def find_tokens(tokens: Iterable[str], text: str) -> Offsets:
+    """Return where each token lies in the text. Raises `LookupError` with the first that is not there.
+
+    >>> find_tokens(["Ada", "left", "."], "Ada  left.")
+    [(0, 3), (5, 9), (9, 10)]
+    """
+    offsets, end = [], 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0:
+            raise LookupError(token)
+        end = start + len(token)
+        offsets.append((start, end))
+    return offsets
 
 
 def document_words(text: str, running_text: bool = False) -> list[str]:
@@ -191,13 +205,3 @@ def _sentence_marks() -> frozenset[str]:
 
 def _is_punctuation(word: str) -> bool:
     return all(unicodedata.category(character)[0] == "P" for character in word)
-
-
-def _windows(text: str) -> Iterator[tuple[int, int]]:
-    """Cut a long text at white space into parts that a tokenizer takes in linear time."""
-    start = 0
-    for run in _RUN.finditer(text) if len(text) >= _LONGEST_RUN else ():
-        if run.end() - start >= _WINDOW or run.end() - run.start() == _LONGEST_RUN:
-            yield start, run.end()
-            start = run.end()
-    yield start, len(text)

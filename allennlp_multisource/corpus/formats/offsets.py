@@ -9,8 +9,7 @@ from itertools import accumulate, product
 
 from allennlp_multisource.documents.findings import Findings, Unusable, shown
 from allennlp_multisource.documents.model import Document, Span
-from allennlp_multisource.documents.text import find_tokens
-from allennlp_multisource.runtime.tokenizing import Offsets, is_unspaced
+from allennlp_multisource.runtime.tokenizing import Offsets, find_tokens, is_unspaced
 
 _UTF16, _CRLF, _LF, _BOM = "UTF-16 units", "CRLF line ends", "LF line ends", "a byte-order mark"
 _PLACES = {_UTF16: "[\U00010000-\U0010ffff]", _CRLF: r"(?<!\r)\n", _LF: r"\r(?=\n)", _BOM: r"\A"}

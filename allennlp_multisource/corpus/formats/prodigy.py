@@ -18,8 +18,8 @@ from allennlp_multisource.documents.findings import Unusable
 from allennlp_multisource.documents.model import UNSEEN, Details, Document, Span
 from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.documents.text import find_tokens, letters_of
-from allennlp_multisource.runtime.tokenizing import Offsets
+from allennlp_multisource.documents.text import letters_of
+from allennlp_multisource.runtime.tokenizing import Offsets, find_tokens
 
 _SIGNS = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_id"}
 _VERDICTS = ("accept", "reject", "ignore")

@@ -1,13 +1,13 @@
 """Raw text without labels, a sentence a line. It is read only on request."""
 
 from collections.abc import Iterator
-from sys import intern
 from typing import Optional
 
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.runtime.tokenizing import characters, tokenize
+from allennlp_multisource.documents.text import letters_of
+from allennlp_multisource.runtime.tokenizing import find_tokens, split_words
 
 
 def unlabelled_sentence(text: str, where: str, opened: OpenFile) -> Optional[Document]:
@@ -15,9 +15,8 @@ def unlabelled_sentence(text: str, where: str, opened: OpenFile) -> Optional[Doc
         opened.findings.count("Blank sentences skipped")
         return None
     options = opened.options
-    offsets = characters(text) if options.wants_characters else tokenize(text, options.language)
-    tokens = [intern(text[start:end]) for start, end in offsets]
-    return Document(text, Task.TAGS, tokens=tokens, offsets=offsets, origin=where)
+    tokens = list(letters_of(text)) if options.wants_characters else split_words(text, options.language)
+    return Document(text, Task.TAGS, tokens=tokens, offsets=find_tokens(tokens, text), origin=where)
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
