@@ -45,6 +45,7 @@ _ANSWERS_A_SOURCE = 200
 """A sample is made larger if it would hold fewer answers than this for each source."""
 _MOST_THREADS, _PARTS_A_SAMPLE = 2, 4
 """Each thread predicts a part of the corpus at a time, which is this many times smaller than a sample."""
+_DISPUTED = -2
 TIE = 1e-6
 """Scores closer than this are tied. It is far above the rounding that the order of sources causes."""
 
@@ -92,10 +93,16 @@ class Aggregator(ABC):
                 raise InputError(f"{option.name} must be a whole number, not {value!r}")
 
     @abstractmethod
-    def _fit(self, votes: Votes) -> None: ...
+    def _fit(self, votes: Votes) -> None:
+        """Learn from the votes, and store the result in attributes that hold arrays."""
 
     @abstractmethod
-    def _predict(self, votes: Votes) -> Consensus: ...
+    def _predict(self, votes: Votes) -> Consensus:
+        """Return the consensus of some votes, which may be others than `_fit` had."""
+
+    def sees(self, labels: Labels) -> ndarray:
+        """Return a mask of the positions that a source labelled. A model that guides the method sees all."""
+        return (labels.depth > 0) | (self.model_scores is not None)
 
     def decide(self, labels: Labels, only_given: bool = False) -> Verdicts:
         """Fit the method to labels that do not overlap, and return its verdicts on them.
@@ -131,12 +138,18 @@ class Aggregator(ABC):
         return share, share >= 0.5
 
     def fit(self: Self, votes: Votes) -> Self:
+        """Learn from some votes, and return this aggregator.
+
+        If the sources never contradict each other, a model of their errors has nothing to learn, and
+        `predict` will count the votes. Raises `InputError` if there are no labels, or `trusted` names no
+        source.
+        """
         if not votes.table.tokens_seen.any():
             raise InputError("there are no annotators' labels to aggregate")
         self.trusted = named([*self.trusted, *{TUNING_GOLD} & {*votes.sources}], votes.sources, "--trusted")
         self.tags, self.sources = list(votes.tags), list(votes.sources)
         self.preference = _preference(votes)  # (tags,) in [0, 1); the higher wins a tie
-        self.votes_only = self.models_errors and not (_undisputed(votes) == -2).any()
+        self.votes_only = self.models_errors and not (_undisputed(votes) == _DISPUTED).any()
         if not self.votes_only:
             self._fit(self._as_meant(votes))
         return self
@@ -184,22 +197,23 @@ class Aggregator(ABC):
         return f"warning: {cause}. The default method, auto, is made for such input."
 
     def state(self) -> dict[str, Any]:
-        """What was fitted, as JSON, for `load_state` of an aggregator made with the same options."""
+        """Return what was fitted, as JSON, for `load_state` of an aggregator with the same options."""
         arrays = {name: each.tolist() for name, each in vars(self).items() if hasattr(each, "dtype")}
         return {name: getattr(self, name) for name in _SHARED_STATE} | arrays
 
     def load_state(self: Self, state: Mapping[str, Any]) -> Self:
-        """Restore what `state` gave, and return this aggregator. An empty array can serve as indices."""
+        """Restore what `state` gave, and return this aggregator."""
         for name, saved in state.items():
-            setattr(
-                self,
-                name,
-                saved if name in _SHARED_STATE else np.array(saved, None if np.size(saved) else int),
-            )
+            dtype = None if np.size(saved) else int  # so that an empty array can serve as indices
+            setattr(self, name, saved if name in _SHARED_STATE else np.array(saved, dtype))
         return self
 
     def _ruled_out(self, votes: Votes) -> Optional[ndarray]:
-        """The tags that trusted sources exclude: (positions, tags), or None if nobody is trusted."""
+        """Return a mask of the tags that trusted sources exclude, (positions, tags), or `None` if none is.
+
+        Where one of them gave a tag, only the tags that they gave are left. Where they were all silent, those
+        are left that the most of them permit.
+        """
         if not self.trusted:
             return None
         given, permitted = votes.approvals(1.0 * votes.select(self.trusted))
@@ -221,7 +235,10 @@ class Aggregator(ABC):
         return Consensus(votes, self._decode(votes, scores), posteriors)
 
     def _decode(self, votes: Votes, scores: ndarray, transitions: Optional[ndarray] = None) -> ndarray:
-        """The valid sequences with the highest sum of `scores` (positions, tags), under the tie rule."""
+        """Return the tag at each position, from the valid sequences with the highest sum of `scores`.
+
+        `scores` is (positions, tags). Trusted labels overrule it, and the tie rule settles equal sums.
+        """
         scores = scores + TIE * self.preference
         if (ruled_out := self._ruled_out(votes)) is not None:
             scores[ruled_out] = FORBIDDEN / 1000  # the scheme outranks a trusted source that breaks it
@@ -253,7 +270,10 @@ def valid_chains(votes: Votes, scores: ndarray, transitions: ndarray | float) ->
 
 
 def shares(counts: ndarray, ruled_out: Optional[ndarray] = None) -> ndarray:
-    """Rows scaled to sum to 1. A row without counts is uniform over what is not ruled out."""
+    """Return the rows of `counts` scaled to sum to 1, with 0 in the cells of the mask `ruled_out`.
+
+    A row without counts is uniform over what is not ruled out.
+    """
     result = counts.copy() if ruled_out is None else counts * ~ruled_out
     ones = np.ones(counts.shape[1])  # a product sums short rows faster than `sum` does
     empty = result @ ones == 0
@@ -263,17 +283,20 @@ def shares(counts: ndarray, ruled_out: Optional[ndarray] = None) -> ndarray:
 
 
 def _undisputed(votes: Votes) -> ndarray:
-    """Each token's answer if it has only one, -1 if it has none, and -2 if its answers differ."""
+    """Return the answer at each position where all agree. It is -1 if there is none, or else `_DISPUTED`."""
     answers, some = votes.answers, np.full(votes.size, -1)
     known = slice(None) if answers.min(initial=0) >= 0 else answers >= 0
     position, answers = votes.label_position[known], answers[known]
     some[position] = answers
-    some[position[some[position] != answers]] = -2
+    some[position[some[position] != answers]] = _DISPUTED
     return some
 
 
 def _preference(votes: Votes) -> ndarray:
-    """The tie rule: `I-` before `B-` before `O`, then the tag given more often, then the alphabet."""
+    """Return a value in [0, 1) for each tag, of which the higher wins a tie.
+
+    `I-` comes before `B-` and that before `O`, then the tag that was given more often, and then the alphabet.
+    """
     counts = np.bincount(votes.labels + 1, minlength=len(votes.tags) + 1)[1:]
     prefix = ["IBO".index(tag[0]) if votes.scheme is Scheme.BIO else 0 for tag in votes.tags]
     order = sorted(range(len(counts)), key=lambda tag: (prefix[tag], -counts[tag], votes.tags[tag]))

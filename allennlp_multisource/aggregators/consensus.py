@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.documents.columns import covered, picked, rows, stacked
+from allennlp_multisource.documents.columns import covered, picked, rows, take_or
 from allennlp_multisource.documents.poll import Claims
 from allennlp_multisource.kernels.segments import Segments
 from allennlp_multisource.metrics.spans import Score
@@ -32,7 +32,13 @@ class Verdicts(NamedTuple):
 
     @property
     def claims(self) -> Claims:
+        """The spans alone, without what was decided about them."""
         return Claims(*self[:4])
+
+    @property
+    def kept(self) -> "Verdicts":
+        """The verdicts on the spans that are in the consensus."""
+        return rows(self, self.is_kept)
 
 
 class Quality(NamedTuple):
@@ -47,7 +53,11 @@ class Quality(NamedTuple):
 
 @dataclass(eq=False)
 class Consensus:
-    """What a method gives: the best tags, how sure it is of them, and each source's quality."""
+    """What a method makes of some `Votes`: the best tags, how sure it is of them, and each source's quality.
+
+    This is the form in which the models of rows of tags answer. `verdicts` turns it into spans with chances,
+    which is all that `running.aggregate` keeps.
+    """
 
     votes: Votes
     ids: ndarray  # (positions,) index into `votes.tags`, valid under the scheme
@@ -57,26 +67,30 @@ class Consensus:
 
     @cached_property
     def tags(self) -> list[list[str]]:
+        """The best row of tags for each sentence."""
         names = np.array(self.votes.tags, object)[self.ids]
         return [sentence.tolist() for sentence in self.votes.by_sentence(names)]
 
     @property
     def sentence_posteriors(self) -> list[ndarray]:
-        """Views of `posteriors`, each (tokens, tags)."""
+        """For each sentence, the chance of each tag at each token: (tokens, tags). They view `posteriors`."""
         return self.votes.by_sentence(self.posteriors)
 
     @cached_property
     def spans(self) -> Spans:
+        """The spans that the best tags spell, by their positions in the corpus."""
         return self.votes.span_reader.read(self.ids, self.votes.lengths)
 
     @property
     def claims(self) -> Claims:
+        """The same spans, by record and token, as `Labels` numbers them."""
         return self.votes.claims(self.spans)
 
     def span_counts(self) -> ndarray:
-        """Count by source its spans that the consensus has, all its spans, and the consensus's that it saw.
+        """Return what each source's precision and recall against the consensus are made of: (3, sources).
 
-        The shape is (3, sources of the table).
+        The rows count its spans that the consensus has, all of its spans, and the consensus's spans that it
+        saw. The sources are those of the table.
         """
         table = self.votes.table
         poll = table.permits(self.claims)
@@ -85,6 +99,7 @@ class Consensus:
 
     @cached_property
     def quality(self) -> dict[str, Quality]:
+        """Each source's scores against the consensus, by its name. They are agreement, and not accuracy."""
         votes, table = self.votes, self.votes.table
         is_right = votes.labels == self.ids[votes.label_position]
         right = np.bincount(votes.table_source[votes.label_source], is_right, len(table.sources))
@@ -101,7 +116,7 @@ class Consensus:
         }
 
     def lowest(self, values: ndarray) -> ndarray:
-        """From a value for each position to the lowest in each of `spans`."""
+        """Return the lowest value within each of `spans`, given a value for each position."""
         _, start, length, _ = self.spans
         return np.minimum.reduceat(values[ranges(start, length)], starts_of(length))
 
@@ -115,10 +130,8 @@ class Consensus:
         if not self.votes.table.task.classifies:
             return kept
         size = len(self.votes.tags)
-        is_chosen, least = (
-            chosen.ids[:, None] == np.arange(size),
-            _LEAST_CHANCE if size <= MOST_CLASSES_LISTED else 1 / size,
-        )
+        is_chosen = chosen.ids[:, None] == np.arange(size)
+        least = _LEAST_CHANCE if size <= MOST_CLASSES_LISTED else 1 / size
         record, tag = np.nonzero(is_chosen | (self.posteriors > least))
         claims = self.votes.claims(Spans(record, record, np.ones_like(record), tag))
         return Verdicts(*claims, self.posteriors[record, tag], is_chosen[record, tag])
@@ -126,26 +139,25 @@ class Consensus:
     @property
     def _chances(self) -> ndarray:
         """The confidence of each of `spans`, or else the lowest posterior of its tags."""
-        return (
-            self.lowest(picked(self.posteriors, self.ids)) if self.confidences is None else self.confidences
-        )
+        if self.confidences is None:
+            return self.lowest(picked(self.posteriors, self.ids))
+        return self.confidences
 
     def _among_given(self) -> "Consensus":
         """Return the consensus with the likeliest given spans in the place of each that no source gave."""
         votes, table = self.votes, self.votes.table
         is_given = table.permits(self.claims).share() > 0
-        claims, origin = table.distinct(stacked([rows(self.claims, is_given), table.claims()]))
-        (start, length, kind), wrong = votes.spans_of(claims), rows(self.spans, ~is_given)
+        poll, index = table.poll_with(rows(self.claims, is_given))
+        start, length, kind = votes.spans_of(poll.claims)
+        inferred = rows(self.spans, ~is_given)
         tags = votes.span_reader.write(starts_of(length), length, kind, length.sum())
         support = np.add.reduceat(self.posteriors[ranges(start, length), tags], starts_of(length)) / length
-        stays, replaces = (
-            origin < is_given.sum(),
-            covered(wrong.start, wrong.start + wrong.length, start, start + length),
-        )
+        stays = index >= 0
+        replaces = covered(inferred.start, inferred.start + inferred.length, start, start + length)
         # Words and plain tags must also cover every token, which outweighs the rest.
         gains = (2 * stays + (votes.outside < 0) * 3 * votes.lengths.max()) * length + support * replaces
         kept = Segments(start, length).best(gains)
 
         ids = votes.tag_ids(start[kept], length[kept], kind[kept])
-        own = np.append(self._chances[is_given], np.zeros(len(table.spans.label)))[origin]
+        own = take_or(self._chances[is_given], index, 0)
         return Consensus(votes, ids, self.posteriors, np.where(stays, own, np.minimum(support, 0.5))[kept])

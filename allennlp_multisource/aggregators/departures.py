@@ -1,12 +1,16 @@
 """The places where a consensus is not what counting the votes would give."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Optional
 
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.documents.poll import Poll
+from allennlp_multisource.aggregators.screening import POSITIONS_AT_ONCE
+from allennlp_multisource.documents.columns import rows, same_keys
+from allennlp_multisource.documents.labels import Labels
+from allennlp_multisource.documents.poll import Claims, Poll
 from allennlp_multisource.runtime.schemes import TokenSpan
 
 
@@ -26,7 +30,25 @@ class Departure(NamedTuple):
     """How many sources had a vote there."""
 
 
-def find_departures(poll: Poll, is_kept: ndarray, first_record: int) -> Iterator[Departure]:
+def compare_with_votes(given: Labels, kept: Claims) -> tuple[list[Departure], tuple[ndarray, ndarray]]:
+    """Compare the spans that a consensus `kept` with what the sources gave.
+
+    Returns the departures, and two columns: how many sources gave each kept span, and the numbers of those
+    sources, end to end.
+    """
+    departures: list[Departure] = []
+    counts, sources = [], []
+    for first, part in given.parts(POSITIONS_AT_ONCE):
+        own = rows(kept, np.arange(*kept.record.searchsorted([first, first + len(part)])))
+        poll, index = part.poll_with(own._replace(record=own.record - first))
+        is_kept = index >= 0
+        departures += _find_departures(poll, is_kept, first)
+        counts.append(poll.count(poll.yes)[is_kept].astype(int))
+        sources.append(poll.source[poll.yes & is_kept[poll.claim]])
+    return departures, (np.concatenate(counts), np.concatenate(sources))
+
+
+def _find_departures(poll: Poll, is_kept: ndarray, first_record: int) -> Iterator[Departure]:
     """Yield the departures in the order of the records. What trusted sources decided is none.
 
     `poll` is on the given spans and the consensus's, in order, and `is_kept` marks the latter. A majority's
@@ -40,22 +62,22 @@ def find_departures(poll: Poll, is_kept: ndarray, first_record: int) -> Iterator
     outvoted = is_kept & is_open & (2 * poll.count(is_silent) > voters)
 
     def span(claim: int) -> TokenSpan:
-        return TokenSpan(int(start[claim]), int(end[claim]), poll.labels.types[label[claim]])
+        return TokenSpan(start.item(claim), end.item(claim), poll.labels.types[label[claim]])
 
-    def replacements(claim: int) -> list[int]:
-        own = (
-            range(*record.searchsorted([record[claim], record[claim] + 1]))
-            if poll.is_exclusive[claim]
-            else ()
-        )
-        return [other for other in own if is_kept[other] and span(other).overlaps(span(claim))]
+    # Pair each dropped span with the kept ones of its record, and see which of those took its place.
+    lost, kept = np.flatnonzero(dropped & poll.is_exclusive), np.flatnonzero(is_kept)
+    old, new = same_keys(record[lost], record[kept])
+    old, new = lost[old], kept[new]
+    overlaps = (start[old] < end[new]) & (start[new] < end[old])
+    instead = defaultdict(list)
+    for claim, other in zip(old[overlaps].tolist(), new[overlaps].tolist(), strict=True):
+        instead[claim].append(span(other))
+    outvoted[new[overlaps]] = False
 
-    instead = {claim: replacements(claim) for claim in np.flatnonzero(dropped).tolist()}
-    outvoted[[other for others in instead.values() for other in others]] = False
     for claim in np.flatnonzero(dropped | outvoted | (is_kept & (yes == 0))).tolist():
-        number, count = int(record[claim]) + first_record, int(voters[claim])
+        number, count = record.item(claim) + first_record, voters.item(claim)
         if dropped[claim]:
-            taken = tuple(map(span, instead[claim]))
+            taken = tuple(instead[claim])
             yield Departure(number, "overruled", taken, span(claim), poll.names(claim, poll.yes), count)
         elif yes[claim]:
             yield Departure(number, "overruled", (span(claim),), None, poll.names(claim, is_silent), count)

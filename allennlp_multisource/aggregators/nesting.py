@@ -15,13 +15,17 @@ from numpy import ndarray
 
 from allennlp_multisource.aggregators.base import Aggregator
 from allennlp_multisource.aggregators.consensus import Verdicts
-from allennlp_multisource.documents.columns import overlapping, rows, stacked
+from allennlp_multisource.documents.columns import overlapping, rows, stacked, take_or
 from allennlp_multisource.documents.labels import Labels
 from allennlp_multisource.documents.task import Task
 
 
 def decide(method: Aggregator, labels: Labels, only_given: bool) -> Verdicts:
-    """Return a method's verdicts on some sources' labels, in order."""
+    """Return a method's verdicts on some sources' labels, in the order of the records and their spans.
+
+    With `only_given`, the method keeps no span that no source gave.
+    """
+    # `is_flat` marks the records for `method.decide`, and `is_open` those with questions for `method.answer`.
     is_voted = labels.answer_counts > 0
     if method.counts_spans or not labels.exclusive:
         is_flat, is_open = np.zeros_like(is_voted), is_voted
@@ -55,9 +59,10 @@ def _answer(method: Aggregator, labels: Labels, only_nested: ndarray) -> Verdict
     """
     poll = labels.poll()
     chance, is_kept = method.answer(poll)
-    is_kept = is_kept | (poll.count(poll.gave) >= np.diff(poll.first_vote).clip(2))
+    is_unanimous = poll.count(poll.gave) >= np.diff(poll.first_vote).clip(2)
     is_ruled = ~np.isnan(poll.ruling)
-    chance, is_kept = np.where(is_ruled, poll.ruling, chance), np.where(is_ruled, poll.ruling > 0, is_kept)
+    chance = np.where(is_ruled, poll.ruling, chance)
+    is_kept = np.where(is_ruled, poll.ruling > 0, is_kept | is_unanimous)
     return rows(Verdicts(*poll.claims, chance, is_kept), poll.is_nested | ~only_nested[poll.claims.record])
 
 
@@ -68,12 +73,10 @@ def _drop_rivals(verdicts: Verdicts, labels: Labels, is_outer: ndarray) -> None:
     and they differ in both type and edges. What is trusted wins, then an outer span that a source gave, then
     the better supported, the likelier and the longer.
     """
-    kept = np.flatnonzero(verdicts.is_kept)
-    first = labels.starts[verdicts.record[kept]]
-    contested = kept[overlapping(first + verdicts.start[kept], first + verdicts.end[kept])]
+    contested = np.flatnonzero(verdicts.is_kept)[overlapping(*labels.positions(verdicts.kept.claims))]
     poll = labels.permits(rows(verdicts.claims, contested))
     record, start, end, label = poll.claims
-    is_inner = poll.count(np.append(labels.is_inner, False)[poll.span]) > 0
+    is_inner = poll.count(take_or(labels.is_inner, poll.span, False)) > 0
     givers = [set(poll.names(claim, poll.gave)) for claim in range(len(contested))]
 
     def can_both_stand(one: int, other: int) -> bool:

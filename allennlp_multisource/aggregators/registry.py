@@ -73,6 +73,7 @@ def make_aggregator(name: str, /, **options: Any) -> Aggregator:
 
 
 def _make(name: str, methods: Mapping[str, type[Aggregator]], options: Mapping[str, Any]) -> Aggregator:
+    """Return the one of `methods` with this name. If it lacks an option, the error says which has it."""
     if name not in methods:
         raise InputError(f"there is no aggregator named {name!r}; choose from: {', '.join(methods)}")
     accepted = {each: inspect.signature(method).parameters for each, method in methods.items()}
@@ -90,9 +91,10 @@ def make_guided(
     run_model: Callable[[Lazy[Document], tuple[str, ...]], tuple[ndarray, ndarray]],
     crowd_weight: Optional[float] = None,
 ) -> Aggregator:
-    """Return `auto` or `bsc` with a trained tagger as a further witness.
+    """Return `auto` or `bsc` with a trained tagger's opinion beside the sources'.
 
     `run_model` takes documents and tags, and gives the tagger's scores as `base.ModelScores` describes them.
+    `crowd_weight` is how much the sources count beside it.
     """
     if name not in GUIDED:
         raise InputError(f"a model can guide {' or '.join(GUIDED)}, and not {name!r}")

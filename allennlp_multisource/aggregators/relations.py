@@ -15,7 +15,7 @@ import numpy as np
 
 from allennlp_multisource.aggregators.base import Aggregator
 from allennlp_multisource.aggregators.nesting import decide
-from allennlp_multisource.documents.columns import Lazy, rows
+from allennlp_multisource.documents.columns import Lazy
 from allennlp_multisource.documents.labels import Labels
 from allennlp_multisource.documents.model import Details, Document, Relation
 from allennlp_multisource.documents.record import Record
@@ -104,20 +104,16 @@ def with_relations(agreed: Labels, given: Labels, method: Aggregator) -> Labels:
         for key in questions.markers.keys() & given.key_of(claims).tolist()
     }
     if questions.pairs:
-        verdicts = decide(method := copy(method), questions.labels, only_given=True)
-        verdicts = rows(verdicts, verdicts.is_kept)
+        method = copy(method)
+        verdicts = decide(method, questions.labels, only_given=True).kept
         poll = questions.labels.permits(verdicts.claims)
-        for claim, (pair, label, chance) in enumerate(
-            zip(verdicts.record, verdicts.label, verdicts.chance.tolist(), strict=True)
-        ):
+        for claim, pair in enumerate(verdicts.record):
             head, tail = map(kept.get, questions.pairs[pair])
             if head and tail:
-                confidence = chance if method.is_calibrated else None
-                head.relations.append(
-                    Relation(
-                        questions.labels.types[label], tail, confidence, sorted(poll.names(claim, poll.gave))
-                    )
-                )
+                label = questions.labels.types[verdicts.label[claim]]
+                confidence = verdicts.chance.item(claim) if method.is_calibrated else None
+                sources = sorted(poll.names(claim, poll.gave))
+                head.relations.append(Relation(label, tail, confidence, sources))
 
     by_record: dict[int, dict[Any, Details]] = defaultdict(dict)
     for key, record, start, end, label in zip(given.key_of(claims), *claims, strict=True):
@@ -126,10 +122,8 @@ def with_relations(agreed: Labels, given: Labels, method: Aggregator) -> Labels:
 
     def document(number: int) -> Document:
         plain = agreed.documents[number]
-        return (
-            replace(plain, evidence=plain.evidence._replace(details=by_record[number]))
-            if number in by_record
-            else plain
-        )
+        if number not in by_record:
+            return plain
+        return replace(plain, evidence=plain.evidence._replace(details=by_record[number]))
 
     return replace(agreed, documents=Lazy(document, np.arange(len(agreed))))

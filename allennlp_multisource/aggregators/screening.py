@@ -23,10 +23,14 @@ from allennlp_multisource.runtime.schemes import Scheme
 POSITIONS_AT_ONCE = 30_000
 """A large corpus is polled in parts of this size."""
 _FEWEST_OCCASIONS = 10
+"""Nobody is flagged until they alone have denied so many labels."""
 _RARELY = 0.1
+"""They are flagged if they depart from their usual answer less than this share as often."""
 
 
 class Screened(NamedTuple):
+    """What `screen` found."""
+
     labels: Labels
     """The sources' answers. Its `trusted` has the full names, and their labels have been checked."""
     constant: dict[str, str]
@@ -50,7 +54,10 @@ def screen(labels: Labels, trusted: Iterable[str], options: ReadOptions) -> Scre
 
 
 def without_idle_scopes(labels: Labels) -> Labels:
-    """Return the labels without the detected scopes of those who mark nothing, which excuse nobody."""
+    """Return the labels without the scopes that were detected for sources that mark nothing at all.
+
+    Such a source looks like one that was not asked about any type, which would hide that it did no work.
+    """
     is_idle = labels.per_source(labels.per_answer()) == 0
     if not is_idle.any():
         return labels
@@ -76,10 +83,11 @@ def _constant_annotators(labels: Labels) -> tuple[dict[str, str], list[str]]:
     departs = labels.per_answer(is_unusual(source, labels.spans.label, length))  # for each answer
     departures, occasions = labels.per_source(departs * (labels.company > 1)), np.zeros(count)
     spans = labels.per_answer()
-    could_be = departures < _RARELY * labels.per_source(
-        labels.per_record(spans)[labels.answers.record] - spans
-    )
-    for _, part in labels.parts(POSITIONS_AT_ONCE) if could_be.any() else ():
+    # Nobody has more occasions than the others have spans, so most corpora need no poll.
+    most_occasions = labels.per_source(labels.per_record(spans)[labels.answers.record] - spans)
+    if not (departures < _RARELY * most_occasions).any():
+        return {}, []
+    for _, part in labels.parts(POSITIONS_AT_ONCE):
         poll = part.poll()
         is_alone = poll.no & (poll.count(poll.no) == 1)[poll.claim]
         occasions += poll.per_source(is_alone & is_unusual(poll.source, poll.label, poll.length))

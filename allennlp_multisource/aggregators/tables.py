@@ -20,7 +20,11 @@ from allennlp_multisource.documents.columns import picked, rows_under
 
 
 class Observations:
-    """Which cells were seen at which items. A cell is `(source * groups + group) * outcomes + outcome`."""
+    """Which cells were seen at which items, as a sparse matrix that both steps of EM multiply by.
+
+    A cell is `(source * groups + group) * outcomes + outcome`. The arguments have the item and the cell of
+    each observation, and the number of items. `cells` then has those that occur, sorted.
+    """
 
     def __init__(self, items: ndarray, keys: ndarray, size: int) -> None:
         if len(keys) and keys.max() < 8 * len(keys):  # counting is quicker than sorting
@@ -32,17 +36,17 @@ class Observations:
 
     @classmethod
     def of_labels(cls, votes: Votes) -> "Observations":
-        """The known labels, by source, at each position."""
+        """Return the observations whose items are the positions, and whose cells are a source and a tag."""
         known = votes.labels >= 0
         keys = votes.label_source * len(votes.tags) + votes.labels
         return cls(votes.label_position[known], keys[known], votes.size)
 
     def count(self, posteriors: ndarray) -> ndarray:
-        """From (items, truths) to expected counts, (cells, truths)."""
+        """Return how often each cell is expected with each truth, (cells, truths), from (items, truths)."""
         return self.matrix.T @ posteriors
 
     def evidence(self, log_probabilities: ndarray) -> ndarray:
-        """From (cells, truths) to the sum over what was seen at each item, (items, truths)."""
+        """Sum the rows of the cells that were seen at each item: from (cells, truths) to (items, truths)."""
         return self.matrix @ log_probabilities
 
 
@@ -58,12 +62,13 @@ def right_and_total(cells: ndarray, counts: ndarray, sources: int) -> tuple[ndar
     return right, total
 
 
-def look_up(
+def log_probabilities(
     asked: ndarray, cells: ndarray, counts: ndarray, prior: ndarray, log: Callable[[ndarray], ndarray]
 ) -> ndarray:
-    """log p of the `asked` cells, (asked, truths), from sorted `cells`.
+    """Return log p of the `asked` cells by the module's formula, with the shape (asked, truths).
 
-    `prior` is (groups, outcomes, truths)."""
+    `counts` has a row for each of the sorted `cells`, and `prior` is (groups, outcomes, truths). `log` is f.
+    """
     groups, outcomes, truths = prior.shape
     counts = counts.reshape(len(cells), truths)
     contexts, firsts = np.unique(cells // outcomes, return_index=True)

@@ -19,8 +19,9 @@ from allennlp_multisource.runtime.spans import SpanReader, Spans, ranges, starts
 class Votes:
     """A view of `Labels` whose spans do not overlap. Its arrays are made when they are first used.
 
-    A *pair* is one source's answer on one sentence, and a *label* is one token of a pair. A source that
-    has different scopes on different records counts as one source for each, so `sources` may repeat a name.
+    A *pair* is one source's answer on one sentence, and a *label* is one token of a pair. A *kind* is an
+    entity type or a plain tag, as `span_reader.kinds` numbers them. A source that has different scopes on
+    different records counts as one source for each, so `sources` may repeat a name.
 
     `tags` fixes the order of the tags, which by default is the scheme's for the types in use.
     """
@@ -77,18 +78,22 @@ class Votes:
 
     @cached_property
     def pair_lengths(self) -> ndarray:  # (pairs,)
+        """The number of tokens of each pair."""
         return self.lengths[self.pair_sentence]
 
     @cached_property
     def label_position(self) -> ndarray:  # (labels,)
+        """The position in the corpus of each label."""
         return ranges(self.starts[self.pair_sentence], self.pair_lengths)
 
     @property
     def label_pair(self) -> ndarray:  # (labels,)
+        """The pair that each label belongs to."""
         return np.repeat(np.arange(len(self.pair_lengths)), self.pair_lengths)
 
     @cached_property
     def label_source(self) -> ndarray:  # (labels,)
+        """The source of each label, as an index into `sources`."""
         return np.repeat(self.pair_source, self.pair_lengths)
 
     @cached_property
@@ -226,9 +231,10 @@ class Votes:
         return self.spans_of(self.table.as_claims())[:2]
 
     def tag_posteriors(self, start: ndarray, length: ndarray, chances: ndarray) -> ndarray:
-        """From the chance of each stretch as a span of each kind to that of each tag, (positions, tags).
+        """Return the chance of each tag at each position, (positions, tags), from the chances of spans.
 
-        What is left of 1 goes to `O`.
+        `chances` has a row for each stretch, with its chance of being a span of each kind. What is left of 1
+        at a position goes to `O`.
         """
         posteriors, inside = np.zeros((self.size, len(self.tags))), ranges(start, length)
         for kind in range(len(self.span_reader.kinds)):
@@ -239,5 +245,5 @@ class Votes:
         return posteriors
 
     def by_sentence(self, values: ndarray) -> list[ndarray]:
-        """Return views of an array that has a row for each position."""
+        """Cut an array with a row for each position into a view for each sentence."""
         return [values[start:end] for start, end in zip(self.starts, self.starts + self.lengths, strict=True)]

@@ -84,7 +84,7 @@ def aggregate(
     if model is None and (unseen := len(labels) - len(result.of_sources.answers.record)):
         logger.warning("warning: records that no annotator labelled, left as they were: %s", f"{unseen:,}")
     summary = result.summary if model is None else f"{method}, guided by the model"
-    scores, scored = score(result.of_sources, as_reference(labels, truths)) if truths else (None, 0)
+    scores = score(result.of_sources, as_reference(labels, truths)) if truths else None
     kept: dict[str, Any] = {each.name: getattr(corpus, each.name) for each in fields(Corpus)}
     kept.update(records=result.agreed, notes=[*corpus.notes, *filter(None, [summary])])
     return ConsensusCorpus(
@@ -92,11 +92,12 @@ def aggregate(
         summary=summary or method,
         departures=result.departures,
         gold=scores,
-        description=describe_consensus(result, summary or method, scores, scored),
+        description=describe_consensus(result, summary or method, scores),
     )
 
 
 def _check(corpus: Corpus, method: str, model: Any, crowd_weight: Optional[float], has_options: bool) -> None:
+    """Raise `InputError` if the corpus has no sources, or the options of `aggregate` do not go together."""
     from allennlp_multisource.aggregators.registry import GUIDED
 
     check_sources(corpus)

@@ -76,6 +76,7 @@ class Evaluation:
 
     @property
     def accuracy(self) -> Optional[float]:
+        """The share of right labels for one class or plain tags, and otherwise `None`."""
         return self.f1 if self.measure == "accuracy" else None
 
     @property
@@ -84,7 +85,7 @@ class Evaluation:
         return fmean([match.f1 for match in self.by_label.values()] or [0])
 
     def to_frame(self) -> Any:
-        """A pandas data frame with each label's scores."""
+        """Return a pandas data frame with a row for each label, and its precision, recall, F1 and counts."""
         import pandas
 
         return pandas.DataFrame([{"label": label, **vars(match)} for label, match in self.by_label.items()])
@@ -193,7 +194,11 @@ def check_known(labels: Labels, space: Any) -> None:
 def score_labels(
     corpus: Corpus, predicted: Sequence[SpanSet], is_flat: bool, predictions: Sequence[Prediction] = ()
 ) -> Evaluation:
-    """Score the labels that a model gave each record. Its whole `predictions` add the list of errors."""
+    """Score the labels that a model gave each record of a corpus.
+
+    `is_flat` says that the model gives one label a position, so that F1 can be called accuracy. Its whole
+    `predictions` add the list of errors.
+    """
     labels = corpus.labels  # which is made anew from the records each time
     truth, against = _references(corpus, labels)
     given = as_one_source(as_reference(truth, [Record(spans=own) for own in predicted]))
@@ -211,9 +216,9 @@ def score_labels(
     )
     for each in comparison.confusions(given.answers.source)[0]:
         missing = _OTHER_EDGES if each.mistake == "boundary" else _NONE
-        confusions[
-            _NONE if each.consensus is None else each.consensus, missing if each.given is None else each.given
-        ] += each.count
+        expected = _NONE if each.consensus is None else each.consensus
+        found = missing if each.given is None else each.given
+        confusions[expected, found] += each.count
     errors = _errors(comparison, predictions) if predictions else ()
     return Evaluation(
         measure=measure,

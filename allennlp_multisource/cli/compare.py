@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from allennlp_multisource.aggregators.registry import methods_for  # Numba would slow --help down
-    from allennlp_multisource.reports.contest import compare_methods
+    from allennlp_multisource.reports.methods import compare_methods
 
     corpus = read_corpus(arguments.input, read_options(arguments))
     check_sources(corpus)

@@ -24,11 +24,11 @@ class TokenisedText:
         self._is_start, self._is_end = set(self.starts), set(self.ends)
 
     def touched(self, span: Span) -> TokenSpan:
-        """The tokens that share a character with a span."""
+        """Return the span of the tokens that share a character with a span of characters."""
         return TokenSpan(bisect_right(self.ends, span.start), bisect_left(self.starts, span.end), span.label)
 
     def within(self, stretch: range) -> range:
-        """The tokens that lie wholly in a stretch of the text."""
+        """Return the numbers of the tokens that lie wholly in a stretch of the text."""
         return range(bisect_left(self.starts, stretch.start), bisect_right(self.ends, stretch.stop))
 
     def fits(self, span: Span) -> bool:
@@ -80,9 +80,8 @@ class TokenisedText:
                 aligned.setdefault(tokens, span)
 
         # Under `keep`, only overlaps that widening has made are removed.
-        if SpanSet(tuple(sorted(aligned))).has_overlaps and not (
-            overlaps == "keep" and annotation.has_overlaps
-        ):
+        has_overlaps = SpanSet(tuple(sorted(aligned))).has_overlaps
+        if has_overlaps and not (overlaps == "keep" and annotation.has_overlaps):
             outcome = _OUTCOMES.get(overlaps, "The longest was kept.")
             sign = 1 if overlaps == "shortest" else -1
             ranked = sorted(

@@ -6,6 +6,8 @@ from typing import Any, Optional, TypeVar
 import numpy as np
 from numpy import ndarray
 
+from allennlp_multisource.runtime.spans import ranges
+
 Table = TypeVar("Table", bound=tuple)
 Item = TypeVar("Item")
 
@@ -25,6 +27,26 @@ def picked(values: ndarray, columns: ndarray) -> ndarray:
     return values[np.arange(len(columns)), columns]
 
 
+def take_or(values: ndarray, indices: ndarray, default: Any) -> ndarray:
+    """Return the value at each index, and `default` where the index is -1, which stands for none.
+
+    >>> take_or(np.array([7, 3]), np.array([1, -1]), 0).tolist()
+    [3, 0]
+    """
+    return np.append(values, default)[indices]
+
+
+def same_keys(keys: ndarray, sorted_keys: ndarray) -> tuple[ndarray, ndarray]:
+    """Return every pair of an index into `keys` and one into `sorted_keys` at which the two are equal.
+
+    >>> [each.tolist() for each in same_keys(np.array([5, 3]), np.array([3, 5, 5]))]
+    [[0, 0, 1], [1, 2, 0]]
+    """
+    first = sorted_keys.searchsorted(keys)
+    counts = sorted_keys.searchsorted(keys, "right") - first
+    return np.repeat(np.arange(len(keys)), counts), ranges(first, counts)
+
+
 def look_up(keys: ndarray, wanted: ndarray) -> ndarray:
     """Return the index in `keys` of each wanted key, or -1 if it is not there. No key is negative.
 
@@ -33,7 +55,7 @@ def look_up(keys: ndarray, wanted: ndarray) -> ndarray:
     """
     order = np.append(np.argsort(keys, kind="stable"), -1)
     found = order[np.searchsorted(keys[order[:-1]], wanted)]
-    return np.where(np.append(keys, -1)[found] == wanted, found, -1)
+    return np.where(take_or(keys, found, -1) == wanted, found, -1)
 
 
 def rows_under(keys: ndarray, values: ndarray, wanted: ndarray) -> ndarray:

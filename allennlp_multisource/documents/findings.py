@@ -31,7 +31,15 @@ class Unusable(InputError):
 
 
 class Findings:
-    """Notes and problems. When `strict`, the first error is raised; otherwise reading goes on."""
+    """Collects what reading has to tell the user.
+
+    A *note* says how the input was understood. A *warning* is about one place that was read all the same, and
+    an *error* about one that could not be.
+
+    Args:
+        strict: Raise the first error. Otherwise reading goes on, so that `check` can list them all.
+        skip_bad_records: Leave out a record that has an error, with a warning.
+    """
 
     def __init__(self, strict: bool, skip_bad_records: bool = False) -> None:
         self.strict, self.skip_bad_records = strict, skip_bad_records
@@ -59,6 +67,7 @@ class Findings:
 
     @property
     def notes(self) -> list[str]:
+        """The notes in the order in which they came, each with its count if it has one."""
         return [f"{text}: {count:,}" if count else text for text, count in self._notes.items()]
 
     @property
@@ -75,9 +84,11 @@ class Findings:
             self._notes[text] = self._notes.get(text, 0) + number
 
     def warn(self, kind: str, where: str, message: str) -> None:
+        """Report a problem at `where`, a `file:line`, that reading can go on from. `kind` groups its like."""
         self.problems.append(Problem("warning", kind, where, message))
 
     def error(self, kind: str, where: str, message: str) -> None:
+        """Report a problem that makes the input unusable. If `strict`, it is raised as `Unusable`."""
         if self.strict:
             raise Unusable(kind, where, message)
         self.problems.append(Problem("error", kind, where, message))
@@ -104,18 +115,18 @@ class Findings:
             self._near_bad_line.update((f"{where.rpartition(':')[0]}:{line}", where) for line in beside)
 
     def kept(self, records: Iterable[Placed]) -> list[Placed]:
-        """The records that were not skipped as bad."""
+        """Return the records that were not skipped as bad."""
         if not (self._skipped or self._near_bad_line):
             return list(records)
         return [record for record in records if not self._is_bad(record.origin)]
 
     def _is_bad(self, origin: str) -> bool:
+        """Whether the record at `origin` was skipped, or has a line beside one that could not be read."""
         file = origin.rpartition(":")[0]
-        for line in self.token_lines.get(origin, ()) if self._near_bad_line else ():
+        for line in self.token_lines.get(origin, ()):
             if lost := self._near_bad_line.get(f"{file}:{line}"):
-                if (
-                    self._first_spoiled.setdefault(lost, origin) != origin
-                ):  # the first was counted with the line
+                first = self._first_spoiled.setdefault(lost, origin)
+                if first != origin:  # the first was counted with the line
                     self.bad_record(SKIPPED, origin, f"the bad line at {lost} may belong to this sentence.")
                 return True
         return origin in self._skipped
@@ -142,16 +153,17 @@ class Findings:
             self.problems.append(error.problem)
 
     def place(self, origin: str, token: int) -> str:
-        """`file:line` of one token of the record at `origin`."""
+        """Return the `file:line` of one token of the record at `origin`, or else `origin` itself."""
         lines = self.token_lines.get(origin, ())
         return f"{origin.rpartition(':')[0]}:{lines[token]}" if token < len(lines) else origin
 
 
 def shown(value: object, width: int = 40) -> str:
-    """A user's value, quoted and short enough for a message."""
+    """Return a user's value in quotes, cut to `width` characters for a message."""
     text = repr(value)
     return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
+    """Join some names with commas for a message. Beyond the first `most`, they are only counted."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -23,7 +23,7 @@ from typing import Any, NamedTuple, Optional, Union
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.documents.columns import Lazy, overlapping, rows, scrambled
+from allennlp_multisource.documents.columns import Lazy, overlapping, rows, scrambled, stacked
 from allennlp_multisource.documents.model import Details, Document
 from allennlp_multisource.documents.poll import Claims, Poll
 from allennlp_multisource.documents.record import Record, Row
@@ -121,7 +121,11 @@ class Labels(Sequence[Record]):
 
     @classmethod
     def of_rows(cls, given: Iterable[Row], scheme: Scheme) -> "Labels":
-        """Return the table of some rows. It holds sets if spans overlap, or a document's `task` says so."""
+        """Return the table of some rows, which are gone through once and not kept.
+
+        Its records show sets of spans if any answer's spans overlap, or if a document's `task` asks for that.
+        Otherwise they show rows of tags.
+        """
         documents: list[Document] = []
         sources: dict[Optional[str], int] = {None: OWN}
         types: dict[str, int] = {}
@@ -190,6 +194,7 @@ class Labels(Sequence[Record]):
             yield from self._records(first, min(first + _RECORDS_AT_ONCE, len(self)))
 
     def _records(self, first: int, last: int) -> list[Record]:
+        """Make the records from number `first` up to `last`, with each answer in the form of the `task`."""
         records = [Record.of(self.documents[number]) for number in range(first, last)]
         answers = range(*self.first_answer[[first, last]])
         spans, unknown, open_spans = defaultdict(list), defaultdict(list), defaultdict(list)
@@ -233,7 +238,7 @@ class Labels(Sequence[Record]):
 
     @cached_property
     def company(self) -> ndarray:
-        """For each answer, how many its record has."""
+        """For each answer, how many answers its record has, with itself. At 1 it stands alone."""
         return self.answer_counts[self.answers.record]
 
     @cached_property
@@ -249,6 +254,7 @@ class Labels(Sequence[Record]):
 
     @cached_property
     def span_source(self) -> ndarray:
+        """The source of each span."""
         return self.answers.source[self.spans.answer]
 
     @cached_property
@@ -258,7 +264,11 @@ class Labels(Sequence[Record]):
 
     @cached_property
     def is_inner(self) -> ndarray:
-        """Whether each span gives way to another of the same answer, when the longest are taken first."""
+        """Whether each span is an inner one.
+
+        Of the spans of one answer that overlap, the longest are taken first. Those that are left over, since
+        they overlap one already taken, are the inner ones.
+        """
         nested = np.flatnonzero(self.is_nested)
         start, end = (column[nested] for column in self.span_cells)
         ranked = np.argsort(start - end, kind="stable")
@@ -282,7 +292,11 @@ class Labels(Sequence[Record]):
 
     @cached_property
     def meanings(self) -> tuple[ndarray, ndarray]:
-        """Each span's index with each type that it stands for, which is its own unless that is coarse."""
+        """Two columns that say which types each span stands for: a span's index, and a type's.
+
+        Most spans have one row, with their own label. One with a coarse label, such as `PER` for `poet` or
+        `king`, has a row for each of the fine types instead.
+        """
         span, label = np.arange(len(self.spans.label)), self.spans.label
         for number, scope in enumerate(self.scopes):
             for name, fine in scope.coarse:
@@ -396,11 +410,26 @@ class Labels(Sequence[Record]):
     # Claims
 
     def key(self, start: ndarray, length: ndarray, label: Union[ndarray, int]) -> ndarray:
-        """Return one sortable number for each span, from its first position or cell."""
+        """Return a number for each span, by which spans sort as they do by start, length and label.
+
+        `start` is a position or a cell. The numbers let `look_up` and `np.unique` match spans in bulk.
+        """
         return (start * (self.lengths.max(initial=0) + 1) + length) * len(self.types) + label
 
     def key_of(self, claims: Claims) -> ndarray:
+        """Return a number for each claim, which is the same only for the same record, edges and label."""
         return self.key(self.starts[claims.record] + claims.start, claims.end - claims.start, claims.label)
+
+    def positions(self, claims: Claims) -> tuple[ndarray, ndarray]:
+        """Return the position of each claim's first token, and the one after its last."""
+        first = self.starts[claims.record]
+        return first + claims.start, first + claims.end
+
+    def count_within(self, claims: Claims, mask: ndarray) -> ndarray:
+        """Count the tokens of each claim that are in a mask of the positions."""
+        start, end = self.positions(claims)
+        before = np.append(0, np.cumsum(mask))
+        return before[end] - before[start]
 
     def as_claims(self) -> Claims:
         """Return every span with its record, in the order of `spans`."""
@@ -409,14 +438,17 @@ class Labels(Sequence[Record]):
     def claims(self) -> Claims:
         """Return each span that any source gave, once and in order.
 
-        A coarse label puts up the one of its types that most sources permit.
+        For a coarse label that is only one of the types that it stands for: the one that most sources permit.
         """
         span, label = self.meanings
         meant = rows(self.as_claims(), span)._replace(label=label)
-        _, first, which, support = np.unique(self.key_of(meant), True, True, True)
+        _, first, claim, support = np.unique(
+            self.key_of(meant), return_index=True, return_inverse=True, return_counts=True
+        )
         if len(span) > len(self.spans.label):
-            ranked = np.lexsort((label, -support[which], span))
-            first = first[np.unique(which[ranked[np.unique(span[ranked], return_index=True)[1]]])]
+            ranked = np.lexsort((label, -support[claim], span))
+            _, best_of_span = np.unique(span[ranked], return_index=True)
+            first = first[np.unique(claim[ranked[best_of_span]])]
         return rows(meant, first)
 
     def distinct(self, claims: Claims) -> tuple[Claims, ndarray]:
@@ -427,6 +459,14 @@ class Labels(Sequence[Record]):
     def poll(self) -> Poll:
         """Return the poll on every span that any source gave."""
         return self.permits(self.claims())
+
+    def poll_with(self, claims: Claims) -> tuple[Poll, ndarray]:
+        """Return the poll on some claims, such as a consensus's, together with every span that was given.
+
+        The second result has the index in `claims` of each claim of the poll, or -1 if it is not among them.
+        """
+        both, first = self.distinct(stacked([claims, self.claims()]))
+        return self.permits(both), np.where(first < len(claims.record), first, -1)
 
     def permits(self, claims: Claims) -> Poll:
         """Ask each answer on a record about each claim on it. The answer is yes, no, or no opinion."""
@@ -494,9 +534,8 @@ class Labels(Sequence[Record]):
         part = self.starts // size
         for number, first in zip(*np.unique(part, return_index=True), strict=True):
             run = self.take(part == number)
-            for start, piece in (
-                run.parts(positions) if size > positions and len(run) < len(self) else [(0, run)]
-            ):
+            is_cut_again = size > positions and len(run) < len(self)
+            for start, piece in run.parts(positions) if is_cut_again else [(0, run)]:
                 yield int(first) + start, piece
 
     def with_spans(self, spans: Spans) -> "Labels":
@@ -507,7 +546,10 @@ class Labels(Sequence[Record]):
         return replace(self, spans=spans)
 
     def with_unseen(self, answer: ndarray, start: ndarray, end: ndarray) -> "Labels":
-        """Return the table in which these answers also say nothing about these stretches of tokens."""
+        """Return the table in which these answers also say nothing about the tokens from `start` to `end`.
+
+        A token that lies in one of the answer's own spans stays known.
+        """
         more = Unseen(np.repeat(answer, end - start), ranges(start, end - start))
         unseen = Unseen(*map(np.append, self.unseen, more))
         cells, first = np.unique(self.first_cell[unseen.answer] + unseen.token, return_index=True)
@@ -515,8 +557,12 @@ class Labels(Sequence[Record]):
         return replace(self, unseen=rows(unseen, first[~is_marked]))
 
     def with_scopes(self, change: Callable[[Scope], Scope], answers: Any = True) -> "Labels":
-        """Return the table with a change made to the scope of the answers in a mask, or of all."""
+        """Return the table with `change` applied to the scope of the answers in a mask, or of all.
+
+        Scopes that no answer has any more are dropped. Coarse labels that the new ones name become types.
+        """
         numbers = {FACE_VALUE: 0}
+        # Number the scopes twice: as they are, and after those as they become.
         choices = np.where(answers, self.answers.scope + len(self.scopes), self.answers.scope)
         new = np.zeros(2 * len(self.scopes), int)
         for used in np.flatnonzero(np.bincount(choices)).tolist():

@@ -92,7 +92,7 @@ class Annotation:
 
     @classmethod
     def of_spans(cls, spans: Iterable[Span]) -> "Annotation":
-        """An annotation from spans as a file lists them, where the label `?` marks an unseen stretch."""
+        """Return the annotation with spans as a file lists them, where `?` labels an unseen stretch."""
         given = list(spans)
         return cls(
             spans=tuple(span for span in given if span.label != UNSEEN),
@@ -100,7 +100,7 @@ class Annotation:
         )
 
     def listed_spans(self) -> list[Span]:
-        """The spans as a file lists them, in order, with one labelled `?` for each unseen stretch."""
+        """Return the spans as a file lists them: in order, with one labelled `?` for each unseen stretch."""
         return sorted([*self.spans, *(Span(each.start, each.stop, UNSEEN) for each in self.unseen)])
 
     @property
@@ -167,20 +167,22 @@ class Document:
 
     @property
     def is_labelled(self) -> bool:
+        """Whether it has any labels, of its own or from a source."""
         return bool(self.reference or self.annotations)
 
     @property
     def classifies(self) -> bool:
+        """Whether its labels are classes of the whole text."""
         return self.task is not None and self.task.classifies
 
     def labellings(self) -> Iterator[tuple[Optional[str], Annotation]]:
-        """Each annotation with its source. The reference comes first, with `None`."""
+        """Yield each source's name with its annotation. The reference comes first, with `None` for a name."""
         if self.reference:
             yield None, self.reference
         yield from self.annotations.items()
 
     def labels_of(self, source: Optional[str]) -> Optional[Annotation]:
-        """A source's annotation, or with `None` the reference."""
+        """Return a source's annotation if it has one, or for `None` the reference."""
         return self.reference if source is None else self.annotations.get(source)
 
     def set_labels(self, source: Optional[str], annotation: Annotation) -> None:
@@ -198,7 +200,7 @@ class Document:
             del self.annotations[source]
 
     def credit(self, source: str) -> None:
-        """Give the labels that name no source to this one."""
+        """Make the labels that name no source this source's, unless it has labels here already."""
         if self.reference is not None and source not in self.annotations:
             self.annotations[source], self.reference = self.reference, None
 
@@ -211,4 +213,5 @@ class Document:
             self.fields = {**other.fields, **(self.fields or {})}
 
     def without_labels(self) -> "Document":
+        """Return a copy with the same text, id and fields, and no labels or evidence for them."""
         return replace(self, annotations={}, reference=None, evidence=_NO_EVIDENCE)

@@ -19,7 +19,7 @@ def matching(patterns: Iterable[str], names: Iterable[str]) -> list[str]:
 
 
 def named(patterns: Iterable[str], names: Iterable[str], option: str) -> list[str]:
-    """Return the `names` that the patterns give in full or as globs.
+    """Return the `names` that the patterns give in full or as globs, in the order of the patterns.
 
     Raises `InputError` for a pattern that gives none. `option` is the one that had it.
     """

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Optional
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.documents.columns import covered, look_up, rows
+from allennlp_multisource.documents.columns import covered, look_up, rows, take_or
 from allennlp_multisource.runtime.spans import ranges
 
 if TYPE_CHECKING:
@@ -55,11 +55,11 @@ class Poll:
 
     @cached_property
     def span(self) -> ndarray:
-        """The answer's span that says yes, or -1."""
+        """For each vote, the row of `Labels.spans` with which the answer says yes, or -1."""
         labels, (span, meant) = self.labels, self.labels.meanings
         first, after = (cells[span] for cells in labels.span_cells)
         wanted = labels.key(self.cell, self.length, self.label)
-        return np.append(span, -1)[look_up(labels.key(first, after - first, meant), wanted)]
+        return take_or(span, look_up(labels.key(first, after - first, meant), wanted), -1)
 
     @cached_property
     def yes(self) -> ndarray:
@@ -69,7 +69,7 @@ class Poll:
     @cached_property
     def gave(self) -> ndarray:
         """Whether the answer has the claim's span with that very label."""
-        return np.append(self.labels.spans.label, -1)[self.span] == self.label
+        return take_or(self.labels.spans.label, self.span, -1) == self.label
 
     @cached_property
     def saw(self) -> ndarray:
@@ -109,7 +109,7 @@ class Poll:
     @cached_property
     def is_nested(self) -> ndarray:
         """For each claim, whether some source gave it together with a span that overlaps it."""
-        return self.count(np.append(self.labels.is_nested, False)[self.span]) > 0
+        return self.count(take_or(self.labels.is_nested, self.span, False)) > 0
 
     @cached_property
     def is_exclusive(self) -> ndarray:
@@ -138,7 +138,10 @@ class Poll:
 
     @cached_property
     def ruling(self) -> ndarray:
-        """For each claim, 1 if trusted sources give it and 0 if they deny it. NaN if neither, or both."""
+        """What the trusted sources say of each claim: 1 if they give it, and 0 if they deny it.
+
+        It is NaN if none of them has an opinion, or if they contradict each other.
+        """
         is_trusted = self.labels.is_trusted[self.answer]
         is_given, is_denied = (self.count(is_trusted & said) > 0 for said in (self.gave, self.no))
         return np.where(is_given == is_denied, np.nan, is_given)

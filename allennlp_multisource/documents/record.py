@@ -92,20 +92,22 @@ class Record:
         )
 
     def as_row(self) -> Row:
-        """Return the record as `Labels.of_rows` takes it."""
+        """Return the record's document and each source's answer, as `Labels.of_rows` takes them."""
         return self.as_document(), [(name, self.scope(name), given) for name, given in self.answers.items()]
 
     @property
     def answers(self) -> dict[Optional[str], Any]:
-        """Each source's `Answer`, after the record's own under `None`."""
+        """Each source's labels by its name, as tags or a `SpanSet`. The record's own come first, as `None`."""
         answers: dict[Any, Any] = {None: self.spans or self.tags} if self.has_own_labels else {}
         return answers | self.annotations | self.span_annotations
 
     def scope(self, annotator: Optional[str] = None) -> Scope:
+        """Return what a source's silence and coarse labels mean, or by default those of its own labels."""
         return self.scopes.get(annotator, FACE_VALUE)
 
     @property
     def is_document(self) -> bool:
+        """Whether it is a whole text to classify, and not a sentence whose tokens get labels."""
         return self.tokens is None
 
     @property
@@ -130,14 +132,17 @@ class Record:
 
     @property
     def has_own_labels(self) -> bool:
+        """Whether it has labels that name no source."""
         return self.tags is not None or self.spans is not None
 
     @property
     def is_labelled(self) -> bool:
+        """Whether it has any labels, of its own or from a source."""
         return bool(self.answers)
 
     @property
     def has_span_sets(self) -> bool:
+        """Whether its labels are in `spans` and `span_annotations`, and not in rows of tags."""
         return self.spans is not None or bool(self.span_annotations)
 
     @property
@@ -151,7 +156,10 @@ class Record:
         return list(self.annotations.values()) if self.tags is None else [self.tags]
 
     def span_set(self, scheme: Scheme, source: Optional[str] = None) -> Optional[SpanSet]:
-        """A source's labels, or the record's own, as spans in either form. `None` if there are none."""
+        """Return a source's labels, or the record's own, as a set of spans whichever form they have.
+
+        It is `None` if that source did not label the record.
+        """
         given = self.answers.get(source)
         return given if given is None or isinstance(given, SpanSet) else SpanSet.of_tags(given, scheme)
 
@@ -164,20 +172,23 @@ class Record:
             (self.span_annotations if is_set else self.annotations)[source] = given
 
     def with_answers(self, answers: Mapping[Optional[str], Answer]) -> "Record":
-        """This record with other labels in place of all that it has."""
+        """Return a copy with these labels, by source, in place of all that the record has."""
         record = replace(self, tags=None, annotations={}, spans=None, span_annotations={})
         for source, given in answers.items():
             record.set_labels(source, given)
         return record
 
     def with_span_sets(self, scheme: Scheme) -> "Record":
-        """This record with its labels in `spans` and `span_annotations`."""
+        """Return the record with its labels in `spans` and `span_annotations`."""
         if self.has_span_sets:
             return self
         return self.with_answers({name: SpanSet.of_tags(tags, scheme) for name, tags in self.answers.items()})
 
     def with_tags(self, scheme: Scheme) -> "Record":
-        """This record with its labels in `tags` and `annotations`. Raises `ValueError` if any overlap."""
+        """Return the record with its labels in `tags` and `annotations`.
+
+        Raises `ValueError` if any source's spans overlap.
+        """
         if not self.has_span_sets:
             return self
         return self.with_answers(
@@ -185,7 +196,7 @@ class Record:
         )
 
     def labelled_by(self, source: Optional[str]) -> "Record":
-        """This record with one source's labels as its own, and no others. `None` keeps its own."""
+        """Return a copy with one source's labels as its own, and no others. `None` keeps its own."""
         if source is None:
             return self.without_sources(self.sources)
         record = replace(self.without_labels(), details=self.details_of(source, None))
@@ -195,14 +206,15 @@ class Record:
         return record
 
     def details_of(self, source: Optional[str], name: Optional[str]) -> DetailsBySpan:
-        """One source's part of `details`, under another name."""
+        """Return the `details` of one source's spans, as if the source were called `name`."""
         return {(name, *key[1:]): each for key, each in self.details.items() if key[0] == source}
 
     def without_sources(self, names: Collection[str]) -> "Record":
-        """This record without these sources' labels."""
+        """Return a copy without the labels of these sources."""
         return self.with_answers({name: each for name, each in self.answers.items() if name not in names})
 
     def without_labels(self) -> "Record":
+        """Return a copy with the same text, tokens and id, and with no labels, scopes or evidence."""
         return _bare(self, self.document)
 
 
@@ -221,7 +233,7 @@ def _bare(item: Union[Record, Document], document: Optional[Document]) -> Record
 
 
 def task_of(records: Iterable[Record]) -> Task:
-    """The task of a corpus's records, which its first labelled record shows."""
+    """Return the task of a corpus's records, which its first labelled record shows."""
     record = Record([])
     for record in records:
         if record.is_labelled:

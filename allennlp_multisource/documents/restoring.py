@@ -18,7 +18,10 @@ _WIDEST_GAP = 20
 
 
 def one_a_span(values: Optional[Sequence[Value]], span_set: SpanSet) -> Sequence[Optional[Value]]:
-    """Return confidences or sources for a set's spans, or `None`s if the labels have changed since."""
+    """Return a value for each span of a set, such as its confidence.
+
+    They are all `None` if there are not as many values as spans, since the labels have then changed.
+    """
     if values is not None and len(values) == len(span_set.spans):
         return values
     return [None] * len(span_set.spans)

@@ -28,6 +28,7 @@ class Scope:
 
     @property
     def abstains(self) -> bool:
+        """Whether the source is a rule, whose silence denies nothing."""
         return self.knows is not None and not self.knows
 
     @property
@@ -36,7 +37,7 @@ class Scope:
         return Scope(coarse=self.coarse) if self.detected else self
 
     def fine(self, tag: str) -> list[str]:
-        """The tags that `tag` stands for: itself, unless it is coarse."""
+        """Return the tags or types that one of the source's stands for: itself, unless it is coarse."""
         prefix = tag[:2] if tag[:2] in ("B-", "I-") else ""
         name = tag[len(prefix) :]
         return [prefix + fine for fine in dict(self.coarse).get(name, (name,))]
@@ -51,7 +52,7 @@ class Scope:
         return self.knows is None or any(label == name or label in self.fine(name) for name in self.knows)
 
     def permitted(self, tag: Optional[str], tags: Sequence[str]) -> list[str]:
-        """Those of `tags` that agree with the answer `tag`.
+        """Return those of `tags` that may be true, if the source answered `tag`.
 
         >>> Scope(knows=frozenset({"PER"})).permitted("O", ["O", "B-LOC", "B-PER"])
         ['O', 'B-LOC']
@@ -64,7 +65,7 @@ class Scope:
         return [other for other in tags if other in meant]
 
     def to_json(self) -> dict[str, Any]:
-        """What was declared, as native JSON Lines holds it. Inferences are made again on reading."""
+        """Return what was declared, as native JSON Lines holds it. Reading makes its inferences again."""
         knows = self.declared.knows
         return {
             **({} if knows is None else {"knows": sorted(knows)}),
@@ -73,7 +74,7 @@ class Scope:
 
     @classmethod
     def from_json(cls, value: Any) -> "Scope":
-        """Raises `ValueError` unless `value` has the form that `to_json` gives."""
+        """Return the scope that `to_json` wrote. Raises `ValueError` if `value` has another form."""
 
         def names(values: Any) -> tuple[str, ...]:
             if not isinstance(values, list) or not all(isinstance(name, str) for name in values):

@@ -28,15 +28,17 @@ class SpanSet:
 
     @classmethod
     def of(cls, spans: Iterable[TokenSpan], unknown: Iterable[int] = ()) -> "SpanSet":
-        """The set of spans that come in any order."""
+        """Return the set of some spans, which may come in any order and repeat each other."""
         return cls(tuple(sorted(set(spans))), frozenset(unknown))
 
     @classmethod
     def of_classes(cls, classes: Iterable[str]) -> "SpanSet":
+        """Return a document's classes, each as a span over its one position."""
         return cls.of(TokenSpan(0, 1, name) for name in classes)
 
     @classmethod
     def of_tags(cls, tags: Sequence[Optional[str]], scheme: Scheme) -> "SpanSet":
+        """Return the spans that a row of tags spells. Its `None`s are the unknown tokens."""
         unknown = [index for index, tag in enumerate(tags) if tag is None] if None in tags else ()
         return cls(tuple(scheme.spans(tags)), frozenset(unknown))
 
@@ -47,6 +49,7 @@ class SpanSet:
 
     @property
     def has_overlaps(self) -> bool:
+        """Whether two spans share a token, so that no row of tags can hold them."""
         return any(before.end > after.start for before, after in pairwise(self.spans))
 
     def saw(self, span: TokenSpan) -> bool:
@@ -54,11 +57,14 @@ class SpanSet:
         return not self.unknown or self.unknown.isdisjoint(range(span.start, span.end))
 
     def only(self, labels: Collection[str]) -> "SpanSet":
-        """The set without the spans of any other types or classes."""
+        """Return the set with only the spans of these types or classes."""
         return SpanSet(tuple(span for span in self.spans if span.label in labels), self.unknown)
 
     def renamed(self, names: Mapping[str, str]) -> "SpanSet":
-        """The set with other labels. The name `O` drops a span, and `?` makes its tokens unknown."""
+        """Return the set with new names for some labels.
+
+        The name `O` drops a span. The name `?` drops it too, and makes its tokens unknown.
+        """
         spans = [span._replace(label=names.get(span.label, span.label)) for span in self.spans]
         changed = {name for name in names.values() if name in (OUTSIDE, "?")}
         kept = [span for span in spans if span.label not in changed]
@@ -67,7 +73,7 @@ class SpanSet:
         return SpanSet.of(kept, self.unknown | doubted)
 
     def flattened(self, keep: str = "longest") -> "SpanSet":
-        """The set without overlaps: the `"longest"` or `"shortest"` span wins, and then the first."""
+        """Return the set without overlaps. The `"longest"` or `"shortest"` span wins, and then the first."""
         sign = 1 if keep == "shortest" else -1
         ranked = sorted(self.spans, key=lambda span: (sign * (span.end - span.start), span.start))
         return SpanSet.of(without_overlaps(ranked), self.unknown)

@@ -17,7 +17,7 @@ class Task(Enum):
 
     @classmethod
     def of(cls, classifies: bool, has_sets: bool) -> "Task":
-        """The task of documents or of sentences, whose answers are sets or fit in a row of tags."""
+        """Return the task of documents or of sentences, whose answers are sets or fit in a row of tags."""
         if classifies:
             return cls.CLASSES if has_sets else cls.CLASS
         return cls.SPANS if has_sets else cls.TAGS

@@ -23,6 +23,7 @@ class Address(NamedTuple):
 
     @classmethod
     def of(cls, id: str) -> "Address":
+        """Split an id into that of its whole text and an offset, which is `None` if the id has none."""
         found = _SENTENCE_ID.fullmatch(id)
         return cls(found[1], int(found[2])) if found else cls(id, None)
 
@@ -36,7 +37,7 @@ def text_of(document: Document) -> str:
 
 
 def letters_of(text: str) -> str:
-    """A text without its white space, which is the same however it is cut into tokens."""
+    """Return a text without its white space, which is the same however it is cut into tokens."""
     return "".join(text.split())
 
 

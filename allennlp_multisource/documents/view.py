@@ -58,7 +58,10 @@ class View:
     findings: Findings
 
     def check_language(self, documents: Iterable[Document]) -> None:
-        """English rules take a whole Chinese clause for a token, which no model could learn from."""
+        """Report an error if many labelled texts are in a script without spaces, and the language is `en`.
+
+        English rules take a whole Chinese clause for one token, which no model could learn from.
+        """
         if self.options.language != "en" or self.scheme is Scheme.BIES:
             return
         raw = [each for each in documents if each.task is Task.SPANS and not each.offsets]
@@ -112,6 +115,7 @@ class View:
             yield sentence, answers
 
     def _tokenise(self, document: Document) -> TokenisedText:
+        """Return a text with its tokens: those that its file gave, or else those of the language's rules."""
         text, offsets = document.text or "", document.offsets
         if not offsets and self.scheme is Scheme.BIES:
             offsets = characters(text)
@@ -142,7 +146,7 @@ class View:
         return answer if answer.has_overlaps else answer.tags(self.scheme, length)
 
     def _sentence_breaks(self, tokenised: TokenisedText, spans: Iterable[TokenSpan]) -> list[int]:
-        """The tokens of a long text that begin a sentence, other than those inside anyone's span."""
+        """Return the tokens at which a long text is cut into sentences. None lies inside anyone's span."""
         if len(tokenised.offsets) <= self.options.split_above:
             return []
         starts = sentence_starts(tokenised.text, tokenised.offsets, self.options.language)
@@ -190,7 +194,7 @@ def _inside(spans: list[tuple[TokenSpan, Span]], tokens: range) -> dict[TokenSpa
 
 @lru_cache(maxsize=2**14)
 def _place(start: int, end: int) -> tuple[int, int]:
-    """Sentences share their pairs of offsets, which would otherwise take more memory than the text."""
+    """Return one shared tuple for these offsets, since a new one for each token outweighs the text."""
     return start, end
 
 

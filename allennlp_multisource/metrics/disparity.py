@@ -30,6 +30,7 @@ class Profile(NamedTuple):
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Profile":
+        """Count a corpus's words and bigrams, with the digits and Latin letters folded."""
         profile = cls(Counter(), Counter())
         for record in corpus.records:
             if record.tokens is None:
@@ -45,6 +46,8 @@ class Profile(NamedTuple):
 
 
 class Disparity(NamedTuple):
+    """How far apart the corpora named `first` and `second` are."""
+
     first: str
     second: str
     unit: str
@@ -56,11 +59,12 @@ class Disparity(NamedTuple):
 
 
 def commonest(counts: Counter[Unit], top: int) -> list[Unit]:
-    """Ties go by spelling, so the order of sentences does not matter."""
+    """Return the `top` commonest units. Ties go by spelling, so the order of sentences does not matter."""
     return sorted(counts, key=lambda unit: (-counts[unit], unit))[:top]
 
 
 def chi_squared(first: Counter[Unit], second: Counter[Unit], top: int = 500) -> float:
+    """Return the module's chi-squared of two corpora's counts. The higher, the more they differ."""
     both = first + second
     shares = [(counts, counts.total() / both.total()) for counts in (first, second)]
     return sum(
@@ -71,11 +75,12 @@ def chi_squared(first: Counter[Unit], second: Counter[Unit], top: int = 500) -> 
 
 
 def agreement(first: Counter[Unit], second: Counter[Unit], top: int = 500) -> int:
+    """Count the units that are among the `top` commonest of both corpora."""
     return len(set(commonest(first, top)) & set(commonest(second, top)))
 
 
 def compare(profiles: Mapping[str, Profile], top: int = 500) -> Iterator[Disparity]:
-    """Every pair of the named corpora."""
+    """Yield the disparity of every pair of the named corpora, over their `top` commonest units."""
     for name, profile in profiles.items():
         if not profile.bigrams:
             raise InputError(f"{name}: no sentence has two tokens, so there is nothing to compare. Add text.")

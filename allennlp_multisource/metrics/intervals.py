@@ -47,10 +47,12 @@ class Ratio(NamedTuple):
 
     @property
     def total(self) -> float:
+        """The weighted number of trials, which is the score's denominator."""
         return max(self.weight @ self.trials, _TINY)
 
     @property
     def value(self) -> float:
+        """The score, p in the module's formula."""
         return float(self.weight @ self.hits / self.total)
 
     @property

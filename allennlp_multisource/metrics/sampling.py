@@ -42,7 +42,11 @@ def items_of(labels: Labels) -> ndarray:
 
 @dataclass
 class Sample:
-    """Masks over a corpus's records, and the items that were sampled as wholes."""
+    """Which of a corpus's records have true labels, and how they came to have them.
+
+    The masks have an entry for each record. `item` has each record's item, since the sentences of one text
+    are drawn together.
+    """
 
     population: ndarray
     """The records that a figure is about."""

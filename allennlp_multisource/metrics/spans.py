@@ -15,12 +15,15 @@ from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 
 class Score(NamedTuple):
+    """Precision, recall and their harmonic mean, each from 0 to 1."""
+
     precision: float
     recall: float
     f1: float
 
     @classmethod
     def from_counts(cls, correct: float, predicted: float, expected: float) -> "Score":
+        """Return the scores from the numbers of spans. One whose denominator is 0 is 0."""
         return cls(
             correct / predicted if predicted else 0.0,
             correct / expected if expected else 0.0,
@@ -45,6 +48,7 @@ class Scorer:
         """By (what is counted, label). Scorers are merged by adding their counts."""
 
     def add(self, predicted: Sequence[Optional[str]], expected: Sequence[Optional[str]]) -> None:
+        """Count one sentence's predicted tags against its expected ones, as spans and tag by tag."""
         self.add_spans(set(self.scheme.spans(predicted)), set(self.scheme.spans(expected)), expected)
         matches = [tag == gold for tag, gold in zip(predicted, expected, strict=True) if gold is not None]
         self.counts["tags", ""] += len(matches)
@@ -72,6 +76,7 @@ class Scorer:
             self._add_partial_matches(found, wanted)
 
     def _add_partial_matches(self, found: set[TokenSpan], wanted: set[TokenSpan]) -> None:
+        """Count what the measures `token` and `overlap` need, for both sides."""
         given, true = (
             {(index, label) for start, end, label in spans for index in range(start, end)}
             for spans in (found, wanted)
@@ -89,7 +94,7 @@ class Scorer:
         self.counts["records with gold", ""] += is_scored and has_gold
 
     def details(self) -> dict[str, float]:
-        """The scores of all labels together and of each, and what is needed to judge them.
+        """Return the metrics by name: the scores of all labels together and of each, and the records' count.
 
         For plain labels, `baseline` is the score of always giving the commonest one.
         """
@@ -109,10 +114,11 @@ class Scorer:
 
     @property
     def labels(self) -> list[str]:
+        """The types, tags or classes that were predicted or expected, sorted."""
         return sorted({label for name, label in self.counts if name in ("predicted", "expected")})
 
     def totals(self, label: Optional[str] = None) -> list[int]:
-        """The numbers of correct, predicted and expected spans of one label, or of all together."""
+        """Return the numbers of correct, predicted and expected spans of one label, or of all together."""
         return self._sums(("correct", "predicted", "expected"), label)
 
     def _sums(self, names: Sequence[str], label: Optional[str]) -> list[int]:
@@ -120,11 +126,11 @@ class Scorer:
         return [sum(self.counts[name, each] for each in labels) for name in names]
 
     def parts(self, label: Optional[str] = None, measure: str = "exact") -> list[int]:
-        """The numerator and denominator of precision, and then those of recall."""
+        """Return the numerator and the denominator of precision, and then those of recall."""
         return self._sums(_PARTS[measure if self.scheme is Scheme.BIO else "exact"], label)
 
     def score(self, label: Optional[str] = None, measure: str = "exact") -> Score:
-        """By one of the `MEASURES`, which differ for entities only."""
+        """Return the scores of one label, or of all, by one of `MEASURES`. Those differ for entities only."""
         if measure == "exact":
             return Score.from_counts(*self.totals(label))
         right, given, found, wanted = self.parts(label, measure)
@@ -133,6 +139,7 @@ class Scorer:
 
     @property
     def accuracy(self) -> float:
+        """The share of the known tags that were predicted right."""
         return self.counts["correct tags", ""] / max(self.counts["tags", ""], 1)
 
     @property

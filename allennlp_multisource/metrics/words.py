@@ -11,7 +11,7 @@ CharacterTags = Sequence[Optional[str]]
 
 
 def paper_chunks(tags: CharacterTags) -> set[TokenSpan]:
-    """What AMTTL's released code takes for words: each B, each S, each run of I and each run of E."""
+    """Return what AMTTL's released code takes for words: each B, each S, each run of I and each run of E."""
     starts = [
         index for index, tag in enumerate(tags) if not index or tag in ("B", "S") or tag != tags[index - 1]
     ]
@@ -21,7 +21,11 @@ def paper_chunks(tags: CharacterTags) -> set[TokenSpan]:
 
 
 class WordScorer:
-    """The taggers' `Scorer`, where a span's label begins with the unit that it is counted in."""
+    """Counts the matches of segmented words over many sentences.
+
+    It keeps four counts in one `Scorer`, by the *unit* that begins a span's label: all `words`, those that
+    are out of the vocabulary (`oov`) or in it (`iv`), and the chunks that the `paper` scores.
+    """
 
     def __init__(self) -> None:
         self._scorer = Scorer(Scheme.BIES)
@@ -30,7 +34,7 @@ class WordScorer:
     def add(
         self, text: str, predicted: CharacterTags, expected: CharacterTags, vocabulary: Container[str] = ()
     ) -> None:
-        """`text` has one character a tag. Its words that are not in `vocabulary` are OOV."""
+        """Count one sentence, whose `text` has a character for each tag. `vocabulary` has the known words."""
         found, wanted = set(Scheme.BIES.spans(predicted)), set(Scheme.BIES.spans(expected))
         unseen = {span for span in wanted if text[span.start : span.end] not in vocabulary}
         for unit, *sides in (
@@ -43,10 +47,12 @@ class WordScorer:
             self._scorer.add_spans(ours, theirs, expected)
 
     def score(self, unit: str = "words") -> Score:
+        """Return the precision, recall and F1 of one unit."""
         totals = [self._scorer.totals(unit + tag) for tag in ("", *"BIES")]
         return Score.from_counts(*map(sum, zip(*totals, strict=True)))
 
     def metrics(self) -> dict[str, float]:
+        """Return SIGHAN's scores and the paper's F1, under the names that training reports."""
         precision, recall, f1 = self.score()
         return {
             "precision-overall": precision,

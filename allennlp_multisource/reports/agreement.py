@@ -28,6 +28,7 @@ BUSIEST = 400
 
 
 def ratio(above: float, below: float) -> Optional[float]:
+    """Return `above / below`, or `None` if there is nothing to divide by."""
     return float(above / below) if below else None
 
 
@@ -40,6 +41,7 @@ def disagreement(count: Any, total: Any, squares: Any) -> Any:
 
 
 def alpha(observed: float, expected: float) -> Optional[float]:
+    """Return Krippendorff's alpha from D_o and D_e, or `None` if all votes are the same."""
     return ratio(expected - observed, expected)
 
 
@@ -134,14 +136,8 @@ def _pairs(poll: Poll) -> list[Pair]:
         each.toarray() for each in (saw @ saw.T, 2 * gave @ gave.T, gave @ judged.T + judged @ gave.T)
     )
     names = np.array(labels.sources, object)[kept]
-    pairs = [
-        Pair(
-            names[pair[0]],
-            names[pair[1]],
-            int(records[pair]),
-            int(either[pair]),
-            ratio(both[pair], either[pair]),
-        )
-        for pair in zip(*np.triu(records, 1).nonzero(), strict=True)
-    ]
+    pairs = []
+    for at in zip(*np.triu(records, 1).nonzero(), strict=True):
+        f1 = ratio(both[at], either[at])
+        pairs.append(Pair(names[at[0]], names[at[1]], int(records[at]), int(either[at]), f1))
     return sorted(pairs, key=lambda pair: -pair.records)

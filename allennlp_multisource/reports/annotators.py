@@ -73,12 +73,15 @@ def _flag_spammers(comparison: Comparison, annotators: Mapping[int, Annotator]) 
         one.kappa, one.rank = kappa[source] if np.isfinite(kappa[source]) else None, f1[source].low
         one.is_screened = bool(is_outvoted[source] and expected[source] >= FEWEST_LABELS)
         by_kappa = kappa[source] + error[source] < least
-        if one.is_screened and not (one.flag or one.trusted) and (by_kappa or f1[source].high < usual_f1 / 3):
-            one.flag = (
-                "rarely agrees with the others" if by_kappa else "rarely marks the same spans as the others"
-            )
-            if marked[source] < expected[source] / 3:
-                one.flag = "marks very little"
+        by_f1 = f1[source].high < usual_f1 / 3
+        if one.flag or one.trusted or not one.is_screened or not (by_kappa or by_f1):
+            continue
+        if marked[source] < expected[source] / 3:
+            one.flag = "marks very little"
+        elif by_kappa:
+            one.flag = "rarely agrees with the others"
+        else:
+            one.flag = "rarely marks the same spans as the others"
 
 
 def least_skill(skills: Iterable[Optional[float]]) -> float:
@@ -110,15 +113,15 @@ def _kappas(comparison: Comparison) -> tuple[ndarray, ndarray]:
         for side in (comparison.given, comparison.wanted)
     )
     expected = tokens * (own + theirs - 2 * own * theirs).sum(axis=1)
-    expected[np.isin(theirs, (0, 1)).all(axis=1)] = (
-        np.nan
-    )  # nobody beats chance if the consensus never varies
+    never_varies = np.isin(theirs, (0, 1)).all(axis=1)  # nobody can beat chance against such a consensus
+    expected[never_varies] = np.nan
     # The tokens of a long span go wrong together, so the error is also taken over records.
     scatter = labels.per_source((wrong - (observed / tokens)[labels.answers.source] * seen) ** 2)
     return 1 - observed / expected, np.sqrt(np.maximum(scatter, observed)) / expected
 
 
 def _first_tokens(labels: Labels) -> Labels:
+    """Return segmented words with each cut to its first character, which then marks where a word begins."""
     return labels.with_spans(labels.spans._replace(end=labels.spans.start + 1))
 
 

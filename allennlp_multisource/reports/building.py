@@ -155,6 +155,10 @@ def _departures(result: Aggregation, flagged: Collection[str]) -> Departures:
 
 
 def _place(one: Annotator) -> tuple[bool, bool, bool, float, int, str]:
-    """Sort by `rank`: the trusted, those with true scores, and the rest. Rules come last, by coverage."""
+    """Return the key by which the report's annotators are sorted.
+
+    The trusted come first, then those that have scores against true labels, and then the rest, each by
+    `rank`. Rules come last, by coverage.
+    """
     merit = (one.rule.coverage or 0) if one.rule else one.rank
     return bool(one.rule), not one.trusted, not (one.gold or one.rule), -merit, -one.records, one.name

@@ -59,9 +59,10 @@ def make_card(
     score: Optional[float] = None,
     chance: float = 1.0,
 ) -> RecordCard:
-    """Return the card of a record, or of a text's sentences together.
+    """Return the card of a record, or of a text's sentences together, by their `indices`.
 
-    Rules that did not fire are left out, and the `flagged` come last.
+    Sources that gave the same labels share a row. Rules that did not fire are left out, and the `flagged`
+    come last. `RecordCard` explains `score` and `chance`.
     """
     scheme = result.given.scheme
     record, agreed = (
@@ -73,16 +74,10 @@ def make_card(
         knows = None if name in flagged else record.scope(name).knows
         if answer.spans or knows != frozenset():
             groups[answer, name in flagged, knows].append(name)
-    labellings = [
-        Labelling(
-            names,
-            list(answer.spans),
-            sorted(answer.unknown),
-            is_flagged,
-            None if knows is None else sorted(knows),
-        )
-        for (answer, is_flagged, knows), names in groups.items()
-    ]
+    labellings = []
+    for (answer, is_flagged, knows), names in groups.items():
+        types = None if knows is None else sorted(knows)
+        labellings.append(Labelling(names, list(answer.spans), sorted(answer.unknown), is_flagged, types))
     return RecordCard(
         number=indices[0] + 1,
         records=len(indices),

@@ -59,9 +59,7 @@ def compare_with_people(
         lead = with_people.minus(among)
         verdict = "worse" if lead.high < 0 else "as good" if lead.low > -_MARGIN else "unclear"
         if (count := len(np.unique(records))) >= FEWEST_LABELS:
-            found.append(
-                StandIn(annotators[source].name, count, with_people.value, among.value, lead, verdict)
-            )
-    return people if found and compared != people else [], sorted(
-        found, key=lambda each: -each.difference.value
-    )
+            name = annotators[source].name
+            found.append(StandIn(name, count, with_people.value, among.value, lead, verdict))
+    found.sort(key=lambda each: -each.difference.value)
+    return people if found and compared != people else [], found

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple, Optional, get_args
 import numpy as np
 from numpy import ndarray
 
-from allennlp_multisource.documents.columns import rows, stacked
+from allennlp_multisource.documents.columns import rows, same_keys, stacked, take_or
 from allennlp_multisource.documents.labels import Labels
 from allennlp_multisource.documents.poll import Claims
 from allennlp_multisource.documents.record import Record
@@ -27,7 +27,6 @@ from allennlp_multisource.metrics.sampling import Sample
 from allennlp_multisource.metrics.spans import MEASURES
 from allennlp_multisource.reports.data import Confusion, LabelScores, Match, Mistake
 from allennlp_multisource.runtime.schemes import Scheme
-from allennlp_multisource.runtime.spans import ranges
 
 MISTAKES: tuple[Mistake, ...] = get_args(Mistake)
 _BOUNDARY, _MISSED, _EXTRA = 1, 2, 3
@@ -53,10 +52,16 @@ class Differences(NamedTuple):
 
 
 class Comparison:
-    """Compares on what both sides saw, and on the types that both know. A rule knows those that it marks.
+    """Compares each source's answers with a reference, and scores them.
 
-    `reference` has at most one answer a record. Only positions with `least_depth` answers are
-    compared. `sample` weighs the records, if they have true labels. Without it no score has an interval.
+    Only what both sides saw is compared, and only the types that both know. A rule knows those that it marks.
+
+    Args:
+        given: The sources' labels.
+        reference: Labels of the same records, with at most one answer each.
+        least_depth: Compare only the positions with so many answers. Against the consensus it is 2, since a
+            source that worked alone would agree with itself.
+        sample: It weighs the records, if they have true labels. Without it no score has an interval.
     """
 
     def __init__(
@@ -65,12 +70,12 @@ class Comparison:
         self.sample = sample or Sample.unweighted(given)
         self.labels = given = given.renamed({}, also=reference.types)
         self.reference = reference = reference.renamed({}, also=given.types)
-        outside = np.append(0, np.cumsum(given.depth < least_depth))
 
         def is_among(claims: Claims) -> ndarray:
-            first = given.starts[claims.record]
-            return outside[first + claims.start] == outside[first + claims.end]
+            """Return a mask of the claims whose tokens all have enough answers."""
+            return given.count_within(claims, given.depth < least_depth) == 0
 
+        # For recall, ask each answer about the reference's spans.
         self.poll = poll = given.permits(reference.as_claims())
         self.marks = np.zeros((len(given.sources), len(given.types)), bool)
         """Whether each source ever gives each type."""
@@ -80,14 +85,14 @@ class Comparison:
         counts = self._is_seen & (poll.yes | poll.knows | (is_rule & self.marks[poll.source, poll.label]))
         self.wanted = rows(Side(poll.answer, poll.label, poll.length, poll.shared_tokens, poll.yes), counts)
 
+        # For precision, ask the reference about each answer's spans. A coarse one takes the type it matched.
         back = reference.permits(given.as_claims())
         label, is_correct = given.spans.label.copy(), np.zeros(len(given.spans.label), bool)
         label[poll.span[poll.yes]], is_correct[poll.span[poll.yes]] = poll.label[poll.yes], True
         counts = (is_correct | (back.count(back.saw & back.knows) > 0)) & is_among(back.claims)
         length = given.spans.end - given.spans.start
-        self.given = rows(
-            Side(given.spans.answer, label, length, back.count(back.shared_tokens), is_correct), counts
-        )
+        shared = back.count(back.shared_tokens)
+        self.given = rows(Side(given.spans.answer, label, length, shared, is_correct), counts)
         self._spare = np.flatnonzero(counts & ~is_correct)
 
         compared = np.maximum.reduceat(given.depth, given.starts) >= least_depth
@@ -155,10 +160,8 @@ class Comparison:
         """Each span of the reference that an answer lacks, paired with the answer's versions of it."""
         poll, spans, spare = self.poll, self.labels.spans, self._spare
         lacking = np.flatnonzero(self._is_seen & ~poll.yes)
-        first, last = (
-            spans.answer[spare].searchsorted(poll.answer[lacking], side) for side in ("left", "right")
-        )
-        vote, own = np.repeat(lacking, last - first), spare[ranges(first, last - first)]
+        vote, own = same_keys(poll.answer[lacking], spans.answer[spare])
+        vote, own = lacking[vote], spare[own]
         _, start, end, label = rows(poll.claims, poll.claim[vote])
         same_edges = (spans.start[own] == start) & (spans.end[own] == end)
         # Where spans nest, one of another type with other edges is something else. So is another class.
@@ -178,8 +181,8 @@ class Comparison:
         """Count the differences by kind and types, the commonest first. `groups` has each answer's group."""
         answer, mistake, wanted, given = self.differences
         is_first = (wanted < 0) | (np.diff(wanted, prepend=-1) != 0) | (np.diff(answer, prepend=-1) != 0)
-        theirs = np.append(self.reference.spans.label, -1)[wanted]
-        own = np.where(mistake == _BOUNDARY, -1, np.append(self.labels.spans.label, -1)[given])
+        theirs = take_or(self.reference.spans.label, wanted, -1)
+        own = np.where(mistake == _BOUNDARY, -1, take_or(self.labels.spans.label, given, -1))
         kinds = np.column_stack([groups[answer], mistake, theirs, own])[is_first].tolist()
         names, found = [*self.labels.types, None], defaultdict(list)
         for (group, kind, one, other), count in Counter(sorted(map(tuple, kinds))).most_common():
@@ -215,7 +218,6 @@ def against_truth(labels: Labels, truth: Labels) -> Comparison:
     return Comparison(as_one_source(labels), truth, sample=Sample.of(truth, labels.answer_counts > 0))
 
 
-def score(labels: Labels, reference: Labels) -> tuple[Optional[LabelScores], int]:
-    """Score one labelling, such as a consensus, against another. Also returns the records compared."""
-    scores = against_truth(labels, reference).scores().get(0)
-    return scores, scores.records if scores else 0
+def score(labels: Labels, reference: Labels) -> Optional[LabelScores]:
+    """Score one labelling, such as a consensus, against another. It is `None` if they share no record."""
+    return against_truth(labels, reference).scores().get(0)

@@ -39,6 +39,8 @@ class Match:
 
 @dataclass
 class LabelScores:
+    """One labelling's scores against a reference, over all types and for each, on so many `records`."""
+
     overall: Match
     by_type: dict[str, Match]
     records: int = 0
@@ -52,6 +54,8 @@ class LabelScores:
 
 @dataclass
 class TypeAgreement:
+    """How far the annotators agree on one type or class: Krippendorff's alpha, and their pairwise F1."""
+
     name: str
     count: int
     """In the consensus."""
@@ -61,6 +65,8 @@ class TypeAgreement:
 
 @dataclass
 class Pair:
+    """The agreement of two annotators."""
+
     first: str
     second: str
     records: int
@@ -72,6 +78,8 @@ class Pair:
 
 @dataclass
 class Agreement:
+    """How far the annotators agree: in all, on each type, and in pairs."""
+
     alpha: Optional[float]
     """Krippendorff's, for labels without an order."""
     f1: Optional[float]
@@ -92,6 +100,8 @@ class Agreement:
 
 @dataclass
 class Confusion:
+    """How often one kind of mistake was made, with the type on each side. A side with none has `None`."""
+
     mistake: Mistake
     consensus: Optional[str]
     given: Optional[str]
@@ -100,6 +110,8 @@ class Confusion:
 
 @dataclass
 class RuleScores:
+    """The figures of a rule, which is judged by where it fires."""
+
     coverage: Optional[float]
     """The share of the consensus's entities of its types on which it fires."""
     precision: Optional[float]
@@ -123,6 +135,8 @@ class Rater:
 
 @dataclass
 class Annotator:
+    """One source's work, and its scores against the others, the consensus and any true labels."""
+
     name: str
     records: int
     spans: int
@@ -192,6 +206,8 @@ class RecordCard:
 
 @dataclass
 class DisputedPhrase:
+    """Words on which annotators differ from the consensus, in so many `places`."""
+
     text: str
     places: int
     count: int
@@ -223,6 +239,8 @@ class Phrase:
 
 @dataclass
 class Attention:
+    """The weight that a model gave each source on one text, in which it found these `types`."""
+
     text: str
     types: list[str]
     weights: dict[str, float]
@@ -230,6 +248,8 @@ class Attention:
 
 @dataclass
 class ModelFindings:
+    """A model beside the consensus. `label_errors` are the records on which it is surest that they differ."""
+
     against_consensus: LabelScores
     attention: list[Attention]
     disagreements: int
@@ -292,6 +312,8 @@ class Departures:
 
 @dataclass
 class Report:
+    """All that a report says. The page, the terminal's summary and the JSON are drawn from this."""
+
     title: str
     task: Subject
     scheme: Scheme
@@ -341,14 +363,17 @@ class Report:
 
     @property
     def rules(self) -> list[Annotator]:
+        """The sources whose silence is no opinion."""
         return [annotator for annotator in self.annotators if annotator.rule]
 
     @property
     def shared_records(self) -> int:
+        """How many records have several annotators."""
         return sum(count for annotators, count in self.overlap.items() if annotators > 1)
 
     @property
     def flagged(self) -> list[Annotator]:
+        """The likely spammers."""
         return [annotator for annotator in self.annotators if annotator.flag]
 
     @property
@@ -358,7 +383,7 @@ class Report:
 
     @property
     def unscreened(self) -> list[Annotator]:
-        """Those who could be spammers without its showing."""
+        """The annotators who share too little work with others for the test for spammers."""
         return [one for one in self.people if not (one.is_screened or one.flag or one.trusted)]
 
 

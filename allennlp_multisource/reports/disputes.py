@@ -34,11 +34,8 @@ class _Dispute(NamedTuple):
 
 def find_disagreements(comparison: Comparison, answers: np.ndarray) -> list[Disagreement]:
     """Return an entry for each kind of disagreement in the answers of a mask, the commonest first."""
-    labels, confusions, differences = (
-        comparison.labels,
-        comparison.confusions(answers)[True],
-        comparison.differences,
-    )
+    labels, differences = comparison.labels, comparison.differences
+    confusions = comparison.confusions(answers)[True]
     found = []
     for number, mistake in enumerate(MISTAKES):
         if types := [each for each in confusions if each.mistake == mistake]:

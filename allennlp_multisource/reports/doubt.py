@@ -16,7 +16,7 @@ from numpy import ndarray
 
 from allennlp_multisource.aggregators.consensus import Verdicts
 from allennlp_multisource.aggregators.running import Aggregation
-from allennlp_multisource.documents.columns import covered, rows, scrambled, stacked
+from allennlp_multisource.documents.columns import covered, scrambled, take_or
 from allennlp_multisource.documents.labels import Labels
 from allennlp_multisource.metrics.sampling import items_of
 from allennlp_multisource.reports.annotators import median_of_known
@@ -37,11 +37,17 @@ def fill_queue(
 ) -> list[RecordCard]:
     """Return the cards of up to `limit` items. Every third is a random one, so that a judge may stop early.
 
-    `labels` are those of `result` without the likely spammers'.
+    The others come in this order: the disputed first, then those whose ratings spread the most, and then by
+    their doubt for each token.
 
-    The others are those that are disputed first, then those whose ratings have the widest `spreads`, and
-    then by their doubt for each token. `annotators` are in the order of the table's sources. A record that
-    one of them labelled is doubted as far as its mentions are in the `minority`.
+    Args:
+        labels: The sources' labels, without the likely spammers'.
+        result: Their consensus.
+        annotators: In the order of the table's sources. A better one's vote counts for more.
+        minority: For each record, how far its phrases are labelled otherwise elsewhere. It is all that
+            can cast doubt on a record with one source.
+        spreads: The variance of each record's ratings, or zeros.
+        limit: The length of the queue, at most.
     """
     item = items_of(labels)
     is_whole = labels.of_scopes(lambda scope: scope.knows is None)
@@ -84,17 +90,16 @@ def _doubts(
     labels: Labels, verdicts: Verdicts, annotators: Sequence[Annotator], minority: Sequence[float]
 ) -> tuple[ndarray, ndarray, ndarray]:
     """Return each record's doubt, its wrong tags and spans together, and its pairs of opposite votes."""
-    kept = rows(verdicts, verdicts.is_kept)
-    claims, first = labels.distinct(stacked([kept.claims, labels.claims()]))
-    poll, is_kept = labels.permits(claims), first < len(kept.record)
+    poll, index = labels.poll_with(verdicts.kept.claims)
+    claims, is_kept = poll.claims, index >= 0
     share, is_open = poll.share(_weights(annotators)), np.isnan(poll.ruling)
-    start, length = labels.starts[claims.record] + claims.start, claims.end - claims.start
-    taken = covered(start[is_kept], (start + length)[is_kept], start, start + length) * labels.exclusive
+    start, end = labels.positions(claims)
+    length, taken = end - start, covered(start[is_kept], end[is_kept], start, end) * labels.exclusive
 
     def by_record(values: ndarray) -> ndarray:
         return np.bincount(claims.record, values * is_open, len(labels))
 
-    is_wrong = 1 - (3 * np.append(kept.chance, 0).take(first, mode="clip") + share) / 4
+    is_wrong = 1 - (3 * take_or(verdicts.kept.chance, index, 0) + share) / 4
     tags = by_record(np.where(is_kept, is_wrong * length, share * (length - taken)))
     is_alone = (labels.answer_counts == 1) & (labels.per_record(labels.is_trusted) == 0)
     spans = by_record(np.abs(is_kept - share)) + is_alone * np.array(minority)

@@ -24,6 +24,8 @@ class Piece(NamedTuple):
 
 
 class Row(NamedTuple):
+    """One labelling of a line's tokens. Its `role` is `consensus`, `model`, `annotator` or `flagged`."""
+
     role: str
     names: list[str]
     pieces: list[Piece]

@@ -11,12 +11,16 @@ MOST_TYPES = 20
 
 
 class Cell(NamedTuple):
+    """One square of a heatmap: its value, the text of its tooltip, and the records that it rests on."""
+
     value: Optional[float]
     tip: str = ""
     records: Optional[int] = None
 
 
 class Heatmap(NamedTuple):
+    """A grid of values between 0 and `top`, with names for its rows and columns."""
+
     rows: list[str]
     columns: list[str]
     cells: dict[tuple[str, str], Cell]

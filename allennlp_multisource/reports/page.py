@@ -24,6 +24,7 @@ _SCRIPTS = ("report.js", "judge_store.js", "judge_state.js", "judge_view.js", "j
 
 
 def render_json(report: Report) -> bytes:
+    """Return the report's findings and data as one line of JSON, in UTF-8."""
     data = {each.name: getattr(report, each.name) for each in fields(report) if each.repr}
     text = json.dumps(
         {"findings": wording.findings(report), **data}, default=_plain, ensure_ascii=False, allow_nan=False
@@ -50,11 +51,15 @@ def _template() -> jinja2.Template:
 
 
 def _joined(names: Iterable[str]) -> str:
+    """Return the text of some files in `templates/`, one after another."""
     return "\n".join(files(__package__).joinpath(f"templates/{name}").read_text("utf-8") for name in names)
 
 
 def render_page(report: Report, target: str = "csv") -> bytes:
-    """`target` names the kind of file, one of `TOOLS`, that the page offers for download."""
+    """Return the report as an HTML page with its styles, scripts and data inside, in UTF-8.
+
+    `target` names the kind of file, one of `TOOLS`, in which the page offers its queue for download.
+    """
     style, script = _joined(_STYLES), _joined(_SCRIPTS)
     hues = {
         entry.name: _HUES[number % len(_HUES)] + 17 * (number // len(_HUES))

@@ -34,14 +34,18 @@ def words_at(labels: Labels, record: int, start: int, end: int) -> str:
 
 
 def find_phrases(agreed: Labels) -> tuple[list[Phrase], list[float]]:
-    """Return the phrases, the most evenly split first, and how far each record's are in the minority.
+    """Find the phrases that a consensus labels in several ways, or leaves unmarked in some places.
 
-    The outer spans are compared. A document's phrase is its whole text, if documents have one class.
+    Returns them with the most evenly split first, and for each record how far its mentions are in the
+    minority. The outer spans are compared. A document's phrase is its whole text, if documents have one
+    class.
     """
     mentions: defaultdict[tuple[str, ...], list[tuple[int, Optional[str]]]] = defaultdict(list)
+    if not agreed.exclusive:
+        return [], [0.0] * len(agreed)
     rows = [
         (number, tuple(record.tokens or [record.text or ""]), record.tags)
-        for number, record in enumerate(agreed.outer() if agreed.exclusive else ())
+        for number, record in enumerate(agreed.outer())
         if record.tags and (record.tokens or record.text)
     ]
     for number, tokens, tags in rows:
@@ -49,8 +53,9 @@ def find_phrases(agreed: Labels) -> tuple[list[Phrase], list[float]]:
             mentions[tokens[start:end]].append((number, label))
     first_words = {phrase[0] for phrase in mentions if agreed.scheme is not Scheme.PLAIN}
     for number, tokens, tags in rows:
-        for start in range(len(tokens)):
-            for end in _unmarked(tags, start) if tokens[start] in first_words else ():
+        starts = [start for start, token in enumerate(tokens) if token in first_words]
+        for start in starts:
+            for end in _unmarked(tags, start):
                 if tokens[start:end] in mentions:
                     mentions[tokens[start:end]].append((number, None))
 
@@ -62,9 +67,8 @@ def find_phrases(agreed: Labels) -> tuple[list[Phrase], list[float]]:
             for number, given in found:
                 doubts[number] += (most - counts[given]) / len(found)
             labels = {label: count for label, count in counts.most_common() if label is not None}
-            ranked[most - len(found), -len(found), phrase] = Phrase(
-                joined(phrase, agreed.scheme), labels, counts[None]
-            )
+            text = joined(phrase, agreed.scheme)
+            ranked[most - len(found), -len(found), phrase] = Phrase(text, labels, counts[None])
     return [ranked[key] for key in sorted(ranked)], doubts
 
 

@@ -35,7 +35,10 @@ _INTEGER = re.compile("-?[0-9]{1,15}")
 
 
 def judging_queue(report: Report, hues: dict[str, int]) -> Optional[dict[str, Any]]:
-    """Everything that `templates/judge_*.js` need, or `None` if there is nothing to judge."""
+    """Return the data for `templates/judge_*.js`, or `None` if there is nothing to judge.
+
+    `hues` has the colour of each type, so that the queue matches the rest of the page.
+    """
     corpus = report.corpus
     if not report.relabel:
         return None
@@ -84,11 +87,13 @@ class _Records:
             self.names[index] = name
 
     def _item(self, index: int) -> Record:
+        """Return the item that begins at a record, as one record."""
         return as_one_record(
             [self.labels[each] for each in range(index, self.ends[index])], self.labels.scheme
         )
 
     def _fingerprint(self, index: int) -> list[str]:
+        """Return hashes of the sources' answers on an item. Judgements are left out, as they come later."""
         return fingerprint(self._item(index), without={TUNING_GOLD, *self.judges})
 
     def sample(self) -> dict[str, list[str]]:
@@ -127,6 +132,7 @@ class _Records:
 
 
 def _shown(card: RecordCard) -> dict[str, Any]:
+    """Return what the script needs to show an item: its text in pieces, and every labelling of it."""
     edges = [0, *chain.from_iterable(card.offsets or ()), len(card.text)]
     return {
         "number": card.number,

@@ -37,6 +37,8 @@ class RelationScore:
 
 @dataclass
 class DisputedRelation:
+    """A relation that some gave and others did not, with the words of its ends, and its text's id."""
+
     place: str
     head: str
     label: str
@@ -47,6 +49,8 @@ class DisputedRelation:
 
 @dataclass
 class RelationAgreement:
+    """How far the annotators agree on relations: in all, and on each kind."""
+
     overall: RelationScore
     types: list[RelationScore]
     examples: list[DisputedRelation]

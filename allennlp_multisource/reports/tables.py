@@ -42,7 +42,7 @@ def _annotator(one: Annotator, report: Report) -> Row:
 
 
 def dispute_rows(report: Report) -> list[Row]:
-    """A row for each source's answer to each record in the queue, beside the consensus."""
+    """Return a row for each source's answer to each record in the queue, with the consensus beside it."""
     return [
         {
             "record": card.number,
@@ -63,7 +63,7 @@ def dispute_rows(report: Report) -> list[Row]:
 
 
 def spelled(card: RecordCard, spans: Iterable[TokenSpan]) -> str:
-    """Some labels of a record in words, as `Ada Quill [PER]; Norburg [LOC]`, or a document's classes."""
+    """Return some labels of a record in words, as `Ada Quill [PER]; Norburg [LOC]`, or a document's classes."""
     return "; ".join(
         f"{card.text[card.offsets[start][0] : card.offsets[end - 1][1]]} [{label}]".removesuffix(" []")
         if card.offsets

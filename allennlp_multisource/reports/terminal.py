@@ -34,7 +34,7 @@ _NOUNS = {Scheme.BIO: "entity", Scheme.BIES: "word", Scheme.PLAIN: "label"}
 
 
 def _flat(text: str) -> str:
-    """Nothing in a user's text can steer the terminal, or pass for a line of ours."""
+    """Escape control characters, so that a user's text cannot steer the terminal or pass for our own line."""
     return printable(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
@@ -53,12 +53,10 @@ def _volume(records: int, unit: str, annotations: int, annotators: int) -> str:
     return f"{counted(records, unit)}, {work}"
 
 
-def describe_consensus(
-    result: "Aggregation", method: str, scores: Optional[LabelScores], scored: int
-) -> list[str]:
-    """Say what was aggregated and how, and where the consensus left the votes.
+def describe_consensus(result: "Aggregation", method: str, scores: Optional[LabelScores]) -> list[str]:
+    """Return the lines that say what was aggregated and how, and where the consensus left the votes.
 
-    `scores` are against the gold labels of `scored` records, if there are any.
+    `scores` are against the gold labels, if there are any.
     """
     given, types, unit = result.given, result.agreed.count_types(), unit_of(result.given)
     work = given.per_source(~given.by([TUNING_GOLD]))
@@ -80,10 +78,10 @@ def describe_consensus(
         rows.append(("Example", _departure(largest, given)))
     if scores:
         match, measure = scores.overall, measure_of(given)
-        parts = f"precision {percent(match.precision, 2)}, recall {percent(match.recall, 2)}, " * (
-            measure == "F1"
-        )
-        rows.append(("Gold", f"{parts}{measure} {percent(match.f1, 2)} on {counted(scored, unit)}"))
+        line = f"{measure} {percent(match.f1, 2)} on {counted(scores.records, unit)}"
+        if measure == "F1":
+            line = f"precision {percent(match.precision, 2)}, recall {percent(match.recall, 2)}, {line}"
+        rows.append(("Gold", line))
         if lenient := partial_credit(scores, 2):
             rows.append(("Lenient", lenient))
     return list(map(_flat, headed(rows)))
@@ -94,12 +92,11 @@ def _departure(departure: "Departure", labels: Labels) -> str:
     document = labels.documents[departure.record]
 
     def spelled(spans: Iterable[Optional[TokenSpan]]) -> str:
-        parts = (
-            f'"{abridged(words_at(labels, departure.record, start, end), 40)}" ' * bool(document.tokens)
-            + label
-            for start, end, label in filter(None, spans)
-        )
-        return ", ".join(map(str.strip, parts)) or "nothing"
+        parts = []
+        for start, end, label in filter(None, spans):
+            words = abridged(words_at(labels, departure.record, start, end), 40)
+            parts.append(f'"{words}" {label}'.strip() if document.tokens else label)
+        return ", ".join(parts) or "nothing"
 
     votes = f"none of {departure.voters} gave it"
     if departure.overruled:

@@ -18,19 +18,20 @@ _VERDICTS = {
 
 
 def decimal(value: Optional[float], form: str = ".2f") -> str:
+    """Format a number, or return a dash for one that cannot be told."""
     return NOTHING if value is None else format(value, form)
 
 
 def percent(share: Optional[float], digits: int = 1) -> str:
+    """Format a share from 0 to 1 in percent, without the sign."""
     return decimal(share, f".{digits}%").rstrip("%")
 
 
 def interval(estimate: Union[Estimate, Share, None]) -> str:
-    return (
-        NOTHING
-        if estimate is None or estimate.low is None
-        else f"{percent(estimate.low)} to {percent(estimate.high)}"
-    )
+    """Format an interval in percent, as `61.2 to 70.4`, or return a dash if there is none."""
+    if estimate is None or estimate.low is None:
+        return NOTHING
+    return f"{percent(estimate.low)} to {percent(estimate.high)}"
 
 
 def abridged(text: str, most: int) -> str:
@@ -39,6 +40,7 @@ def abridged(text: str, most: int) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a number with its noun, which is in the plural unless the number is 1."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s".replace("tys", "ties")
 
 
@@ -56,6 +58,7 @@ def departed(overruled: int, added: int) -> str:
 
 
 def mistake(confusion: Confusion) -> str:
+    """Name a kind of mistake in a few words, such as `ORG as LOC` or `missed PER`."""
     if confusion.mistake == "type":
         return f"{confusion.consensus} as {confusion.given}"
     if confusion.mistake == "boundary":
@@ -149,6 +152,7 @@ def _on_sources(report: Report) -> Iterator[str]:
 
 
 def _scored(scores: LabelScores, report: Report) -> str:
+    """Return a score in words, with its interval and the lenient measures if it has those."""
     remarks = [f"95% interval {interval(scores.interval)}" * bool(scores.interval), partial_credit(scores)]
     remark = "; ".join(filter(None, remarks))
     return f"{report.measure} {percent(scores.overall.f1)}" + (remark and f" ({remark})")
@@ -177,7 +181,9 @@ def _on_truth(report: Report) -> Iterator[str]:
 
 
 def _on_coders(report: Report) -> Iterator[str]:
-    for each in report.stand_ins[:3] if report.coders else ():
+    if not report.coders:
+        return
+    for each in report.stand_ins[:3]:
         yield (
             f"{each.name} agrees with the people ({listed(report.coders, 4)}) at "
             f"{percent(each.with_people)}, and they with each other at {percent(each.among_people)}: "

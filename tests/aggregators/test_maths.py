@@ -165,7 +165,7 @@ def test_hmm_crowd(per_tag):
 def test_a_mention_is_no_evidence_for_itself():
     tokens, posteriors = [["in", "Holm", "or", "HOLM", "Wend"]], np.eye(2)[[0, 1, 0, 0, 1]]
     words = Words(tokens)
-    evidence = np.log(words.evidence(*words.count(posteriors), posteriors)[0])
+    evidence = np.log(words.evidence(words.count(posteriors), posteriors)[0])
     prior = np.array([7, 5]) / 12
     capitalised = (np.array([0, 2]) + prior) / 3
     np.testing.assert_allclose(evidence[4], np.log(capitalised / prior))

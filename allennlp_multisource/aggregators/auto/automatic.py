@@ -51,11 +51,13 @@ class Automatic(Aggregator):
     """Pairs of sources that nearly always agree, and pairs whose first does not count against the other."""
 
     def decide(self, labels: Labels, only_given: bool = False) -> Verdicts:
+        """Decide as any method does, but with the rarest of very many types modelled as one."""
         fewer = labels if self.witness or self.scale else pooled(labels)
         verdicts = super().decide(fewer, only_given)
         return verdicts if fewer is labels else with_rare_types(verdicts, fewer, labels)
 
     def answer(self, poll: Poll) -> tuple[ndarray, ndarray]:
+        """Decide each claim with a `SetModel`, or by the vote if too few claims can teach one."""
         model, subject = SetModel(poll), "each class" if poll.labels.task.classifies else "each nested span"
         # Two sources that differ do not show which is right. It takes a third, or the truth.
         if can_weigh := np.sum((model.total > 2) | ~np.isnan(poll.ruling)) >= FEWEST_LABELS:
@@ -66,11 +68,13 @@ class Automatic(Aggregator):
         return model.weigh() if can_weigh else model.vote()
 
     def fit(self, votes: Votes) -> "Automatic":
+        """Forget any earlier model, and learn from these votes. `summary` then says what was done."""
         reason = "the sources never contradict each other" if votes.overlap else "no record has two sources"
         self.model, self.summary = None, f"auto kept the labels as they are, since {reason}."
         return super().fit(votes)
 
     def _make(self, votes: Votes) -> Model:
+        """Return a new model of the kind that suits the labels."""
         witness = self.witness and replace(self.witness)  # it learns anew at each fit
         kind: Any = ClassModel if votes.table.task.classifies else TagModel
         model = (SpanModel if votes.scheme is Scheme.BIO else kind)(witness, trusted=self.trusted)
@@ -79,15 +83,16 @@ class Automatic(Aggregator):
 
     def _fit(self, votes: Votes) -> None:
         def both(rest: Labels) -> tuple[Claims, Claims]:
-            model = self._make(left := votes.on(rest)).fit(left)
+            """Return the spans of a model that is fitted to the labels left, and those of their vote."""
+            left = votes.on(rest)
+            model = self._make(left).fit(left)
             return model.predict(left).claims, model.vote(left).claims
 
         model, comparison, has_too_few = self._make(votes), None, False
         if not (self.witness or votes.table.task.classifies):
             comparison = compare_with_vote(replace(votes.table, trusted=frozenset(self.trusted)), both)
-            has_too_few = len(votes.span_meaning) < FEWEST_LABELS and not (
-                votes.abstains.any() or self.trusted
-            )
+            needs_model = votes.abstains.any() or self.trusted  # a vote does badly with rules and with gold
+            has_too_few = len(votes.span_meaning) < FEWEST_LABELS and not needs_model
         if has_too_few or (comparison and comparison.model_loses):
             self.summary = f"auto counted the votes, since {_reason(comparison)}."
         else:
@@ -105,13 +110,14 @@ class Automatic(Aggregator):
         return with_agreed_spans(consensus, votes.select(self.trusted), self.partners, self.lesser, is_tuned)
 
     def state(self) -> dict[str, Any]:
+        """Return what was fitted as JSON, with the kind of the model and its own state."""
         return super().state() | {
             "kind": type(self.model).__name__,
             "model": self.model and self.model.state(),
         }
 
     def load_state(self, state: Mapping[str, Any]) -> "Automatic":
-        """Also takes the state in an archive of format 2, which does not name the kind of its model."""
+        """Restore what `state` gave. That in an archive of format 2 does not name its model's kind."""
         kind = state.get("kind") or ("SpanModel" if state["spans"] else "TagModel")
         models: dict[str, Any] = {each.__name__: each for each in get_args(Model)}
         super().load_state(state).model = state["model"] and models[kind]().load_state(state["model"])
@@ -124,7 +130,8 @@ def _account(model: Model, votes: Votes) -> str:
     if isinstance(model, ClassModel) and votes.abstains.all():
         used = "as rules, the narrow ones the most"
     elif isinstance(model, ClassModel):
-        used += ", and took the classes for ratings" * bool(len(model.values))
+        if len(model.values):
+            used += ", and took the classes for ratings"
     elif votes.tokens is not None and model.text_weight > 0.02:
         used += f", and drew{' a little' * (model.text_weight < 0.5)} on the words' other mentions"
     line = (

@@ -86,11 +86,11 @@ class Candidates:
         return sparse.csr_matrix((values, (candidate, source)), (self.size, len(self.votes.sources)))
 
     def index(self, start: ndarray, length: ndarray) -> ndarray:
-        """The number of each of these stretches, which must be candidates."""
+        """Return the index of each of these stretches, which must all be candidates."""
         return np.searchsorted(self._keys, start * self._width + length)
 
     def by_source(self, values: ndarray) -> sparse.csr_matrix:
-        """From a value for each touch to their sums, (candidates, sources)."""
+        """Sum a value for each of `touches` by candidate and source."""
         return self._matrix(values, self.touches.candidate, self.touches.source)
 
     @cached_property
@@ -100,7 +100,7 @@ class Candidates:
         return sparse.csr_matrix((np.ones(len(self.cell)), where), self.answered.shape)
 
     def support(self, weights: ndarray) -> ndarray:
-        """The summed `weights` (sources,) of those that marked each candidate as each kind.
+        """Sum the `weights` of the sources that marked exactly each candidate: (candidates, kinds).
 
         A coarse mark counts for all of its types.
         """
@@ -108,15 +108,23 @@ class Candidates:
         return self._given @ (weights[source, None] * self.votes.meaning[answer])
 
     def shared_marks(self, sources: ndarray) -> tuple[ndarray, ndarray]:
-        """For each two of these sources: the spans that both gave, and the first's that the second saw."""
+        """Compare each two of some sources. Both results are (sources, sources).
+
+        The first counts the spans that both gave, with the same edges and label. The second counts the first
+        source's spans that the second source read.
+        """
         votes = self.votes
-        span = np.unique(self.index(*votes.marks) * len(votes.meaning) + votes.span_meaning, False, True)[1]
+        keys = self.index(*votes.marks) * len(votes.meaning) + votes.span_meaning
+        _, span = np.unique(keys, return_inverse=True)
         where, shape = (span, votes.pair_source[votes.table.spans.answer]), (len(span), len(votes.sources))
         given = sparse.csc_matrix((np.ones(len(span)), where), shape)[:, sources]
         return (given.T @ given).toarray(), (self.marked[:, sources].T @ self.read[:, sources]).toarray()
 
     def fragments(self, voting: ndarray) -> ndarray:
-        """(candidates,) whether it lies inside a longer mark, and no source but a rule gave it."""
+        """Return a mask of the candidates that lie inside a longer mark, and that no source but a rule gave.
+
+        Only the sources in the mask `voting` count.
+        """
         touches = self.touches
         inside = self.by_source(1.0 * ((touches.of_candidate == 1) & ~touches.exact)) @ voting
         return (inside > 0) & (self.marked @ (voting & ~self.votes.abstains) == 0)

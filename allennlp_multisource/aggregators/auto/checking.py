@@ -47,6 +47,7 @@ def compare_with_vote(
     labels = labels.of_sources().sample(positions)
     if labels.per_answer()[labels.is_trusted].sum() < ENOUGH_TRUSTED:
         labels = labels.only(~labels.is_trusted)  # they teach what the other sources would not confirm
+    # For the model and the vote, each record's right spans and all of its spans; and its hidden spans.
     counts, wanted = np.zeros((2, 2, len(labels))), np.zeros(len(labels))
     for turn in range(np.clip(positions // labels.lengths.sum(), 1, MOST_TURNS)):
         is_hidden = _choose_hidden(labels, turn)
@@ -54,16 +55,14 @@ def compare_with_vote(
         if len(hidden.spans.answer) < FEWEST_LABELS or not len(rest.spans.answer):
             return None
         wanted += hidden.per_record(hidden.per_answer())
-        for own, claims in zip(counts, decide(rest), strict=True):
+        for (right, given), claims in zip(counts, decide(rest), strict=True):
             poll = hidden.permits(claims)
-            own += [
-                np.bincount(claims.record, poll.count(said), len(labels))
-                for said in (poll.yes, poll.has_opinion)
-            ]
+            right += np.bincount(claims.record, poll.count(poll.yes), len(labels))
+            given += np.bincount(claims.record, poll.count(poll.has_opinion), len(labels))
 
     # A hidden source misses spans, so it may show fewer true ones than there are.
     true = wanted * max(1.0, counts[:, 1].sum() / 2 / wanted.sum())
-    scores, influences = [], []
+    scores, influences = [], []  # how far each record moves a score gives the error of their difference
     for right, given in counts:
         total = given.sum() + true.sum()
         scores.append(float(2 * right.sum() / total))

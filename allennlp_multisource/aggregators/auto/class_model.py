@@ -105,6 +105,7 @@ class ClassModel(ConfusionModel):
             self._learn(votes.on(table.take(is_judged)), ruled_out[is_judged])
 
     def _without_trusted(self, votes: Votes) -> Votes:
+        """Return the other sources' votes, with the same tags and sources."""
         return votes.on(votes.table.only(~votes.table.by(self.trusted)).of_sources())
 
     def _measure_agreement(self, votes: Votes) -> float:
@@ -126,10 +127,8 @@ class ClassModel(ConfusionModel):
         A narrow rule is more often right, so the weight falls with the answer's count. The class that rules
         give in place of abstaining counts only where none of them fired.
         """
-        fired, counts = (
-            self._observe(votes, votes.abstains)[0],
-            np.zeros((len(self.sources), len(votes.permits))),
-        )
+        fired, _ = self._observe(votes, votes.abstains)
+        counts = np.zeros((len(self.sources), len(votes.permits)))
         self.rule_cells, self.rule_counts = fired.cells, fired.count(truth)
         counts.flat[fired.cells] = fired.count(np.ones(votes.size))
         self.firing_weights = counts.clip(1) ** -NARROWNESS  # (sources, answers)
@@ -140,18 +139,14 @@ class ClassModel(ConfusionModel):
         """Return the log of R, a weighted mean over the rules that fired, and their weighted vote."""
         if not votes.abstains.any():
             return 0, 0
-        fired = self._observe(votes, votes.abstains)[0]
-        weights, said = (
-            self.firing_weights.flat[fired.cells][:, None],
-            votes.permits[fired.cells % len(votes.permits)],
-        )
+        fired, _ = self._observe(votes, votes.abstains)
+        weights = self.firing_weights.flat[fired.cells][:, None]
+        said = votes.permits[fired.cells % len(votes.permits)]  # (cells, tags)
         assumed = RULE_PRECISION * shares(said) + (1 - RULE_PRECISION) * self.class_shares
-        meant = shares(
-            rows_under(self.rule_cells, self.rule_counts, fired.cells) + RULE_PRECISION_PRIOR * assumed
-        )
-        return np.log(shares(fired.evidence(weights * meant / self.class_shares))), shares(
-            fired.evidence(weights * said)
-        )
+        counted = rows_under(self.rule_cells, self.rule_counts, fired.cells)
+        meant = shares(counted + RULE_PRECISION_PRIOR * assumed)
+        ratios = shares(fired.evidence(weights * meant / self.class_shares))
+        return np.log(ratios), shares(fired.evidence(weights * said))
 
     def _fit_ratings(self, votes: Votes, values: ndarray, kappa: float) -> None:
         """Take the classes for ratings if the user ordered them, or if answers that differ lie close.
@@ -180,7 +175,7 @@ class ClassModel(ConfusionModel):
         return found
 
     def pooled(self, features: dict[str, ndarray]) -> ndarray:
-        """Return p of the module's formula."""
+        """Return p of the module's formula, (documents, tags), from what `features` gave."""
         weight = {name: np.interp(self.coverage, [0, 1], both) for name, both in self.weights.items()}
         doubt = weight["doubt"] * (self.disagreement + self.by_rules) / len(self.tags) + 1e-9
         scores = np.log(features["tables"] + doubt) + VOTE_POWER * np.log(features["vote"] + doubt)
@@ -209,9 +204,8 @@ class ClassModel(ConfusionModel):
             self.directions = np.vstack([self.directions, standard, standard**2 / 2])
         scores, corrections = self._correctable(votes)
         scores += CERTAIN / 4  # a document, unlike a span, must have a class
-        self.corrections = corrections.learn(
-            scores, -CERTAIN * ruled_out, votes.table.draws % FOLDS, CLASS_WIDTHS
-        )
+        fold = votes.table.draws % FOLDS
+        self.corrections = corrections.learn(scores, -CERTAIN * ruled_out, fold, CLASS_WIDTHS)
 
     def _correctable(self, votes: Votes) -> tuple[ndarray, Corrections]:
         """Return log p, and what gold can correct in it."""

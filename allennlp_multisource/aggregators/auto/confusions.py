@@ -29,18 +29,18 @@ from allennlp_multisource.kernels.rows import normalise
 def log_confusions(
     asked: ndarray, meaning: ndarray, cells: ndarray, counts: ndarray, usual: ndarray, sources: int
 ) -> ndarray:
-    """log C of the `asked` cells, (asked, classes), from the expected `counts` (cells, classes).
+    """Return log C of the `asked` cells under each true class: (asked, classes).
 
-    A cell is `source * answers + answer`, and `meaning` (answers, classes) says what each answer permits.
-    The first answers are the classes themselves. The rest are coarse, and teach nothing.
+    A cell is `source * answers + answer`. `counts` has how often each of `cells` is expected with each class,
+    and `usual` each class's share. `meaning` is (answers, classes), and says what each answer permits. The
+    first answers are the classes themselves. The rest are coarse, and teach nothing.
     """
     answers, classes = meaning.shape
     source, answer = np.divmod(cells, answers)
     fine = answer < classes
     cells, counts, source, answer = cells[fine], counts.reshape(-1, classes)[fine], source[fine], answer[fine]
-    crowd = CROWD_CONFUSION_PRIOR * (
-        FAIR_ACCURACY * np.eye(classes) + (1 - FAIR_ACCURACY) * usual[:, None]
-    )  # (said, true)
+    fair = FAIR_ACCURACY * np.eye(classes) + (1 - FAIR_ACCURACY) * usual[:, None]  # (said, true)
+    crowd = CROWD_CONFUSION_PRIOR * fair
     np.add.at(crowd, answer, counts)
     typical = min(np.trace(crowd) / crowd.sum(), 1 - 1e-6)
     crowd /= crowd.sum(axis=0)
@@ -72,7 +72,7 @@ class ConfusionModel(Aggregator):
         return seen, seen.matrix.sum(axis=1).A
 
     def _measure_disagreement(self, votes: Votes) -> None:
-        """Find the share of the pairs of labels that differ."""
+        """Set `disagreement`, the share of the pairs of labels at one position that differ."""
         tally, depth = votes.tally(), votes.table.depth
         pairs, agreeing = (depth * (depth - 1)).sum(), (tally * (tally - 1)).sum()
         self.disagreement = (np.maximum(pairs - agreeing, 0) + 1) / (pairs + DISAGREEMENT_PRIOR)
@@ -89,7 +89,7 @@ class ConfusionModel(Aggregator):
         return seen.evidence(log_confusions(seen.cells, votes.permits, *known))
 
     def _posteriors(self, scores: ndarray, ruled_out: Optional[ndarray]) -> ndarray:
-        """Return the posteriors from each position's own scores."""
+        """Return the chance of each tag at each position, from its own scores and the classes' shares."""
         scores = scores.copy() if ruled_out is None else np.where(ruled_out, -np.inf, scores)
         normalise(scores, np.log(self.class_shares))
         return scores

@@ -24,7 +24,11 @@ from allennlp_multisource.aggregators.base import TIE
 def best_spans(
     candidates: Candidates, chosen: ndarray, preference: ndarray, prices: ndarray
 ) -> tuple[ndarray, ndarray]:
-    """The candidates to keep and their kinds, from probabilities (candidates, kinds) and the tie rule."""
+    """Return the indices of the candidates to keep, none of which overlap, and the kind of each.
+
+    `chosen` has the chance of each candidate as each kind, and `preference` the tie rule's value for each
+    kind.
+    """
     span_cost, token_cost, spans_a_token = prices
     worth = chosen + _right_tokens(candidates, chosen) * spans_a_token + TIE * preference
     cost = span_cost + token_cost * candidates.length * spans_a_token
@@ -38,10 +42,10 @@ def best_prices(candidates: Candidates, chosen: ndarray, preference: ndarray) ->
     prices, tokens = np.array([FIRST_COST, FIRST_COST, true[0] / true[1]]), _right_tokens(candidates, chosen)
     for _ in range(F1_ITERATIONS - 1):
         kept, kind = best_spans(candidates, chosen, preference, prices)
-        right, given = [chosen[kept, kind].sum(), tokens[kept, kind].sum()], candidates.length[kept]
-        prices[:2] = np.maximum(
-            CANDIDATES_HOLD * (right / (true + np.array([len(given), given.sum()]))), LEAST_COST
-        )
+        right = [chosen[kept, kind].sum(), tokens[kept, kind].sum()]
+        given = [len(kind), candidates.length[kept].sum()]
+        half_f1 = right / (true + given)
+        prices[:2] = np.maximum(CANDIDATES_HOLD * half_f1, LEAST_COST)
     return prices
 
 

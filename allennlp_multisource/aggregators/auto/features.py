@@ -34,7 +34,11 @@ CENTRED = ("words", "phrase", "shape", "outline")
 
 
 def disagreement(candidates: Candidates, chosen: ndarray, independence: ndarray) -> float:
-    """The share of marks that another source saw and did not make, weighted towards good sources."""
+    """Return the share of marks that another source saw and did not make, weighted towards good sources.
+
+    A mark counts by its source's precision, and an opinion on it by its source's F1. Both are taken against
+    `chosen`, the chance of each candidate as each kind.
+    """
     true, made = chosen.sum(axis=1), candidates.made
     right, met = candidates.marked.T @ true, candidates.read.T @ true
     precision, f1 = (right + 1) / (made + 2) * (made > 0), 2 * right / np.maximum(made + met, 1e-9)
@@ -47,6 +51,7 @@ def disagreement(candidates: Candidates, chosen: ndarray, independence: ndarray)
 
 
 def doubt_at(noise: float) -> float:
+    """Return `doubt` of the module's formula for a share of `disagreement`."""
     return min(1.0, noise / NOISY_SPANS) ** 2
 
 
@@ -58,13 +63,20 @@ def gather(
     means: ndarray,
     noise: float,
 ) -> dict[str, ndarray]:
-    """From the sources in the mask `voting`, `Text.features`, the `CENTRED` means and `disagreement`."""
+    """Return every feature by its name in `WEIGHTS`. Each is (candidates, kinds) or (candidates, 1).
+
+    Args:
+        candidates: The spans to score.
+        voting: A mask of the sources that count, which are all but the trusted ones.
+        skills: How each source marks entities.
+        text: What `Text.features` gave.
+        means: Those of the `CENTRED` features.
+        noise: What `disagreement` gave.
+    """
     evidence, support = skills.evidence(candidates, voting), candidates.support(1.0 * voting)
     entity = logsumexp(evidence, axis=1, keepdims=True)
-    kind, entity = (
-        np.maximum(evidence - entity, -MOST_TYPE_ODDS),
-        entity.clip(-MOST_ENTITY_ODDS, MOST_ENTITY_ODDS),
-    )
+    kind = np.maximum(evidence - entity, -MOST_TYPE_ODDS)
+    entity = entity.clip(-MOST_ENTITY_ODDS, MOST_ENTITY_ODDS)
     overlong = np.maximum(np.log(candidates.length / OVERLONG)[:, None] - skills.log_length, 0)
     unmarked = 1.0 * ~support.any(axis=1, keepdims=True)
     shared = {

@@ -13,27 +13,30 @@ _GAP = "\x1f"
 
 
 class Phrases:
-    """Phrases match whatever their case, but for the first letter of each word."""
+    """Finds phrases among some words. They match whatever their case, but for each word's first letter."""
 
     def __init__(self, words: Words) -> None:
         names = [form[:1] + form[1:].lower().replace(_GAP, "") for form in words.forms.names]
         self.words, self.opens = np.array(names, object)[words.forms.ids].tolist(), words.opens.tolist()
 
     def spelled(self, start: ndarray, length: ndarray) -> Strings:
-        """The phrase at each stretch, or "" if it is too long."""
+        """Return the phrase at each stretch, which is empty if the stretch is too long to recur."""
         stretches = zip(start.tolist(), length.tolist(), strict=True)
         return Strings.of(
             _GAP.join(self.words[at : at + size]) if size <= LONGEST_PHRASE else "" for at, size in stretches
         )
 
     def worth_finding(self, start: ndarray, length: ndarray) -> list[str]:
-        """The phrases at these marks, without those that are hardly ever marked where they occur."""
+        """Return the phrases at these marks, without those that are hardly ever marked where they occur."""
         marked = self.spelled(start, length)
         everywhere = np.bincount(self.find(marked.names)[2], minlength=len(marked.names))
         return list(compress(marked.names, np.bincount(marked.ids) >= LEAST_MARKED * everywhere))
 
     def find(self, phrases: Collection[str]) -> ndarray:
-        """The start, length and phrase of each occurrence within a sentence: (3, occurrences)."""
+        """Return the start, the length and the phrase's index of each occurrence: (3, occurrences).
+
+        No occurrence runs from one sentence into the next.
+        """
         numbers = {phrase: number for number, phrase in enumerate(phrases) if phrase}
         beginnings = {each for phrase in numbers for each in accumulate(phrase.split(_GAP), _joined)}
         found = []

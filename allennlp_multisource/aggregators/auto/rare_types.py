@@ -23,10 +23,9 @@ def pooled(labels: Labels) -> Labels:
     if len(counts) <= most or not (labels.scheme is Scheme.BIO or labels.task.classifies):
         return labels
     coarse = {name for scope in labels.scopes for own, fine in scope.coarse for name in (own, *fine)}
-    common = sum(count >= RARE_SHARE * (1 - most / len(counts)) * counts.total() for count in counts.values())
-    names = {
-        name: _RARE for name, _ in counts.most_common()[np.clip(common, 2, most - 1) :] if name not in coarse
-    }
+    least = RARE_SHARE * (1 - most / len(counts)) * counts.total()
+    common = np.clip(sum(count >= least for count in counts.values()), 2, most - 1)
+    names = {name: _RARE for name, _ in counts.most_common()[common:] if name not in coarse}
     scopes = [
         replace(scope, knows=scope.knows and frozenset(names.get(name, name) for name in scope.knows))
         for scope in labels.scopes
@@ -56,8 +55,6 @@ def with_rare_types(verdicts: Verdicts, fewer: Labels, labels: Labels) -> Verdic
     renumbered = np.array([labels.types.index(name) if name != _RARE else -1 for name in fewer.types])
     label = renumbered[verdicts.label]
     chance = np.where(label < 0, np.minimum(share[found], verdicts.chance), verdicts.chance)
-    renamed = verdicts._replace(
-        label=np.where(label < 0, poll.claims.label[best[found]], label), chance=chance
-    )
+    renamed = verdicts._replace(label=np.where(label < 0, claims.label[best[found]], label), chance=chance)
     is_enough = verdicts.is_kept | (chance > 0) if labels.task.classifies else chance > FIRST_COST
     return rows(renamed, (label >= 0) | ((found >= 0) & is_enough))

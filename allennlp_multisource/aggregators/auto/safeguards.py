@@ -29,11 +29,16 @@ from allennlp_multisource.aggregators.auto.constants import (
 )
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.documents.columns import covered, stacked
+from allennlp_multisource.documents.columns import covered, take_or
 
 
 def compare_sources(votes: Votes, trusted: ndarray) -> tuple[ndarray, ndarray]:
-    """Return the partners, and the pairs whose first does not count against the second: each (2, pairs)."""
+    """Find which annotators nearly always agree, and which should not count against which.
+
+    Returns two arrays of pairs of sources, each (2, pairs). The first has the *partners*, whose pairwise F1
+    is high. In the second, a pair's first source is *lesser* than its second: it marks far less, or it looks
+    like a tagger beside a careful person. The mask `trusted` has the sources to leave out.
+    """
     candidates = Candidates(votes)
     busy = np.flatnonzero(~trusted & ~votes.abstains & (candidates.read.getnnz(axis=0) >= FEWEST_COMPARED))
     both, seen = candidates.shared_marks(busy)
@@ -54,10 +59,17 @@ def compare_sources(votes: Votes, trusted: ndarray) -> tuple[ndarray, ndarray]:
 def with_agreed_spans(
     consensus: Consensus, trusted: ndarray, partners: ndarray, lesser: ndarray, is_tuned: bool
 ) -> Consensus:
-    """Return the consensus with the spans that annotators agree on, and without those they deny."""
+    """Apply the module's two rules to a consensus, and return the result.
+
+    Args:
+        consensus: Of the model or the vote. Its posteriors are changed in place.
+        trusted: A mask of the trusted sources. Nothing changes where one of them read the text.
+        partners: From `compare_sources`, as `lesser` is.
+        is_tuned: Whether gold has corrected the model, which sets the first rule aside.
+    """
     votes, table = consensus.votes, consensus.votes.table
-    claims, origin = table.distinct(stacked([consensus.claims, table.claims()]))
-    poll, chances = table.permits(claims), np.r_[consensus.confidences, 0 * table.spans.label][origin]
+    poll, index = table.poll_with(consensus.claims)
+    chances = take_or(np.asarray(consensus.confidences), index, 0)
     is_annotator = (~trusted & ~votes.abstains)[votes.pair_source] & (table.tokens_seen > 0)
     read = poll.saw | poll.touches
     is_open = poll.count(read & trusted[votes.pair_source[poll.answer]]) == 0
@@ -70,14 +82,14 @@ def with_agreed_spans(
     is_careful = _careful_majority(votes, is_annotator, partners, lesser)[poll.answer]
     given, voters = poll.count(is_careful & poll.gave), poll.count(is_careful & read & poll.knows)
     silent = poll.count(is_careful & poll.saw & poll.knows & ~poll.touches)
-    is_demanded = is_open & (
-        ((is_unanimous | is_many) & (not is_tuned)) | ((given > 1) & (2 * given > voters))
-    )
+    by_first_rule = (is_unanimous | is_many) & (not is_tuned)
+    by_second_rule = (given > 1) & (2 * given > voters)
+    is_demanded = is_open & (by_first_rule | by_second_rule)
     is_denied = is_open & (2 * silent > voters.clip(2))
 
-    start, length, kind = votes.spans_of(claims)
+    start, length, kind = votes.spans_of(poll.claims)
     is_displaced = covered(start[is_demanded], (start + length)[is_demanded], start, start + length) > 0
-    is_kept = is_demanded | ((origin < len(consensus.spans.start)) & ~is_denied & ~is_displaced)
+    is_kept = is_demanded | ((index >= 0) & ~is_denied & ~is_displaced)
     ids = votes.tag_ids(start[is_kept], length[is_kept], kind[is_kept])
     # A span that the model would have dropped is as likely as not, unless careful annotators gave it.
     confidences = np.maximum(chances, is_demanded * np.where(poll.count(is_careful) > 0, SURE, EVEN))

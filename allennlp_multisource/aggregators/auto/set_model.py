@@ -69,7 +69,7 @@ class SetModel:
         return np.where(np.isnan(self.poll.ruling), expit(odds), self.poll.ruling)
 
     def _odds(self) -> ndarray:
-        """Each claim's log odds by the annotators, from EM that starts at the vote."""
+        """Return each claim's log odds by the annotators alone, from EM that starts at the vote."""
         poll, labels, width = self.poll, self.labels, len(self.labels.types)
         claim, is_yes = poll.claim[self.is_counted], poll.yes[self.is_counted]
         # A cell is a source with a label.
@@ -91,7 +91,9 @@ class SetModel:
 
         chances = np.where(np.isnan(poll.ruling), self.yes / self.total.clip(1), poll.ruling)
         odds = np.zeros(len(chances))
-        for _ in range(QUESTION_ITERATIONS if len(cell) else 0):
+        if not len(cell):
+            return odds
+        for _ in range(QUESTION_ITERATIONS):
             true, spans = chances[claim] * teaches, np.bincount(poll.claims.label, chances) + 0.5
             if labels.task.classifies:
                 unraised = (shared_records[source] - np.bincount(cell, teaches)).clip(0)

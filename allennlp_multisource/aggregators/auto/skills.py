@@ -40,11 +40,14 @@ from allennlp_multisource.aggregators.classic.lexicon import Strings
 
 
 def _shrunk(count: ndarray, total: ndarray, prior: ndarray | float, strength: float) -> ndarray:
+    """Return the rate `count / total`, drawn towards `prior` as if by `strength` more observations."""
     return (count + strength * prior) / (total + strength)
 
 
 @dataclass
 class Skills:
+    """The parameters of the module's formula, for all sources."""
+
     recall: ndarray  # (sources, kinds)
     exactness: ndarray  # (sources,)
     invented: ndarray  # (sources, kinds) false spans a token
@@ -57,14 +60,15 @@ class Skills:
 
     @classmethod
     def assumed(cls, candidates: Candidates, voting: ndarray, words: Strings) -> "Skills":
-        """Every source as a fair annotator, but for one whose marks fall on any words alike."""
+        """Return the skills from which EM starts.
+
+        Every source is a fair annotator, unless its marks fall on any words alike. `voting` is a mask of the
+        sources that count, and `words` has the word at each position.
+        """
         votes = candidates.votes
         sources, kinds = votes.knows.shape
-        rate = (
-            _type_shares(candidates)
-            * (len(candidates.cell) + 1)
-            / (candidates.sentences_read.T @ votes.lengths).sum()
-        )
+        tokens_read = (candidates.sentences_read.T @ votes.lengths).sum()
+        rate = _type_shares(candidates) * (len(candidates.cell) + 1) / tokens_read
         sense = _sense(candidates, words)[:, None]
         return cls(
             np.full((sources, kinds), FAIR_RECALL) * sense,
@@ -79,7 +83,7 @@ class Skills:
         )
 
     def evidence(self, candidates: Candidates, voting: ndarray) -> ndarray:
-        """(candidates, kinds), from the sources in the mask `voting`."""
+        """Return the log odds of each candidate as each kind, by the sources in the mask `voting`."""
         votes, touches, weight = candidates.votes, candidates.touches, self.independence * voting
         silences = candidates.passed @ (weight[:, None] * votes.knows * np.log1p(-self.recall))
         source, answer = np.divmod(candidates.cells, len(votes.meaning))  # each (cells,)
@@ -105,14 +109,18 @@ class Skills:
         return np.log(self.density / decoys) + silences + types + (marking - ways)[:, None]
 
     def outvoted(self, candidates: Candidates, voting: ndarray) -> ndarray:
-        """From 0 to 1, how far those who would have noticed a span outnumber those who marked any of it."""
+        """Return how far each candidate is outvoted as each kind, from 0 to 1.
+
+        Against it are the sources that read it and marked nothing, each as far as it would have noticed such
+        a span. For it are those that marked any of it.
+        """
         weight = self.independence * voting
         against = candidates.passed @ (weight[:, None] * candidates.votes.knows * self.recall)
         marking = (candidates.touched @ weight)[:, None]
         return np.maximum(against - marking, 0) / (against + 1e-9)  # (candidates, kinds)
 
     def updated(self, candidates: Candidates, chosen: ndarray) -> "Skills":
-        """The M step, from the probability of each candidate as each kind."""
+        """Do EM's M step: return the skills that fit `chosen`, each candidate's chance as each kind."""
         votes, touches, lengths = candidates.votes, candidates.touches, candidates.votes.lengths
         shares, true = _type_shares(candidates), chosen.sum(axis=1)
         unmarked = np.exp(candidates.sentences_read @ (self.independence[:, None] * np.log1p(-self.recall)))
@@ -148,15 +156,17 @@ class Skills:
 
 
 def _type_shares(candidates: Candidates) -> ndarray:
+    """Return each kind's share of all marks."""
     votes = candidates.votes
     counts = np.bincount(votes.span_meaning, minlength=len(votes.meaning)) @ votes.meaning + 1
     return counts / counts.sum()
 
 
 def _sense(candidates: Candidates, words: Strings) -> ndarray:
-    """Near 0 for a source whose marked words are marked elsewhere no more than any word is, else 1.
+    """Return for each source how far its marks depend on the words, from near 0 to 1.
 
-    Of two sources that disagree, nothing else can tell which one marks at random.
+    It is near 0 if the words that it marks are marked elsewhere no more often than any word is. Of two
+    sources that disagree, nothing else can tell which one marks at random.
     """
     marked = candidates.tokens.T @ candidates.markers  # (positions,)
     read = np.repeat(candidates.readers, candidates.votes.lengths)
@@ -169,7 +179,7 @@ def _sense(candidates: Candidates, words: Strings) -> ndarray:
 
 
 def _independence(candidates: Candidates, voting: ndarray) -> ndarray:
-    """One over the number of sources that give a typical mark of this one only because they repeat it.
+    """Return a weight for each source, so that sources which repeat each other count as one together.
 
     Two sources repeat each other so far as nearly all the marks of one are the other's too.
     """

@@ -33,7 +33,7 @@ from allennlp_multisource.aggregators.auto.text import Mentions, Text
 from allennlp_multisource.aggregators.auto.tuning import Corrections, as_columns
 from allennlp_multisource.aggregators.auto.witness import Witness
 from allennlp_multisource.aggregators.base import Aggregator
-from allennlp_multisource.aggregators.classic.lexicon import Words
+from allennlp_multisource.aggregators.classic.lexicon import Lexicon, Words
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.files.progress import progress
@@ -41,7 +41,7 @@ from allennlp_multisource.kernels.segments import Segments
 
 
 class Round(NamedTuple):
-    """What one round scores with."""
+    """What was learned for one of the two rounds in which the candidates are scored."""
 
     skills: Skills
     mentions: Mentions
@@ -68,10 +68,12 @@ class SpanModel(Aggregator):
 
     @property
     def disagreement(self) -> float:
+        """The share of marks that good sources dispute, as `features.disagreement` found it."""
         return self.rounds[-1].disagreement
 
     @property
     def text_weight(self) -> float:
+        """How much the text counts beside the sources, from 0 to 1."""
         return doubt_at(self.disagreement)
 
     def _fit(self, votes: Votes) -> None:
@@ -142,9 +144,8 @@ class SpanModel(Aggregator):
             scores = self._weigh(features, number)
             if self.witness:
                 if not number:
-                    added_odds = self.witness.on_spans(
-                        candidates, candidates.segments.marginals(scores + clamp).chosen
-                    )
+                    without_model = candidates.segments.marginals(scores + clamp).chosen
+                    added_odds = self.witness.on_spans(candidates, without_model)
                 features["witness"], scores = added_odds, self.witness.crowd_factor * scores + added_odds
             truth = candidates.segments.marginals(scores + clamp)
             if skills is not None and not number:
@@ -165,10 +166,8 @@ class SpanModel(Aggregator):
         answered = candidates.answered[rows].multiply(voting[source])
         by_answer = answered @ as_columns(answer, np.arange(len(votes.meaning)))
         by_answer = by_answer.multiply(1 / np.sqrt(by_answer.sum(axis=1).A.clip(1)))
-        by_cell, ones = (
-            answered @ as_columns(candidates.cells, self.rounds[0].skills.cells),
-            np.ones((answered.shape[0], 1)),
-        )
+        by_cell = answered @ as_columns(candidates.cells, self.rounds[0].skills.cells)
+        ones = np.ones((answered.shape[0], 1))
         return Corrections(
             Segments(candidates.start[rows], candidates.length[rows]),
             [SPREAD["bias"] * ones, *(SPREAD["feature"] * values[rows] for values in features.values())],
@@ -178,7 +177,10 @@ class SpanModel(Aggregator):
         )
 
     def _clamp(self, candidates: Candidates) -> ndarray:
-        """Scores that forbid the spans which trusted sources rule out, and demand those which they give."""
+        """Return what trusted labels add to each score: (candidates, kinds).
+
+        It is far below 0 for a span that they rule out, far above for one that they give, and else 0.
+        """
         votes, ruled_out = candidates.votes, self._ruled_out(candidates.votes)
         if ruled_out is None:
             return np.zeros((candidates.size, len(votes.span_reader.kinds)))
@@ -191,7 +193,7 @@ class SpanModel(Aggregator):
         rounds = [
             {
                 "skills": {name: np.array(each).tolist() for name, each in asdict(skills).items()},
-                "mentions": [array.tolist() for array in mentions],
+                "mentions": [array.tolist() for each in mentions for array in (each.entries, each.counts)],
                 "means": means.tolist(),
                 "disagreement": noise,
             }
@@ -204,7 +206,7 @@ class SpanModel(Aggregator):
         self.rounds = [
             Round(
                 Skills(**{name: np.array(values) for name, values in saved["skills"].items()}),
-                Mentions(*map(np.array, saved["mentions"])),
+                _mentions([np.array(each) for each in saved["mentions"]]),
                 np.array(saved["means"]),
                 saved["disagreement"],
             )
@@ -213,18 +215,28 @@ class SpanModel(Aggregator):
         return self
 
 
+def _mentions(arrays: list[ndarray]) -> Mentions:
+    """Return the lexicons whose entries and counts a state lists in turn."""
+    return Mentions(*map(Lexicon, arrays[::2], arrays[1::2]))
+
+
 def _words(votes: Votes) -> Words:
+    """Return the sentences' words. Tags without a text get empty ones, which say nothing."""
     return Words(votes.tokens or [[""] * length for length in votes.lengths])
 
 
 def _bounded(evidence: ndarray) -> ndarray:
-    """Each row moved as a whole, so that its best score stays below a trusted label's."""
+    """Move each row of scores as a whole, so that its best stays well below a trusted label's."""
     peak = evidence.max(axis=1, keepdims=True)
     return np.maximum(evidence - peak, -CERTAIN / 4) + peak.clip(-CERTAIN / 4, CERTAIN / 4)
 
 
 def _examples(text: Text, clamp: ndarray, support: ndarray) -> ndarray:
-    """The candidates that trusted labels judge, and that would have been candidates without those labels."""
+    """Return the indices of the candidates that `Corrections` may learn from.
+
+    Trusted labels judge them, and they would have been candidates without those labels: another source marked
+    them, or the same phrase elsewhere.
+    """
     drawn = text.candidates.markers > 0
     phrase = text.phrase.ids
     elsewhere = (np.bincount(phrase, drawn)[phrase] > drawn) & text.can_recur

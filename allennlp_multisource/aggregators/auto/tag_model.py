@@ -1,9 +1,9 @@
-"""The consensus on plain tags, document classes and word boundaries.
+"""The consensus on plain tags and word boundaries.
 
     p(z)  ~  prod_t  p(z_t)  (p(z_t | word) p(z_t | z_(t-1)) / p(z_t)^2)^w  prod_k C_k[z_t, y_t^k]
 
 C is `log_confusions`. It is learned only where sources overlap, since a label that stands alone would merely
-confirm itself. The weight w of the text grows with how often sources disagree, and documents have none.
+confirm itself. The weight w of the text grows with how often sources disagree.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ from allennlp_multisource.aggregators.auto.constants import (
 )
 from allennlp_multisource.aggregators.auto.witness import Witness
 from allennlp_multisource.aggregators.base import shares, valid_chains
-from allennlp_multisource.aggregators.classic.lexicon import Words
+from allennlp_multisource.aggregators.classic.lexicon import Lexicon, Words
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.documents.columns import picked
@@ -40,21 +40,24 @@ class TagModel(ConfusionModel):
 
     @property
     def text_weight(self) -> float:
+        """w of the module's formula, from 0 to 1."""
         return min(1.0, float(self.disagreement) / NOISY_TAGS)
 
     def _with_words(self, votes: Votes, scores: ndarray, counted: ndarray) -> ndarray:
+        """Add what each word's other mentions say to the scores. `counted` is each position's own part."""
         if not len(self.words) or votes.tokens is None:
             return scores
-        by_word, _ = Words(votes.tokens).evidence(self.words, self.word_counts, counted)
+        by_word, _ = Words(votes.tokens).evidence(Lexicon(self.words, self.word_counts), counted)
         twice = 2 if votes.scheme is Scheme.BIES else 1  # as the labels do, which show each boundary twice
         return scores + twice * self.text_weight * np.log(by_word)
 
     def _chained(self, votes: Votes, scores: ndarray, ruled_out: Optional[ndarray]) -> ndarray:
+        """Return the chance of each tag at each position, given its scores and those of its neighbours."""
         prior = np.log(self.class_shares)
         moves = np.log(shares(self.move_counts + MOVE_PRIOR * self.class_shares)) - prior
-        scores = (
-            scores + prior if ruled_out is None else np.where(ruled_out, FORBIDDEN / 1000, scores + prior)
-        )
+        scores = scores + prior
+        if ruled_out is not None:
+            scores[ruled_out] = FORBIDDEN / 1000
         return valid_chains(votes, scores, self.text_weight * moves).forward_backward().tags
 
     def _fit(self, votes: Votes) -> None:
@@ -69,7 +72,8 @@ class TagModel(ConfusionModel):
                 counted = posteriors * (depth > 0)
                 self.move_counts = votes.count_moves(counted)
                 if votes.tokens is not None:
-                    self.words, self.word_counts = Words(votes.tokens).count(counted)
+                    lexicon = Words(votes.tokens).count(counted)
+                    self.words, self.word_counts = lexicon.entries, lexicon.counts
                 if left:
                     posteriors = self._chained(votes, self._with_words(votes, scores, counted), ruled_out)
 

@@ -60,13 +60,18 @@ class TextModel:
     def odds(self, labels: Labels) -> ndarray:
         """Return how far each text raises the log odds of each class against the rest."""
         odds = np.zeros((len(labels), self.width))
-        for first, part in labels.parts(MOST_DOCUMENTS) if self.trust else ():
+        if not self.trust:
+            return odds
+        for first, part in labels.parts(MOST_DOCUMENTS):
             own = self._apply(_terms(part)[:, self.vocabulary], part.draws % TEXT_FOLDS)
             odds[first : first + len(part), self.classes] = self.trust * own
         return odds
 
     def _apply(self, terms: sparse.csr_matrix, fold: ndarray) -> ndarray:
-        """Score each document by the counts of all folds but its own. Many terms repeat each other."""
+        """Return each document's log odds of each class, by the counts of all folds but its own.
+
+        The sum is divided by the root of the number of terms, since many of them say the same thing.
+        """
         odds = np.zeros((len(fold), len(self.classes)))
         for number in range(TEXT_FOLDS):
             is_other = (self.fold != number)[:, None]

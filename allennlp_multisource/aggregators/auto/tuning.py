@@ -78,12 +78,14 @@ class Corrections:
         return spread * minimize(loss, 0 * spread, jac=True, method="L-BFGS-B", options=OPTIMISER).x
 
     def learn(self, scores: ndarray, clamp: ndarray, fold: ndarray, widths: Mapping[float, float]) -> ndarray:
-        """Fit with the one of `widths` that best predicts each fold from the others, after its handicap.
+        """Return the parameters under the prior's width that cross-validation finds best.
 
-        A candidate without a clamp teaches nothing, which is how a fold is left out.
+        `widths` has each width to try, with the log likelihood that it must gain. `fold` has each candidate's
+        fold. A candidate without a clamp teaches nothing, which is how a fold is left out.
         """
         losses = np.array(list(widths.values()))
-        for is_tested in (fold == np.unique(fold)[:, None])[:, :, None]:
+        for tested in np.unique(fold):
+            is_tested = (fold == tested)[:, None]
             for number, width in enumerate(widths):
                 parameters = self.fit(scores, clamp * ~is_tested, width)
                 losses[number] += self.surprise(parameters, scores, clamp * is_tested)[0]

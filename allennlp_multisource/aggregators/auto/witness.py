@@ -31,26 +31,32 @@ class Witness:
     """`trust` and the regression's slopes, from the first labels that it meets: those of fitting."""
 
     def chains(self, votes: Votes) -> Chains:
+        """Return the model's distribution over the valid tag sequences of the votes' sentences."""
         emissions, transitions = self.scores(votes)
         return valid_chains(votes, emissions.astype(np.float64), transitions)
 
     def spans(self, votes: Votes) -> ndarray:
-        """The start, length and kind of each span that the model predicts, (3, spans)."""
+        """Return the start, length and kind of each span that the model predicts: (3, spans)."""
         return np.stack(votes.span_reader.read(self.chains(votes).viterbi(), votes.lengths)[1:])
 
     def on_spans(self, candidates: Candidates, chosen: ndarray) -> ndarray:
-        """What it adds to each score, given the probabilities `chosen` without it, (candidates, kinds)."""
+        """Return what the model adds to the score of each candidate as each kind.
+
+        `chosen` has their chances by the sources and the text alone.
+        """
         start, length, kind = self.spans(candidates.votes)
-        agreement = (
-            2 * chosen[candidates.index(start, length), kind].sum() / (len(start) + chosen.sum() + 1e-9)
-        )
+        right = chosen[candidates.index(start, length), kind].sum()
+        agreement = 2 * right / (len(start) + chosen.sum() + 1e-9)
         of_truth = (chosen**2).sum() / (chosen.sum() + 1e-9)
         readers = candidates.read.sum(axis=1).A.clip(1)
         votes = candidates.support(np.ones(len(candidates.votes.sources))) / readers
         return self._added_odds(self.span_odds(candidates), votes, chosen, agreement / (of_truth + 1e-9))
 
     def on_tags(self, votes: Votes, posteriors: ndarray) -> ndarray:
-        """The same for tags, (positions, tags). Agreement counts above that of chance."""
+        """Return what the model adds to the score of each tag at each position.
+
+        `posteriors` has their chances without it. Its agreement with those counts as far as it beats chance.
+        """
         own, usual = self.chains(votes).forward_backward().tags, posteriors.mean(axis=0)
         agreement = picked(posteriors, own.argmax(axis=1)).mean() - usual @ usual
         of_truth = (posteriors**2).sum() / votes.size - usual @ usual
@@ -58,7 +64,11 @@ class Witness:
         return self._added_odds(odds, shares(votes.tally()), posteriors, agreement / (of_truth + 1e-9))
 
     def _added_odds(self, odds: ndarray, votes: ndarray, believed: ndarray, quality: float) -> ndarray:
-        """The regression weighs each cell by how open it is. `votes` are the shares of the sources."""
+        """Return the module's formula for the model's `odds`.
+
+        `votes` has the shares of the sources, and `believed` the chances without the model. `quality` is the
+        model's agreement as a share of the truth's. The regression counts an entry more the less sure it is.
+        """
         said, weight = damped(odds), believed * (1 - believed) + 1e-3
         columns = [np.ones_like(said), votes, votes > 0, votes > 0.5, believed, believed > LIKELY]
         if self.learned is None:
@@ -72,7 +82,10 @@ class Witness:
         return trust * (said - min(self.crowd_factor, 1) * repeated)
 
     def span_odds(self, candidates: Candidates) -> ndarray:
-        """The model's score with one candidate as the only span, less that with none: (candidates, kinds)."""
+        """Return the model's log odds of each candidate as each kind.
+
+        That is the score of the tags with that candidate as the only span, less the score of all `O`.
+        """
         votes, length = candidates.votes, candidates.length[:, None]
         out, first, inner = votes.outside, votes.tags_with("B"), votes.tags_with("I")
         emissions, transitions = self.scores(votes)

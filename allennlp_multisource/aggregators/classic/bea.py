@@ -21,13 +21,15 @@ from allennlp_multisource.aggregators.classic.dawid_skene import DawidSkene
 from allennlp_multisource.aggregators.consensus import Consensus
 from allennlp_multisource.aggregators.tables import Observations, right_and_total
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.documents.columns import look_up, rows
+from allennlp_multisource.documents.columns import look_up, rows, take_or
 from allennlp_multisource.documents.span_sets import without_overlaps
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 
 class _Items(NamedTuple):
+    """The items of the Dawid-Skene model: spans, or for plain tags the positions."""
+
     start: ndarray  # (items,) position
     length: ndarray  # (items,)
     seen: Observations
@@ -74,6 +76,7 @@ class BayesianEntityAggregation(DawidSkene):
             self._estimate(items.seen, items.tally, items.ruled_out)
 
     def _by_recall(self, votes: Votes) -> list[str]:
+        """Return the active sources' names, those with the best estimated recall over the types first."""
         classes, kinds = len(self.class_counts), len(votes.span_reader.kinds)
         correct, total = right_and_total(self.cells, self.counts, len(votes.sources))
         recall = ((correct + self.smoothing) / (total + classes * self.smoothing))[:, :kinds].sum(axis=1)
@@ -81,6 +84,7 @@ class BayesianEntityAggregation(DawidSkene):
         return [str(name) for _, name in ranked]
 
     def _items(self, votes: Votes) -> _Items:
+        """Return the items, with the active sources' answers to them."""
         if votes.scheme is Scheme.PLAIN:
             classes, start, length = len(votes.tags), np.arange(votes.size), np.ones(votes.size, np.int64)
             item, source, answer = votes.label_position, votes.label_source, votes.labels
@@ -127,9 +131,8 @@ def _span_answers(votes: Votes, active: ndarray) -> tuple[ndarray, ...]:
     proposed = np.flatnonzero(active[votes.pair_source[table.spans.answer]] & (votes.span_meaning < kinds))
     items, _ = table.distinct(rows(marked, proposed))
     poll = table.permits(items)
-    span = look_up(
-        table.key(table.span_cells[0], marked.end - marked.start, 0), table.key(poll.cell, poll.length, 0)
-    )
-    meanings = np.append(np.where(votes.span_meaning < kinds, votes.span_meaning, -1), kinds)
-    answer = np.where(poll.saw, meanings[span], -1)
+    places = table.key(table.span_cells[0], marked.end - marked.start, 0)
+    span = look_up(places, table.key(poll.cell, poll.length, 0))  # the answer's span with those edges
+    kind = np.where(votes.span_meaning < kinds, votes.span_meaning, -1)  # a coarse label is no answer
+    answer = np.where(poll.saw, take_or(kind, span, kinds), -1)
     return *votes.spans_of(items)[:2], poll.claim, votes.pair_source[poll.answer], answer

@@ -18,9 +18,9 @@ from scipy.special import digamma
 
 from allennlp_multisource.aggregators.base import shares
 from allennlp_multisource.aggregators.classic.hidden_chain import HiddenChain
-from allennlp_multisource.aggregators.classic.lexicon import Words
+from allennlp_multisource.aggregators.classic.lexicon import Lexicon, Words
 from allennlp_multisource.aggregators.consensus import Consensus
-from allennlp_multisource.aggregators.tables import Observations, look_up
+from allennlp_multisource.aggregators.tables import Observations, log_probabilities
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.kernels.constraints import Constraints
 from allennlp_multisource.runtime.schemes import Scheme
@@ -61,14 +61,15 @@ class BayesianSequenceCombination(HiddenChain):
         if self.mention_weight and votes.tokens is not None:
             data = self._data(votes)
             posteriors, _ = self._e_step(data, *self._scores(data))
-            self.entries, self.entry_counts = Words(votes.tokens).count(posteriors)
+            lexicon = Words(votes.tokens).count(posteriors)
+            self.entries, self.entry_counts = lexicon.entries, lexicon.counts
 
     def _predict(self, votes: Votes) -> Consensus:
         data = self._data(votes)
         scores, transitions = self._scores(data)
         if len(self.entries) and votes.tokens is not None:
             posteriors, _ = self._e_step(data, scores, transitions)
-            by_word, _ = Words(votes.tokens).evidence(self.entries, self.entry_counts, posteriors)
+            by_word, _ = Words(votes.tokens).evidence(Lexicon(self.entries, self.entry_counts), posteriors)
             scores += self.mention_weight * np.log(by_word)
         return self._consensus(data, scores, transitions)
 
@@ -76,6 +77,10 @@ class BayesianSequenceCombination(HiddenChain):
         return shares(votes.tally(), self._ruled_out(votes))
 
     def _observe(self, votes: Votes) -> Observations:
+        """Return each label with its source and that source's previous label.
+
+        At a sentence's start or after an unknown label, the previous one is `O`, or else a label of its own.
+        """
         size = len(votes.tags)
         previous = np.roll(votes.labels, 1)
         previous[votes.table.first_cell[votes.pair_lengths > 0]] = -1
@@ -88,4 +93,5 @@ class BayesianSequenceCombination(HiddenChain):
         scale = min(1.0, 9 / len(self.tags)) * min(1.0, np.sqrt(self.counts.sum() / 100_000))
         smoothing = self.smoothing or 3.0 * scale
         prior = smoothing + self.agreement_prior * np.eye(len(self.tags))  # (labels, tags)
-        return look_up(asked, self.cells, self.counts, np.where(allowed[:, :, None], prior, 1e-6), digamma)
+        prior = np.where(allowed[:, :, None], prior, 1e-6)
+        return log_probabilities(asked, self.cells, self.counts, prior, digamma)

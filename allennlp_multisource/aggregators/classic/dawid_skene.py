@@ -15,7 +15,7 @@ from numpy import ndarray
 
 from allennlp_multisource.aggregators.base import Aggregator, shares
 from allennlp_multisource.aggregators.consensus import Consensus
-from allennlp_multisource.aggregators.tables import Observations, look_up
+from allennlp_multisource.aggregators.tables import Observations, log_probabilities
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.kernels.rows import normalise
 
@@ -57,6 +57,7 @@ class DawidSkene(Aggregator):
         self._estimate(Observations.of_labels(votes), votes.tally(), self._ruled_out(votes))
 
     def _estimate(self, seen: Observations, tally: ndarray, ruled_out: Optional[ndarray]) -> None:
+        """Run EM from the shares of the votes in `tally`, which is (items, classes) as `ruled_out` is."""
         posteriors = shares(tally, ruled_out)  # (items, classes)
         answered = (tally.sum(axis=1) > 0).astype(np.float64)  # (items,)
         self._m_step(seen, posteriors, answered)
@@ -68,13 +69,15 @@ class DawidSkene(Aggregator):
                 break
 
     def _m_step(self, seen: Observations, posteriors: ndarray, answered: ndarray) -> None:
+        """Count the classes of the items that were `answered`, and each source's labels for each class."""
         self.class_counts = answered @ posteriors  # (classes,)
         self.cells, self.counts = seen.cells, seen.count(posteriors)  # (cells,) and (cells, classes)
 
     def _e_step(self, seen: Observations, ruled_out: Optional[ndarray]) -> ndarray:
+        """Return the chance of each class for each item, under the present counts."""
         classes = len(self.class_counts)
         prior = self.smoothing * min(1.0, 20 / classes) + self.agreement_prior * np.eye(classes)[None]
-        scores = seen.evidence(look_up(seen.cells, self.cells, self.counts, prior, self._log))
+        scores = seen.evidence(log_probabilities(seen.cells, self.cells, self.counts, prior, self._log))
         if ruled_out is not None:
             scores[ruled_out] = -np.inf
         normalise(scores, self._log(self.smoothing + self.class_counts))

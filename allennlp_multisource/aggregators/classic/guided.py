@@ -32,6 +32,7 @@ class GuidedSequenceCombination(BayesianSequenceCombination):
         self.model_scores, self.crowd_weight = model_scores, crowd_weight
 
     def _tagger(self, votes: Votes) -> tuple[ndarray, ndarray]:
+        """Return the tagger's emission and transition scores, with the best transition at 0."""
         emissions, transitions = (each.astype(np.float64) for each in self.model_scores(votes))
         return emissions, transitions - transitions.max()
 

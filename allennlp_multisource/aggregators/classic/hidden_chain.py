@@ -17,7 +17,7 @@ from scipy.special import digamma
 
 from allennlp_multisource.aggregators.base import Aggregator, with_edges
 from allennlp_multisource.aggregators.consensus import Consensus
-from allennlp_multisource.aggregators.tables import Observations, look_up
+from allennlp_multisource.aggregators.tables import Observations, log_probabilities
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.kernels.chains import Chains
@@ -25,6 +25,8 @@ from allennlp_multisource.kernels.constraints import Constraints
 
 
 class _Data(NamedTuple):
+    """Some votes in the form that every step of EM needs, so that it is worked out once."""
+
     votes: Votes
     labels: Observations
     words: Optional[Observations]
@@ -50,15 +52,15 @@ class HiddenChain(Aggregator):
 
     @abstractmethod
     def _first_posteriors(self, votes: Votes) -> ndarray:
-        """Where EM starts: (positions, tags)."""
+        """Return the chance of each tag from which EM starts: (positions, tags)."""
 
     @abstractmethod
     def _observe(self, votes: Votes) -> Observations:
-        """The cell of the annotator model that each known label falls in."""
+        """Return the cell of the annotator model that each known label falls in."""
 
     @abstractmethod
     def _annotator_scores(self, asked: ndarray, rules: Constraints) -> ndarray:
-        """log C of the asked cells, from `cells` and `counts`: (asked, tags)."""
+        """Return log C of the asked cells under each true tag, from `cells` and `counts`: (asked, tags)."""
 
     def _data(self, votes: Votes) -> _Data:
         words = None
@@ -79,7 +81,10 @@ class HiddenChain(Aggregator):
             self._m_step(data, *self._e_step(data, *self._scores(data)))
 
     def _m_step(self, data: _Data, posteriors: ndarray, moves: ndarray) -> None:
-        """Count the moves (tags + 1, tags), whose last row has the first tags, the cells and the words."""
+        """Store the expected counts of the transitions, the annotators' cells and the words.
+
+        `move_counts` is (tags + 1, tags), and its last row counts the tags that begin a sentence.
+        """
         self.move_counts = np.vstack([moves, posteriors[data.votes.starts].sum(axis=0)])
         self.cells, self.counts = data.labels.cells, data.labels.count(posteriors)
         if data.words is not None:
@@ -99,7 +104,8 @@ class HiddenChain(Aggregator):
         if data.words is not None:
             prior = np.broadcast_to(self.word_prior, (1, *self.word_counts.shape))
             known = np.arange(len(self.vocabulary))
-            scores += data.words.evidence(look_up(data.words.cells, known, self.word_counts, prior, digamma))
+            by_word = log_probabilities(data.words.cells, known, self.word_counts, prior, digamma)
+            scores += data.words.evidence(by_word)
         return with_edges(data.votes, scores, moves[-1], data.rules.end), moves[:-1]
 
     def _e_step(self, data: _Data, scores: ndarray, transitions: ndarray) -> tuple[ndarray, ndarray]:
@@ -114,5 +120,6 @@ class HiddenChain(Aggregator):
         return self._consensus(data, *self._scores(data))
 
     def _consensus(self, data: _Data, scores: ndarray, transitions: ndarray) -> Consensus:
+        """Return the best valid sequences under these scores, with each tag's marginal probability."""
         posteriors, _ = self._e_step(data, scores, transitions)
         return Consensus(data.votes, self._decode(data.votes, scores, transitions), posteriors)

@@ -54,8 +54,6 @@ class HmmCrowd(HiddenChain):
         correct, total = right_and_total(self.cells, self.counts, len(self.sources))
         group = np.arange(size) if self.per_tag else np.array(self.tags) == OUTSIDE  # (tags,)
         pooled = (group[:, None] == group).astype(np.float64)  # (tags, tags)
-        accuracy = (correct @ pooled + self.smoothing) / (
-            total @ pooled + 2 * self.smoothing
-        )  # (sources, tags)
+        accuracy = (correct @ pooled + self.smoothing) / (total @ pooled + 2 * self.smoothing)
         source, label = np.divmod(asked, size)
         return np.log(np.where(label[:, None] == np.arange(size), accuracy[source], 1.0 - accuracy[source]))

@@ -9,6 +9,7 @@ confirming whatever it was labelled.
 """
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -29,35 +30,47 @@ class Strings(NamedTuple):
 
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Strings":
+        """Number some strings in the order in which each first comes."""
         index: dict[str, int] = {}
         ids = np.array([index.setdefault(string, len(index)) for string in strings], np.int64)
         return cls(list(index), ids)
 
     def renamed(self, names: Iterable[str]) -> "Strings":
-        """With a new name for each of `names`. Those that get the same one become one."""
+        """Return these places with a new string for each of `names`. Those that get the same are merged."""
         merged = Strings.of(names)
         return Strings(merged.names, merged.ids[self.ids])
 
     def used(self) -> "Strings":
-        """Without the names that no place has."""
+        """Return these places without the names that none of them has."""
         used, ids = np.unique(self.ids, return_inverse=True)
         return Strings([self.names[index] for index in used.tolist()], ids)
 
     def sums(self, values: ndarray) -> ndarray:
-        """From (places, truths) to (names, truths)."""
+        """Sum a row for each place by its string: from (places, truths) to (names, truths)."""
         return np.stack([np.bincount(self.ids, column, len(self.names)) for column in values.T], axis=1)
 
-    def rows(self, entries: ndarray, counts: ndarray) -> ndarray:
-        """Each place's row of `counts`, or zeros if its name is not among the `entries`."""
-        index = {name: number for number, name in enumerate(entries.tolist())}
-        found = np.array([index.get(name, -1) for name in self.names], np.int64)
-        return np.vstack([counts, np.zeros(counts.shape[1])])[found][self.ids]
 
+@dataclass
+class Lexicon:
+    """How often each truth, such as a tag or a type, is expected with each of some strings."""
 
-def count_by_name(*parts: tuple[Strings, ndarray]) -> tuple[ndarray, ndarray]:
-    """Return the names of all parts, and the sums of the values under each name: (names, truths)."""
-    entries = np.array([name for strings, _ in parts for name in strings.names], object)
-    return entries, np.vstack([strings.sums(values) for strings, values in parts])
+    entries: ndarray
+    counts: ndarray  # (entries, truths)
+
+    @classmethod
+    def of(cls, *parts: tuple[Strings, ndarray]) -> "Lexicon":
+        """Count some parts. Each has strings at some places, and the chance of each truth at those."""
+        entries = np.array([name for strings, _ in parts for name in strings.names], object)
+        return cls(entries, np.vstack([strings.sums(values) for strings, values in parts]))
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.entries.tolist())}
+
+    def at(self, strings: Strings) -> ndarray:
+        """Return the counts of the string at each place, or zeros if it has none: (places, truths)."""
+        found = np.array([self._index.get(name, -1) for name in strings.names], np.int64)
+        return np.vstack([self.counts, np.zeros(self.counts.shape[1])])[found][strings.ids]
 
 
 class Words:
@@ -71,21 +84,30 @@ class Words:
 
     @cached_property
     def lower(self) -> Strings:
+        """Each token in lower case, behind a prefix that keeps it apart from the shapes in a `Lexicon`."""
         return self.forms.renamed(f"word {form.lower()}" for form in self.forms.names)
 
     @cached_property
     def shapes(self) -> Strings:
-        """A sentence's first word has shapes of its own, since its capital says less."""
+        """Each token's pattern of capitals and digits.
+
+        A sentence's first word has shapes of its own, since its capital says less.
+        """
         names, ids = self.forms.renamed(word_shape(form, ".")[:4] for form in self.forms.names)
         both = [f"{place} {shape}" for shape in names for place in ("inner", "first")]
         return Strings(both, 2 * ids + self.opens[:-1])
 
-    def count(self, posteriors: ndarray) -> tuple[ndarray, ndarray]:
-        return count_by_name((self.lower, posteriors), (self.shapes, posteriors))
+    def count(self, posteriors: ndarray) -> Lexicon:
+        """Sum the chance of each truth at each position by word, and by shape."""
+        return Lexicon.of((self.lower, posteriors), (self.shapes, posteriors))
 
-    def evidence(self, entries: ndarray, counts: ndarray, posteriors: ndarray) -> tuple[ndarray, ndarray]:
-        """p(j | word) / p(j) and p(j | shape) / p(j), each (positions, truths)."""
+    def evidence(self, lexicon: Lexicon, posteriors: ndarray) -> tuple[ndarray, ndarray]:
+        """Return p(j | word) / p(j) and p(j | shape) / p(j), each (positions, truths).
+
+        `posteriors` is what each position itself added to the lexicon's counts.
+        """
+        counts = lexicon.counts
         prior = (counts.sum(axis=0) + 1) / (counts.sum() + counts.shape[1])  # (truths,)
-        by_shape = shares(self.shapes.rows(entries, counts) + prior)
-        by_word = shares(np.maximum(self.lower.rows(entries, counts) - posteriors, 0.0) + by_shape)
+        by_shape = shares(lexicon.at(self.shapes) + prior)
+        by_word = shares(np.maximum(lexicon.at(self.lower) - posteriors, 0.0) + by_shape)
         return by_word / prior, by_shape / prior

@@ -19,7 +19,10 @@ from allennlp_multisource.runtime.schemes import Scheme
 def compare_methods(
     corpus: Corpus, gold: Sequence[Optional[Record]], methods: Sequence[str], trusted: Sequence[str] = ()
 ) -> list[str]:
-    """Return a table with the best method first, and a line on which of the others may be as good."""
+    """Run each of `methods` on a corpus, and score its consensus against `gold`, which has an entry a record.
+
+    Returns the lines of a table with the best method first, and a line on which of the others may be as good.
+    """
     labels, f1, cells = corpus.labels, {}, {}
     truth = as_reference(labels, gold)
     for name, method in {name: make_method(name, labels, {}) for name in methods}.items():
