@@ -57,7 +57,7 @@ class Known:
         return float(np.mean(self.classes == label))
 
     def accuracy(self, labels: Any) -> float:
-        scores = score(labels, self.truth)[0]
+        scores = score(labels, self.truth)
         return scores.overall.f1 if scores else 0.0
 
 

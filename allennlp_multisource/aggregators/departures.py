@@ -62,7 +62,7 @@ def _find_departures(poll: Poll, is_kept: ndarray, first_record: int) -> Iterato
     outvoted = is_kept & is_open & (2 * poll.count(is_silent) > voters)
 
     def span(claim: int) -> TokenSpan:
-        return TokenSpan(start.item(claim), end.item(claim), poll.labels.types[label[claim]])
+        return TokenSpan(start.item(claim), end.item(claim), poll.labels.types[label.item(claim)])
 
     # Pair each dropped span with the kept ones of its record, and see which of those took its place.
     lost, kept = np.flatnonzero(dropped & poll.is_exclusive), np.flatnonzero(is_kept)
@@ -74,12 +74,12 @@ def _find_departures(poll: Poll, is_kept: ndarray, first_record: int) -> Iterato
         instead[claim].append(span(other))
     outvoted[new[overlaps]] = False
 
+    in_favour, silent = poll.names(poll.yes), poll.names(is_silent)
     for claim in np.flatnonzero(dropped | outvoted | (is_kept & (yes == 0))).tolist():
         number, count = record.item(claim) + first_record, voters.item(claim)
         if dropped[claim]:
-            taken = tuple(instead[claim])
-            yield Departure(number, "overruled", taken, span(claim), poll.names(claim, poll.yes), count)
+            yield Departure(number, "overruled", tuple(instead[claim]), span(claim), in_favour(claim), count)
         elif yes[claim]:
-            yield Departure(number, "overruled", (span(claim),), None, poll.names(claim, is_silent), count)
+            yield Departure(number, "overruled", (span(claim),), None, silent(claim), count)
         else:
             yield Departure(number, "added", (span(claim),), None, (), count)

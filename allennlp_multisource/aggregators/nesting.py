@@ -77,7 +77,8 @@ def _drop_rivals(verdicts: Verdicts, labels: Labels, is_outer: ndarray) -> None:
     poll = labels.permits(rows(verdicts.claims, contested))
     record, start, end, label = poll.claims
     is_inner = poll.count(take_or(labels.is_inner, poll.span, False)) > 0
-    givers = [set(poll.names(claim, poll.gave)) for claim in range(len(contested))]
+    names = poll.names(poll.gave)
+    givers = [set(names(claim)) for claim in range(len(contested))]
 
     def can_both_stand(one: int, other: int) -> bool:
         if end[one] <= start[other] or end[other] <= start[one] or givers[one] & givers[other]:

@@ -107,13 +107,13 @@ def with_relations(agreed: Labels, given: Labels, method: Aggregator) -> Labels:
         method = copy(method)
         verdicts = decide(method, questions.labels, only_given=True).kept
         poll = questions.labels.permits(verdicts.claims)
+        givers = poll.names(poll.gave)
         for claim, pair in enumerate(verdicts.record):
             head, tail = map(kept.get, questions.pairs[pair])
             if head and tail:
                 label = questions.labels.types[verdicts.label[claim]]
                 confidence = verdicts.chance.item(claim) if method.is_calibrated else None
-                sources = sorted(poll.names(claim, poll.gave))
-                head.relations.append(Relation(label, tail, confidence, sources))
+                head.relations.append(Relation(label, tail, confidence, sorted(givers(claim))))
 
     by_record: dict[int, dict[Any, Details]] = defaultdict(dict)
     for key, record, start, end, label in zip(given.key_of(claims), *claims, strict=True):

@@ -4,6 +4,7 @@ This is where a source's silence gets its meaning. The votes, the departures fro
 score of a source are counted from a `Poll`, so they cannot disagree about who had a say.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Optional
 
@@ -146,7 +147,8 @@ class Poll:
         is_given, is_denied = (self.count(is_trusted & said) > 0 for said in (self.gave, self.no))
         return np.where(is_given == is_denied, np.nan, is_given)
 
-    def names(self, claim: int, votes: ndarray) -> tuple[str, ...]:
-        """Return the sources of one claim's votes that are in a mask."""
-        own = slice(*self.first_vote[claim : claim + 2])
-        return tuple(self.labels.sources[source] for source in self.source[own][votes[own]].tolist())
+    def names(self, votes: ndarray) -> Callable[[int], tuple[str, ...]]:
+        """Return a function from a claim's index to the sources of those of its votes that are in a mask."""
+        names = tuple(np.array(self.labels.sources, object)[self.source[votes]])
+        first = np.append(0, np.cumsum(votes))[self.first_vote].tolist()
+        return lambda claim: names[first[claim] : first[claim + 1]]

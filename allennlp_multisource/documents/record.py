@@ -97,7 +97,7 @@ class Record:
 
     @property
     def answers(self) -> dict[Optional[str], Any]:
-        """Each source's labels by its name, as tags or a `SpanSet`. The record's own come first, as `None`."""
+        """Each source's tags or `SpanSet`, by name. The record's own labels come first, as `None`."""
         answers: dict[Any, Any] = {None: self.spans or self.tags} if self.has_own_labels else {}
         return answers | self.annotations | self.span_annotations
 

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
-from scipy.special import stdtrit
 
 Z = 1.96
 """Standard deviations that hold 95% of a normal distribution."""
@@ -62,6 +61,8 @@ class Ratio(NamedTuple):
 
     def estimate(self) -> Estimate:
         """Return the score with its interval. With one trial an item and no weights, that is Wilson's."""
+        from scipy.special import stdtrit  # slow to import, and most commands give no interval
+
         value, shares = self.value, self.weight * self.trials / self.total
         items = 1 / (shares @ shares or 1)  # so many of equal size and weight would be worth as much
         one_trial = shares @ self.weight / self.total or 1

@@ -52,10 +52,11 @@ def _batch_size(corpus: Corpus, largest: int, least: int = 2) -> int:
 def within_budget(size: "Size", lengths: list[int], batch_size: int) -> tuple[int, int]:
     """Return how many top layers to train, and for how many epochs, on texts of these lengths in words.
 
-    Given time, all layers take 500 steps or so. With more text, epochs are cut down to two, then
-    the lower half of the layers is frozen, and then the second epoch goes.
+    Given time, all layers take about 500 steps, in 3 to 20 epochs: in 200 steps a tagger may learn nothing.
+    With more text, epochs are cut down to two, then the lower half of the layers is frozen, and then the
+    second epoch goes.
     """
-    wanted = min(max(math.ceil(500 * batch_size / len(lengths)), 3), 8)
+    wanted = min(max(math.ceil(480 * batch_size / len(lengths)), 3), 20)
     half = max(size.depth // 2, 1)
     plans = [(size.depth, epochs) for epochs in range(wanted, 1, -1)]
     plans += [(layers, 2) for layers in range(size.depth - 1, half - 1, -1)]

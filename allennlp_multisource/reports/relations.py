@@ -76,7 +76,7 @@ def measure_relations(labels: Labels) -> Optional[RelationAgreement]:
         records, starts, stops, _ = rows(labels.as_claims(), np.array(ends))
         head, tail = map(partial(words_at, labels), records, starts, stops)
         document, label = labels.documents[records[0]], names[poll.claims.label[claim]]
-        sides = poll.names(claim, poll.yes), poll.names(claim, poll.no)
+        sides = poll.names(poll.yes)(claim), poll.names(poll.no)(claim)
         return DisputedRelation(document.id or document.origin, head, label, tail, *sides)
 
     most_split = np.argsort(-yes * no, kind="stable")[:_EXAMPLES]

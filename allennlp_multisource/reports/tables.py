@@ -63,7 +63,7 @@ def dispute_rows(report: Report) -> list[Row]:
 
 
 def spelled(card: RecordCard, spans: Iterable[TokenSpan]) -> str:
-    """Return some labels of a record in words, as `Ada Quill [PER]; Norburg [LOC]`, or a document's classes."""
+    """Return some labels of a record in words, as `Ada Quill [PER]; Norburg [LOC]`, or its classes."""
     return "; ".join(
         f"{card.text[card.offsets[start][0] : card.offsets[end - 1][1]]} [{label}]".removesuffix(" []")
         if card.offsets

@@ -110,7 +110,7 @@ def test_a_large_corpus_is_fitted_on_a_sample_and_predicted_in_parts(method, mon
     labels = columns(6_000)[0]
     whole = aggregate(labels, method)
     monkeypatch.setattr("allennlp_multisource.aggregators.base._MOST_POSITIONS", 3_000)
-    monkeypatch.setattr("allennlp_multisource.aggregators.running.POSITIONS_AT_ONCE", 1_000)
+    monkeypatch.setattr("allennlp_multisource.aggregators.departures.POSITIONS_AT_ONCE", 1_000)
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     parts = aggregate(replace(labels), method)
     assert (parts.agreed.spans.label == whole.agreed.spans.label).mean() > 0.98

@@ -121,7 +121,7 @@ def test_the_estimate_counts_six_operations_for_each_trained_weight_and_piece():
 
 def test_more_text_gets_fewer_epochs_and_then_fewer_layers():
     plans = [within_budget(tuning_cost.Size(6), [20] * count, 16) for count in (100, 2000, 5000, 50_000)]
-    assert plans == [(6, 8), (6, 4), (5, 2), (3, 1)]
+    assert plans == [(6, 20), (6, 4), (5, 2), (3, 1)]
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])

@@ -11,7 +11,7 @@ def test_a_consensus_is_scored_exactly_by_token_and_by_overlap():
     corpus = sentences({"a": given, TUNING_GOLD: given})
     result = aggregate(corpus.labels, "mvt")
     gold = as_reference(corpus.labels, [Record(tags=["B-X", "I-X", "I-X", "O", "B-Y"])])
-    lines = describe_consensus(result, "mvt", *score(result.agreed, gold))
+    lines = describe_consensus(result, "mvt", score(result.agreed, gold))
     assert lines[0] == "Input:       1 sentence, 1 annotation by 1 annotator"
     assert lines[-2:] == [
         "Gold:        precision 50.00, recall 50.00, F1 50.00 on 1 sentence",

@@ -10,7 +10,6 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy import ndarray
-from scipy.special import logsumexp
 
 from allennlp_multisource.aggregators.auto.candidates import Candidates
 from allennlp_multisource.aggregators.auto.constants import (
@@ -74,7 +73,7 @@ def gather(
         noise: What `disagreement` gave.
     """
     evidence, support = skills.evidence(candidates, voting), candidates.support(1.0 * voting)
-    entity = logsumexp(evidence, axis=1, keepdims=True)
+    entity = np.logaddexp.reduce(evidence, axis=1, keepdims=True)
     kind = np.maximum(evidence - entity, -MOST_TYPE_ODDS)
     entity = entity.clip(-MOST_ENTITY_ODDS, MOST_ENTITY_ODDS)
     overlong = np.maximum(np.log(candidates.length / OVERLONG)[:, None] - skills.log_length, 0)

@@ -8,10 +8,11 @@ The counts n sum the posteriors r. Taking out the token's own r_t keeps a word t
 confirming whatever it was labelled.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,8 @@ class Strings(NamedTuple):
     @classmethod
     def of(cls, strings: Iterable[str]) -> "Strings":
         """Number some strings in the order in which each first comes."""
-        index: dict[str, int] = {}
-        ids = np.array([index.setdefault(string, len(index)) for string in strings], np.int64)
+        index: dict[str, int] = defaultdict(count().__next__)
+        ids = np.fromiter(map(index.__getitem__, strings), np.int64)
         return cls(list(index), ids)
 
     def renamed(self, names: Iterable[str]) -> "Strings":
@@ -69,8 +70,10 @@ class Lexicon:
 
     def at(self, strings: Strings) -> ndarray:
         """Return the counts of the string at each place, or zeros if it has none: (places, truths)."""
-        found = np.array([self._index.get(name, -1) for name in strings.names], np.int64)
-        return np.vstack([self.counts, np.zeros(self.counts.shape[1])])[found][strings.ids]
+        found = np.fromiter(map(self._index.get, strings.names, repeat(-1)), np.int64)
+        counts = np.zeros((len(found), self.counts.shape[1]))
+        counts[found >= 0] = self.counts[found[found >= 0]]
+        return counts.take(strings.ids, axis=0)
 
 
 class Words:
