@@ -10,6 +10,7 @@ cells (context, outcome) that occur are stored, so a table is never larger than 
 """
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 from numpy import ndarray
@@ -48,6 +49,17 @@ class Observations:
     def evidence(self, log_probabilities: ndarray) -> ndarray:
         """Sum the rows of the cells that were seen at each item: from (cells, truths) to (items, truths)."""
         return self.matrix @ log_probabilities
+
+
+def normalise(scores: ndarray, prior: ndarray) -> None:
+    """Set each row of `scores`, (items, truths), to softmax(row + prior).
+
+    NumPy reduces short rows slowly, so the maximum is taken column by column and the sum as a product.
+    """
+    scores += prior
+    scores -= reduce(np.maximum, scores.T)[:, None]
+    np.exp(scores, out=scores)
+    scores /= (scores @ np.ones(len(prior)))[:, None]
 
 
 def right_and_total(cells: ndarray, counts: ndarray, sources: int) -> tuple[ndarray, ndarray]:

@@ -13,6 +13,8 @@ def guarded(cell: str) -> str:
     >>> guarded("=1+1"), guarded("'-"), guarded("'s"), guarded("-1"), guarded("-1+A1")
     ("'=1+1", "''-", "'s", '-1', "'-1+A1")
     """
+    if cell[:1].isalnum():  # nearly every cell, and far quicker to test
+        return cell
     return f"'{cell}" if _NEEDS_GUARD.match(cell) else cell
 
 

@@ -1,20 +1,45 @@
-"""Numba compilation with a cache that is never the reason for a failure."""
+"""Numba compilation that waits for a kernel's first use, with a cache that is never the reason for a failure.
+
+Importing Numba and setting it up takes most of a second, which a command that calls no kernel is spared.
+"""
 
 from collections.abc import Callable
-from typing import TypeVar
-
-import numba
-
-from allennlp_multisource.compat.numba_internals import UNCOUNTED, cached_where_possible
+from functools import cached_property, update_wrapper
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 
-def compiled(function: Callable[..., Result], counting: bool = True) -> Callable[..., Result]:
+class _Kernel:
+    """Stands for a function that `numba.njit` has wrapped, to Python and to the kernels that call it."""
+
+    def __init__(self, function: Callable[..., Any], counting: bool) -> None:
+        update_wrapper(self, function)
+        self._function, self._counting = function, counting
+
+    @cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+
+        from allennlp_multisource.compat.numba_internals import UNCOUNTED, cached_where_possible
+
+        # Reordering sums lets the loops over tags vectorise. Infinities and NaN keep their meaning.
+        options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+        return cached_where_possible(
+            numba.njit(**options, **{} if self._counting else UNCOUNTED)(self._function)
+        )
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._dispatcher(*arguments)
+
+    def __getattr__(self, name: str) -> Any:
+        """Pass on the dispatcher's attributes, by one of which Numba tells the type of a global."""
+        return getattr(self._dispatcher, name)
+
+
+def compiled(function: Callable[..., Result]) -> Callable[..., Result]:
     """`numba.njit`, cached on disk wherever there is a folder to write to."""
-    # Reordering sums lets the loops over tags vectorise. Infinities and NaN keep their meaning.
-    options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-    return cached_where_possible(numba.njit(**options, **{} if counting else UNCOUNTED)(function))
+    return _Kernel(function, counting=True)
 
 
 def in_place(function: Callable[..., Result]) -> Callable[..., Result]:
@@ -22,4 +47,4 @@ def in_place(function: Callable[..., Result]) -> Callable[..., Result]:
 
     It counts no references to arrays and their slices, which can take half of a short loop's time.
     """
-    return compiled(function, counting=False)
+    return _Kernel(function, counting=False)

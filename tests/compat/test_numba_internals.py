@@ -1,4 +1,5 @@
 import importlib.util
+import subprocess
 import sys
 
 import numba
@@ -9,8 +10,12 @@ SOURCE = """
 from allennlp_multisource.kernels.compiled import compiled
 
 @compiled
+def add(first, second):
+    return first + second
+
+@compiled
 def double(number):
-    return 2 * number
+    return add(number, number)
 """
 
 
@@ -37,7 +42,7 @@ def test_the_compile_is_cached(load):
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 def test_a_damaged_cache_is_rebuilt(load, tmp_path, suffix):
     load()
-    (file,) = tmp_path.rglob(f"*.{suffix}")
+    (file,) = tmp_path.rglob(f"*double*.{suffix}")
     file.write_bytes(file.read_bytes()[:60])
     assert [load(), load()] == [0, 1]
 
@@ -48,3 +53,12 @@ def test_nothing_needs_to_be_writable(load, monkeypatch):
 
     monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
     assert [load(), load()] == [0, 0]
+
+
+def test_numba_is_not_imported_until_a_kernel_runs():
+    script = """
+import sys
+from allennlp_multisource import api
+api.aggregate([{"text": "Fine", "annotations": {"kim": "good", "lee": "bad"}}], "dawid_skene")
+assert "numba" not in sys.modules"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -20,10 +20,9 @@ from allennlp_multisource.aggregators.auto.constants import (
     ROW_PRIOR,
 )
 from allennlp_multisource.aggregators.base import Aggregator
-from allennlp_multisource.aggregators.tables import Observations
+from allennlp_multisource.aggregators.tables import Observations, normalise
 from allennlp_multisource.aggregators.votes import Votes
 from allennlp_multisource.documents.columns import picked, rows_under
-from allennlp_multisource.kernels.rows import normalise
 
 
 def log_confusions(

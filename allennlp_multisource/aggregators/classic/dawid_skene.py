@@ -15,9 +15,8 @@ from numpy import ndarray
 
 from allennlp_multisource.aggregators.base import Aggregator, shares
 from allennlp_multisource.aggregators.consensus import Consensus
-from allennlp_multisource.aggregators.tables import Observations, log_probabilities
+from allennlp_multisource.aggregators.tables import Observations, log_probabilities, normalise
 from allennlp_multisource.aggregators.votes import Votes
-from allennlp_multisource.kernels.rows import normalise
 
 
 @dataclass(eq=False)
