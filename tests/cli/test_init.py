@@ -229,3 +229,15 @@ def test_not_even_force_writes_over_or_into_an_input(tmp_path, capsys):
     assert "would destroy" in capsys.readouterr().err
     assert data.read_bytes() == (SAMPLES / "btc/a.conll").read_bytes()
     assert main(["init", str(tmp_path / "btc"), "-o", str(tmp_path / "beside")]) == 0
+
+
+@pytest.mark.parametrize(
+    ("inner", "count", "model"), [("LOC", 20, "headed"), ("LOC", 2, "connet"), ("ORG", 20, "connet")]
+)
+def test_rare_nesting_gets_the_span_head_if_a_type_would_be_lost(init, tmp_path, inner, count, model):
+    firms = [[start, start + 9, "ORG"] for start in range(0, 100, 10)]
+    rows = [{"text": "Holm Bank " * 10 + str(number), "spans": [*firms]} for number in range(220)]
+    for row in rows[:count]:
+        row["spans"].append([0, 4, inner])
+    (tmp_path / "in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert init(f"{tmp_path}/in.jsonl --fast")["model"]["type"] == model
