@@ -30,6 +30,15 @@ class Problem:
     def __str__(self) -> str:
         return f"{self.where}: {self.message}"
 
+    def advice(self, command: Optional[str]) -> list[str]:
+        """Return the lines that follow the message: the table's columns, and any `command` that works."""
+        lines = []
+        if self.columns:
+            lines += ["", "Its columns, with a value each:", *(f"  {line}" for line in self.columns)]
+        if command:
+            lines += ["", "This reads it in the likeliest way:", command]
+        return lines
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message gives the place, the cause and a remedy."""

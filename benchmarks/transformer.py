@@ -44,7 +44,7 @@ def _f1(predicted: list[list[str]], gold: list[Record]) -> float:
 def _default_config(records: list[Record], folder: Path) -> dict[str, Any]:
     """What `init` writes, with the peer's number of epochs and, as it has, no dev set."""
     api.write(api.Corpus(records, Scheme.BIO), path := folder / "tuning.jsonl")
-    write_project(folder / "project", config_for(api.read(path), Choices(path, api.ReadOptions())))
+    write_project(folder / "project", config_for(api.read(path), Choices([path], api.ReadOptions())))
     config = evaluate_jsonnet(folder / "project" / "config.jsonnet")
     phase = config["trainer"]["phases"][0] | {"num_epochs": EPOCHS}
     trainer = {"type": "phased", "phases": [phase], "validation_fraction": 0, "cuda_device": -1}

@@ -175,12 +175,12 @@ def _options(command: str) -> Iterator[tuple[str, str]]:
             value = action.metavar or ", ".join(action.choices or [action.dest.upper()])
             value = "" if action.nargs == 0 else f"{value}..." if action.nargs in ("+", "*") else value
             name = " ".join(filter(None, [", ".join(action.option_strings), value]))
-            meaning = html.escape((action.help or "") % vars(action), quote=False)
+            meaning = html.escape((action.help or "") % vars(action), quote=False).replace("|", "&#124;")
             yield group.title or "", f"| `{name}` | {meaning} |"
 
 
 def commands() -> str:
-    parts, shared = [COMMANDS_INTRODUCTION], {}
+    parts, shared = [COMMANDS_INTRODUCTION], []
     for command, summary in COMMANDS.items():
         parts.append(f"## {command}\n\n{summary[0].upper()}{summary[1:]}.\n")
         if command in ALLENNLP_COMMANDS:
@@ -190,8 +190,9 @@ def commands() -> str:
         rows = list(_options(command))
         parts.append(TABLE + "".join(f"{row}\n" for group, row in rows if group != READING))
         if reading := [row for group, row in rows if group == READING]:
+            shared = shared or reading  # the first command has the usual defaults
+            parts[-1] += "".join(f"{row}\n" for row in reading if row not in shared)
             parts.append("It also takes the [reading options](#reading-options).\n")
-            shared |= dict.fromkeys(reading)
     return "\n".join([*parts, "## Reading options\n", TABLE + "".join(f"{row}\n" for row in shared)])
 
 

@@ -14,14 +14,13 @@ from pathlib import Path
 import pytest
 
 from allennlp_multisource import api
-from allennlp_multisource.cli.download import ALIASES
 from allennlp_multisource.cli.main import main
 from allennlp_multisource.datasets import tutorial
-from allennlp_multisource.datasets.download import TERMS
+from allennlp_multisource.datasets.download import BUNDLES, TERMS
 from allennlp_multisource.datasets.locate import SAMPLES
 
 ROOT = Path(__file__).parent.parent
-DOWNLOADS = [*TERMS, *ALIASES, "glove"]
+DOWNLOADS = [*TERMS, *BUNDLES]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 

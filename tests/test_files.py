@@ -201,7 +201,7 @@ def test_commands_leave_their_input_alone(command, capsys):
 def test_a_replaced_file_keeps_its_mode():
     Path("c.conll").chmod(0o600)
     with atomic_write("c.conll") as stream:
-        stream.write("é\n")
+        stream.write("é\n".encode())
     assert (Path("c.conll").read_bytes(), Path("c.conll").stat().st_mode & 0o777) == ("é\n".encode(), 0o600)
 
 
@@ -210,14 +210,14 @@ def test_a_log_that_the_shell_opened_is_added_to(name):
     Path("log").write_text("before\n")
     with Path("log").open("a") as log:
         python(
-            f"with atomic_write({name!r}) as out: out.write('new\\n')\nprint('end')", stdout=log, stderr=log
+            f"with atomic_write({name!r}) as out: out.write(b'new\\n')\nprint('end')", stdout=log, stderr=log
         )
     assert Path("log").read_text() == "before\nnew\nend\n"
     assert not Path("-").exists()
 
 
 def test_a_stopped_command_leaves_the_old_file_and_no_other():
-    program = "with atomic_write('c.conll') as out:\n out.write('half')\n os.kill(os.getpid(), 15)"
+    program = "with atomic_write('c.conll') as out:\n out.write(b'half')\n os.kill(os.getpid(), 15)"
     assert python(program) == 128 + signal.SIGTERM
     assert sorted(map(str, Path().iterdir())) == ["c.conll", "crowd"]
     assert Path("c.conll").read_text() == "Oslo B-LOC\n"

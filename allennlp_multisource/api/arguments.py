@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
-from typing import Optional
 
 from allennlp_multisource.corpus.options import CHOICES, ReadOptions
 from allennlp_multisource.errors import InputError, Problem
@@ -48,26 +47,20 @@ def without_flags(message: str) -> str:
     return re.sub(r"(`\w+`) \(\1\)", r"\1", _FLAG.sub(argument, message))
 
 
-def _remedy(problem: Optional[Problem]) -> str:
-    """The columns of unclear input, and the call that reads it in the likeliest way."""
-    if problem is None:
-        return ""
-    lines = [f"  {line}" for line in problem.columns]
-    if problem.options:
-        options = (
-            f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in problem.options.items()
-        )
-        lines += ["This reads it in the likeliest way:", f"api.read({', '.join([problem.call, *options])})"]
-    return "".join(f"\n{line}" for line in lines)
+def _advice(problem: Problem) -> list[str]:
+    """Return the lines to show below a problem, with the call that reads the input in the likeliest way."""
+    options = [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in problem.options.items()]
+    return problem.advice(f"api.read({problem.call}, {', '.join(options)})" if options else None)
 
 
 @contextmanager
 def python_errors() -> Iterator[None]:
-    """Reword an `InputError` on its way out. The commands show its `with_flags`."""
+    """Reword an `InputError` for a caller in Python. Commands show the original, `with_flags`."""
     try:
         yield
     except InputError as error:
-        reworded = InputError(without_flags(error.with_flags or str(error)) + _remedy(error.problem))
-        reworded.problem = error.problem
-        reworded.with_flags = error.with_flags or str(error)
+        original = error.with_flags or str(error)
+        advice = _advice(error.problem) if error.problem else []
+        reworded = InputError("\n".join([without_flags(original), *advice]))
+        reworded.problem, reworded.with_flags = error.problem, original
         raise reworded.with_traceback(error.__traceback__) from None

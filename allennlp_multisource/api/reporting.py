@@ -10,7 +10,7 @@ from allennlp_multisource.api.reading import Names, as_corpus, trusted_in, with_
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.writers.frames import typed_classes
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, atomic_write
+from allennlp_multisource.files import PathLike, write_file
 from allennlp_multisource.reports import wording
 from allennlp_multisource.reports.data import Report
 from allennlp_multisource.reports.tables import annotator_rows, dispute_rows
@@ -79,8 +79,7 @@ class AnnotationReport(Report):
         """Write the page, which is one file that needs no server. A name in `.json` gets the data instead."""
         from allennlp_multisource.reports.page import render_json, render_page
 
-        with atomic_write(path, binary=True) as stream:
-            stream.write(render_json(self) if str(path).lower().endswith(".json") else render_page(self))
+        write_file(path, render_json(self) if str(path).lower().endswith(".json") else render_page(self))
 
     def __repr__(self) -> str:
         work = (

@@ -1,15 +1,17 @@
 """Train a fast model from a slow one's answers on your unlabelled text."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from allennlp_multisource import api
 from allennlp_multisource.cli.loading import add_model_options, model_files
 from allennlp_multisource.cli.options import read_options
+from allennlp_multisource.cli.passthrough import describe_run
 from allennlp_multisource.corpus.files.decoding import stream_lines
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.corpus.vector_files import read_vectors
-from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, show
@@ -41,25 +43,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
 
 
-def _text(arguments: argparse.Namespace, teacher: TextModel) -> list[Record]:
+def _text(arguments: argparse.Namespace, teacher: TextModel) -> Sequence[Record]:
+    """Read the text that the teacher is to label, in its language and with its fields."""
     if arguments.tokenized:
         return [
             Record(line.split(), origin=f"{path}:{number}")
             for path in arguments.input
             for number, line in enumerate(stream_lines(path, arguments.encoding), 1)
         ]
-    options = replace(read_options(arguments), language=teacher.language, raw_text=True)
-    options = replace(options, text_field=",".join(teacher.text_fields) or None)
-    options = replace(options, scheme="BIES") if teacher.space.scheme is Scheme.BIES else options
-    return list(read_corpus(arguments.input, options).records)
+    options = replace(
+        read_options(arguments),
+        raw_text=True,
+        language=teacher.language,
+        text_field=",".join(teacher.text_fields) or None,
+        scheme="BIES" if teacher.space.scheme is Scheme.BIES else None,
+    )
+    return read_corpus(arguments.input, options).records
 
 
 def run(arguments: argparse.Namespace) -> int:
     from allennlp_multisource.models.archives import load_archive, with_run_config
     from allennlp_multisource.project.distilling import OUTPUTS, Teacher, distil
 
-    folder, dev = arguments.output, arguments.dev and locate(arguments.dev)
-    inputs = [*model_files(arguments.archive), *arguments.input, dev]
+    folder = arguments.output
+    inputs = [*model_files(arguments.archive), *arguments.input, arguments.dev]
     check_outputs([folder, *(folder / name for name in OUTPUTS)], inputs)
     if folder.exists() and not (folder.is_dir() and (arguments.force or not any(folder.iterdir()))):
         raise InputError(f"{folder} exists and is not an empty folder. Choose another, or add --force.")
@@ -75,13 +82,10 @@ def run(arguments: argparse.Namespace) -> int:
     text = _text(arguments, teacher.predictor)
     if not any(record.length for record in text):
         raise InputError(f"{arguments.input[0]}: there is no text here.")
-    student, taught_by = distil(teacher, text, folder, arguments.vectors, dev, arguments.text_only)
-    lines = [f"Model:  {folder / 'model.tar.gz'}"]
-    kind = "accuracy" if teacher.scheme is Scheme.PLAIN and teacher.predictor.is_flat else "F1"
-    if student is not None:
-        against = "which is agreement with the teacher. Give --dev to measure true accuracy."
-        if taught_by is not None:
-            against = f"and the teacher has {100 * taught_by:.2f}"
-        lines.append(f"Dev:    {kind} {100 * student:.2f}, {against}")
-    show(lines)
+    remark = ", which is agreement with the teacher. Give --dev to measure true accuracy."
+    if gold := teacher.gold(arguments.dev):
+        score = api.evaluate(teacher.predictor, api.Corpus(gold, teacher.scheme)).score
+        remark = f", and the teacher has {100 * score:.2f}"
+    distil(teacher, text, gold, folder, arguments.vectors, arguments.text_only)
+    show(describe_run(folder, remark))
     return 0

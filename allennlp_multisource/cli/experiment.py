@@ -19,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="+", metavar="INPUT", help=f"configs, a table's file, or one of: {tables}"
     )
-    parser.add_argument("-o", "--output", type=Path, default=Path("runs/experiments"), metavar="DIR")
+    parser.add_argument(
+        "-o", "--output", type=Path, default="runs/experiments", metavar="DIR", help="default: %(default)s"
+    )
     parser.add_argument("--seeds", type=int, nargs="+", help="default: the table's, or 1 2 3")
     parser.add_argument("--domains", nargs="+", help="the domains to hold out in turn")
     parser.add_argument("--rows", nargs="+", metavar="NAME", help="only the table's rows of these names")
@@ -38,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _suite(arguments: argparse.Namespace) -> int:
-    """The aggregators' tables, with `--rows` naming sets; or the taggers' table."""
+    """Print and write the aggregators' tables, whose sets `--rows` names, or with `--taggers` the models'."""
     if arguments.domains or arguments.overrides or arguments.dev or arguments.cuda_device >= 0:
         raise InputError(f"{SUITE} takes none of --domains, --overrides, --dev and --cuda-device.")
     if arguments.taggers is None:
@@ -51,11 +53,12 @@ def _suite(arguments: argparse.Namespace) -> int:
         rows, name = arguments.taggers or arguments.rows or (), f"{SUITE}_taggers"
         markdown = tagger_table(arguments.output, rows, arguments.seeds, train=not arguments.no_train)
     print(markdown, end="")
-    OutputFolder(arguments.output, "experiment").write({f"{name}.md": markdown.encode()})
+    OutputFolder(arguments.output, "experiment").write({f"{name}.md": markdown})
     return 0
 
 
 def _plan(arguments: argparse.Namespace) -> Plan:
+    """Return the table that the arguments name, with their domains, overrides, rows and seeds."""
     plan = Plan.load(arguments.inputs)
     plan.domains = arguments.domains or plan.domains
     plan.overrides |= arguments.overrides
@@ -87,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
     markdown = to_markdown(table)
     print(markdown, end="")
     texts = {f"{plan.name}.md": markdown, f"{plan.name}.json": json.dumps(table, indent=1) + "\n"}
-    files = {name: text.encode() for name, text in texts.items()} | draw_plots(table)
+    files = texts | draw_plots(table)
     OutputFolder(output, "experiment", inputs).write(files)
     logger.info("Wrote %s", ", ".join(str(output / name) for name in files))
     for failure in failures:

@@ -5,9 +5,9 @@ import itertools
 import shlex
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
-from allennlp_multisource.cli.options import add_read_options, read_options
+from allennlp_multisource.cli.loading import add_package_option
+from allennlp_multisource.cli.options import add_read_options, add_truth_options, read_options
 from allennlp_multisource.corpus.options import FOR_ROWS_OF_TAGS
 from allennlp_multisource.corpus.reading import read_corpus
 from allennlp_multisource.errors import InputError
@@ -18,7 +18,7 @@ from allennlp_multisource.project import Choices, config_for, write_project
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("input", metavar="INPUT", nargs="*", help="your labelled data: files, folders or zips")
-    add("-o", "--output", metavar="DIR", type=Path, required=True)
+    add("-o", "--output", metavar="DIR", type=Path, required=True, help="the folder of the project")
     speed = parser.add_mutually_exclusive_group()
     speed.add_argument(
         "--fast", action="store_true", help="nothing to download (default: a small transformer, fine-tuned)"
@@ -37,19 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="word vectors: a spaCy pipeline's name or folder, or a GloVe, word2vec or fastText text file",
     )
     add("--dev", metavar="FILE", help="gold labels to select on (default: a held-out tenth)")
-    add(
-        "--tune",
-        action="append",
-        metavar="GOLD",
-        help="true labels of a few records, to learn from; may be repeated",
-    )
-    add(
-        "--trusted",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="an annotator whose labels are the truth; may be repeated",
-    )
+    add_truth_options(parser, "--trusted", "--tune")
     add(
         "--for",
         dest="for_domain",
@@ -64,25 +52,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ARCHIVE",
         help="go on from this model; INPUT is the old and new data",
     )
-    add(
-        "--include-package",
-        action="append",
-        default=[],
-        metavar="PACKAGE",
-        help="import this package, whose classes the archive's config may then name",
-    )
+    add_package_option(parser)
     add("--force", action="store_true", help="replace files that differ")
-    add_read_options(parser)
-    parser.set_defaults(inside_token=FOR_ROWS_OF_TAGS.inside_token)
-
-
-def _choices(arguments: argparse.Namespace) -> Choices:
-    given: dict[str, Any] = {each.name: getattr(arguments, each.name, None) for each in fields(Choices)}
-    given.update(path=arguments.input, options=read_options(arguments))
-    return Choices(**given)
+    add_read_options(parser, inside_token=FOR_ROWS_OF_TAGS.inside_token)
 
 
 def _refuse_options_without_input(arguments: argparse.Namespace) -> None:
+    """Without INPUT the shipped configs are only copied, so refuse any option that is about data."""
     parser = argparse.ArgumentParser()
     add_arguments(parser)
     for action in parser._actions:
@@ -94,7 +70,9 @@ def _refuse_options_without_input(arguments: argparse.Namespace) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config, folder, choices = None, arguments.output, _choices(arguments)
+    chosen = {each.name: getattr(arguments, each.name) for each in fields(Choices)[2:]}
+    choices = Choices(arguments.input, read_options(arguments), **chosen)
+    config, folder = None, arguments.output
     if arguments.input:
         choices.check_files()
         check_outputs([folder], choices.files)
@@ -103,10 +81,10 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         _refuse_options_without_input(arguments)
     write_project(folder, config, arguments.force, [*choices.files, choices.vectors])
-    chosen = folder / ("config.jsonnet" if config else "connet_amtc.jsonnet")
+    path = folder / ("config.jsonnet" if config else "connet_amtc.jsonnet")
     runs = (folder / f"run{number if number > 1 else ''}" for number in itertools.count(1))
-    words = ["train", str(chosen), "-s", str(next(path for path in runs if not path.exists()))]
+    words = ["train", str(path), "-s", str(next(run for run in runs if not run.exists()))]
     words += [word for package in choices.include_package for word in ("--include-package", package)]
-    written = chosen if config else f"the shipped configs to {folder}"
+    written = path if config else f"the shipped configs to {folder}"
     show([f"Wrote {written}. Next:", f"  allennlp-multisource {shlex.join(words)}"])
     return 0

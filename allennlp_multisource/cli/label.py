@@ -40,8 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ignore-case", action="store_true", help="match phrases in any letter case")
     parser.add_argument("--classify", action="store_true", help="give each text its matches' type as a class")
     add_model_options(parser)
-    add_read_options(parser)
-    parser.set_defaults(language=None, overlaps=None)
+    add_read_options(parser, language=None, overlaps=None)
 
 
 def _is_archive(model: str) -> bool:

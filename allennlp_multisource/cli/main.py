@@ -5,7 +5,6 @@ import atexit
 import gc
 import importlib
 import logging
-import shlex
 import sys
 from collections.abc import Sequence
 from types import ModuleType
@@ -87,22 +86,20 @@ def _overview() -> argparse.ArgumentParser:
 
 
 def _run(command: str, words: list[str]) -> int:
+    """Parse the words after a command's name, run it, and return its exit status."""
     if command in ALLENNLP_COMMANDS:
         return importlib.import_module(f"{__package__}.passthrough").run(command, words)
     module = importlib.import_module(f"{__package__}.{command}")
     parser = Parser(f"{PROGRAM} {command}", description=module.__doc__)
     module.add_arguments(parser)
-    arguments = parser.parse_args(words, argparse.Namespace(command_line=shlex.join([command, *words])))
+    arguments = parser.parse_args(words, argparse.Namespace(typed=[command, *words]))
     try:
         return _run_on_every_question(command, module, arguments)
     except InputError as error:
-        if error.problem:
-            inputs = (
-                arguments.input if "label_field" in arguments else []
-            )  # which the reading options are for
-            lines = remedy(error.problem, arguments.command_line, inputs)
-            error.with_flags = "\n".join([error.with_flags or str(error), *lines])
-        raise
+        if not error.problem:
+            raise
+        show([f"error: {error.with_flags or error}", *remedy(error.problem, arguments)], aside=True)
+        return 1
 
 
 @torch_hidden_from_spacy()
@@ -119,6 +116,7 @@ def _run_on_every_question(command: str, module: ModuleType, arguments: argparse
 
 
 def main(argv: Optional[Sequence[str]] = None) -> int:
+    """Run the command line `argv`, by default the program's own, and return the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or words[0] not in COMMANDS:
         _overview().parse_args(words or ["--help"])

@@ -2,25 +2,27 @@
 
 import argparse
 import json
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from allennlp_multisource.cli.loading import add_package_option
 from allennlp_multisource.cli.parser import Parser
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write, is_standard_output
+from allennlp_multisource.files import is_standard_output, show, write_file
 
 
 @contextmanager
 def _file_for_standard_output() -> Iterator[str]:
-    """AllenNLP would make a file called `-`, and would empty the file behind `/dev/stdout`."""
+    """Yield the name of a temporary file, whose content is printed afterwards.
+
+    AllenNLP would make a file called `-`, and would empty the file behind `/dev/stdout`.
+    """
     with tempfile.TemporaryDirectory() as folder:  # Windows cannot open a temporary file a second time
         (path := Path(folder, "output")).touch()
         yield str(path)
-        with path.open("rb") as file, atomic_write("-", binary=True) as stream:
-            shutil.copyfileobj(file, stream)
+        write_file("-", path.read_bytes())
 
 
 def _parse(command: str, words: list[str]) -> argparse.Namespace:
@@ -33,7 +35,7 @@ def _parse(command: str, words: list[str]) -> argparse.Namespace:
 
     commands = ParserWithDefaults("allennlp-multisource").add_subparsers()
     parser = Subcommand.by_name(command)().add_subparser(commands)
-    parser.add_argument("--include-package", action="append", default=[], help="also import this package")
+    add_package_option(parser)
     if command == "evaluate":
         parser.add_argument("--errors", metavar="FILE", help="write the wrong labels, as CSV or JSON Lines")
     arguments = parser.parse_args(words)
@@ -41,21 +43,27 @@ def _parse(command: str, words: list[str]) -> argparse.Namespace:
     return arguments
 
 
-def _summary(folder: Path) -> str:
-    metrics = json.loads((folder / "metrics.json").read_text("utf-8"))
+def describe_run(folder: Path, remark: str = "") -> list[str]:
+    """Return the lines that say where a finished run's model and log are, and what it scored.
+
+    `remark` follows each score. By default, a score that is not against gold says so.
+    """
+    metrics = json.loads((folder / "metrics.json").read_bytes())
     lines = [f"Model:  {folder / 'model.tar.gz'}", f"Log:    {folder / 'out.log'}"]
     for prefix, name in (("best_validation_", "Dev:"), ("test_", "Test:")):
-        if f"{prefix}score" in metrics:
-            kind = "accuracy" if metrics.get(f"{prefix}accuracy") == metrics[f"{prefix}score"] else "F1"
-            line = f"{name:7} {kind} {100 * metrics[f'{prefix}score']:.2f}"
-            crowd = "single annotators' labels" if f"{prefix}source-fit" in metrics else None
-            if against := metrics.get("validation_against", crowd) if name == "Dev:" else crowd:
-                line += f", which is agreement with {against}. Only gold labels can measure true accuracy."
-            lines.append(line)
-    return "\n".join(lines)
+        if (score := metrics.get(f"{prefix}score")) is None:
+            continue
+        kind = "accuracy" if metrics.get(f"{prefix}accuracy") == score else "F1"
+        against = "single annotators' labels" if f"{prefix}source-fit" in metrics else None
+        if name == "Dev:":
+            against = metrics.get("validation_against", against)
+        caveat = f", which is agreement with {against}. Only gold labels can measure true accuracy."
+        lines.append(f"{name:7} {kind} {100 * score:.2f}{remark or (caveat if against else '')}")
+    return lines
 
 
 def run(command: str, words: list[str]) -> int:
+    """Run one of AllenNLP's commands with the words that follow its name, and return the exit status."""
     from allennlp_multisource import plugin  # noqa: I001
     from allennlp.common.checks import ConfigurationError
     from allennlp.common.util import import_module_and_submodules
@@ -85,5 +93,5 @@ def run(command: str, words: list[str]) -> int:
     except ConfigurationError as error:
         raise InputError(str(error)) from None
     if command == "train" and not arguments.dry_run:
-        print(_summary(Path(arguments.serialization_dir)))
+        show(describe_run(Path(arguments.serialization_dir)))
     return 0

@@ -1,17 +1,18 @@
 """`report` and `aggregate` on an input with several questions: each in turn, and then all together."""
 
 import argparse
-import html
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
+
+from jinja2 import Template
 
 from allennlp_multisource.cli.aggregate import consensus_of, input_files, show_summary
 from allennlp_multisource.cli.options import read_options
-from allennlp_multisource.cli.report import write_report
+from allennlp_multisource.cli.report import title_of, write_report
 from allennlp_multisource.corpus.guessing.plan import LABEL_ROLES, Plan
 from allennlp_multisource.corpus.reading import inspect_corpus
 from allennlp_multisource.corpus.tables.items import prefixed
@@ -23,7 +24,9 @@ from allennlp_multisource.corpus.writers.suffixes import open_output, output_for
 from allennlp_multisource.corpus.writers.tables import csv_bytes, rows_of
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError, printable
-from allennlp_multisource.files import atomic_write, check_outputs, is_standard_output, show
+from allennlp_multisource.files import check_outputs, is_standard_output, show, write_file
+from allennlp_multisource.reports.terminal import aligned
+from allennlp_multisource.reports.wording import decimal
 
 _WRITERS: dict[str, Callable[[Columns], Iterable[bytes]]] = {
     **dict.fromkeys(("jsonl", "documents"), lambda columns: json_lines(objects_of(columns))),
@@ -35,23 +38,32 @@ _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width">
-<title>{title}</title>
+<title>{{ title }}</title>
 <style>
-:root {{ color-scheme: light dark }}
-body {{ font: 16px/1.5 system-ui; max-width: 46em; margin: 2em auto }}
-table {{ border-collapse: collapse }}
-td, th {{ padding: .3em 1em; border-bottom: 1px solid #8886; text-align: right }}
-tr > :first-child {{ text-align: left; padding-left: 0 }}
+:root { color-scheme: light dark }
+body { font: 16px/1.5 system-ui; max-width: 46em; margin: 2em auto }
+table { border-collapse: collapse }
+td, th { padding: .3em 1em; border-bottom: 1px solid #8886; text-align: right }
+tr > :first-child { text-align: left; padding-left: 0 }
 </style>
-<h1>{title}</h1>
+<h1>{{ title }}</h1>
 <p>Each question has a report of its own. Alpha is Krippendorff's: 1 is full agreement, and 0 is chance.
-<table>{rows}</table>
+<table>
+<tr><th>Question<th>Records<th>Annotators<th>Disputed<th>Alpha
+{% for row, link in rows -%}
+<tr><td><a href="{{ link | urlencode }}">{{ row.Question }}</a>
+<td>{{ row.Records }}<td>{{ row.Annotators }}<td>{{ row.Disputed }}<td>{{ row.Alpha }}
+{% endfor -%}
+</table>
 </html>
 """
 
 
 def _each(arguments: argparse.Namespace, questions: Sequence[str]) -> list[argparse.Namespace]:
-    """Return the arguments for each question. A file of true labels goes with those that it has."""
+    """Return a copy of the command's arguments for each question.
+
+    A file of `--gold` or `--tune` goes with the questions that it has a column for, and must have one.
+    """
     options = read_options(arguments).for_other_file()
 
     def has(path: str, question: str) -> bool:
@@ -85,10 +97,13 @@ def aggregate(arguments: argparse.Namespace, questions: Sequence[str]) -> int:
     lines = []
     were_read: set[str] = set()
     for own in _each(arguments, questions):
-        consensus = consensus_of(own)[1]
+        consensus = consensus_of(own)
         found = whole_items(consensus.labels)[0]
-        evidence = prefixed(f"{own.question}_", {"confidence": [None] * len(found.ids)} | found.evidence)
-        ours = {own.question: next(iter(found.answers.values()))} | evidence
+        labels, *_ = found.answers.values()
+        details = {"confidence": [None] * len(labels)} | found.evidence
+        if "relations" in found.answers:
+            details["relations"] = found.answers["relations"]
+        ours = {own.question: labels} | prefixed(f"{own.question}_", details)
         theirs = beside(({"id": found.ids} if any(found.ids) else {}) | found.texts, found.fields)
         copies: Counter[Hashable] = Counter()  # a tool's export may lack some items for some questions
         for row, item in enumerate(zip(found.ids, *found.texts.values(), strict=True)):
@@ -115,44 +130,33 @@ def report(arguments: argparse.Namespace, questions: Sequence[str]) -> int:
         names = [f"{number}_{name}" for number, name in enumerate(names, 1)]
     paths = [{key: _beside(path, name) for key, path in outputs.items()} for name in names]
     check_outputs([path for each in [outputs, *paths] for path in each.values()], input_files(arguments))
-    title = arguments.title or Path(arguments.input[0]).absolute().name
-    summaries, details = [], []
+    title, summaries, details = title_of(arguments), [], []
     for own, files in zip(_each(arguments, questions), paths, strict=True):
         vars(own).update(files, title=f"{title}: {own.question}")
         found, lines = write_report(own)
         counts = {"records": found.records, "annotators": len(found.annotators), "disputed": found.disputed}
         summaries.append({"question": own.question, **counts, "alpha": found.alpha})
         details += ["", f"Question:    {own.question}", *lines]
-    table = [list(map(str.title, summaries[0])), *(list(map(_shown, each.values())) for each in summaries)]
+    table = [{key.title(): _shown(value) for key, value in each.items()} for each in summaries]
     outputs.pop("relabel", None)
     for key, path in outputs.items():
         links = [Path(each[key]).name for each in paths]
-        with atomic_write(path, binary=True) as stream:
-            if key == "json" or path.lower().endswith(".json"):
-                linked = [each | {"report": link} for each, link in zip(summaries, links, strict=True)]
-                stream.writelines(json_lines([{"questions": linked}]))
-            else:
-                stream.write(_overview_page(title, table, links).encode("utf-8", "backslashreplace"))
+        if key == "json" or path.lower().endswith(".json"):
+            linked = [each | {"report": link} for each, link in zip(summaries, links, strict=True)]
+            write_file(path, b"".join(json_lines([{"questions": linked}])))
+        else:
+            page = Template(_PAGE, autoescape=True).render(title=title, rows=zip(table, links, strict=True))
+            write_file(path, printable(page))
         details.append(f"Wrote the overview to {path}")
-    width = max(len(row[0]) for row in table)
-    show([first.ljust(width) + "".join(cell.rjust(12) for cell in rest) for first, *rest in table] + details)
+    show([*aligned(table), *details])
     return 0
 
 
 def _beside(path: str, name: str) -> str:
-    """`report.tone.html` for `report.html`."""
+    """Return a question's file for an output: `report.tone.html` for `report.html` and `tone`."""
     return str(Path(path).with_suffix(f".{name}{Path(path).suffix}"))
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, str):
-        return " ".join(printable(value).split())
-    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else f"{value:,}"
-
-
-def _overview_page(title: str, table: list[list[str]], links: list[str]) -> str:
-    headings, *body = (list(map(html.escape, row)) for row in table)
-    rows = ["<tr><th>" + "<th>".join(headings)]
-    for (question, *figures), link in zip(body, links, strict=True):
-        rows.append(f'<tr><td><a href="{quote(link)}">{question}</a><td>' + "<td>".join(figures))
-    return _PAGE.format(title=html.escape(title), rows="\n".join(rows))
+def _shown(value: Any) -> str:
+    """Return a cell of the overview: a question's name, a count, or an alpha, which may be missing."""
+    return value if isinstance(value, str) else decimal(value, "," if isinstance(value, int) else ".2f")

@@ -1,5 +1,6 @@
 """What follows an error about input that could mean several things: its columns, and a command that works."""
 
+import argparse
 import shlex
 from collections.abc import Sequence
 from typing import Any
@@ -15,26 +16,22 @@ def is_about(problem: Problem, inputs: Sequence[str]) -> bool:
     return problem.where.startswith(("<stdin>", *inputs))
 
 
-def remedy(problem: Problem, command_line: str, inputs: Sequence[str]) -> list[str]:
-    """Return the lines to show below a problem. `command_line` is what was typed after the program's name."""
-    lines = (
-        ["", "Its columns, with a value each:", *(f"  {line}" for line in problem.columns)]
-        if problem.columns
-        else []
-    )
-    words, options = shlex.split(command_line), dict(problem.options)
-    if not is_about(problem, inputs):  # the reading options are the input's, so that file is converted first
+def remedy(problem: Problem, arguments: argparse.Namespace) -> list[str]:
+    """Return the lines to show below a problem, with the user's command and the options that it lacks."""
+    words, options = arguments.typed, dict(problem.options)
+    if not ("label_field" in arguments and is_about(problem, arguments.input)):
+        # The command has no reading options for this file, so the file is to be converted first.
         path = problem.where.rpartition(":")[0] or problem.where
         words = ["convert", path, "-o", f"{path}.jsonl"]
     elif words[0] in TAKE_EVERY_QUESTION:
         options.pop("question", None)
     flags = [word for name, value in options.items() for word in _flag(name, value)]
     end = words.index("--") if "--" in words else len(words)
-    command = shlex.join([PROGRAM, *words[:end], *flags, *words[end:]])
-    return [*lines, "", "This reads it in the likeliest way:", command] if flags else lines
+    return problem.advice(shlex.join([PROGRAM, *words[:end], *flags, *words[end:]]) if flags else None)
 
 
 def _flag(name: str, value: Any) -> list[str]:
+    """Return a reading option as the words of a command."""
     if isinstance(value, dict):
         value = [f"{old}={new}" for old, new in value.items()]
     flag, text = f"--{name.replace('_', '-')}", value if isinstance(value, str) else ",".join(value)

@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from allennlp_multisource import api
-from allennlp_multisource.cli.aggregate import add_method_options, given_model, input_files, method_options
-from allennlp_multisource.cli.options import add_read_options, read_options
-from allennlp_multisource.corpus.reading import read_corpus
+from allennlp_multisource.cli.aggregate import add_method_options, input_files, method_options
+from allennlp_multisource.cli.options import read_input
 from allennlp_multisource.corpus.writers.suffixes import check_suffix
 from allennlp_multisource.corpus.writers.tools import TOOLS, choose_tool
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write, check_editable, check_outputs, is_standard_output, show
+from allennlp_multisource.files import check_editable, check_outputs, is_standard_output, show, write_file
 from allennlp_multisource.reports.relabel import relabel_file
 from allennlp_multisource.reports.terminal import describe_report
 
@@ -24,7 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_method_options(parser)
     add = parser.add_argument
     add("--model", metavar="ARCHIVE", help="add a trained model's attention, and likely label errors")
-    add("--include-package", action="append", metavar="PACKAGE", help="one that --model's config may name")
     add("-o", "--output", metavar="OUT", help="the page; JSON if it ends in .json; - is standard output")
     add("--json", metavar="FILE", help="also write the report as JSON")
     add("--relabel", metavar="FILE", help="also write the records most worth labelling again")
@@ -39,7 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--by", metavar="COLUMN", help="give the shares of the classes for each value of this column")
     add("--title", metavar="TEXT", help="default: the input's name")
-    add_read_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -48,12 +45,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def title_of(arguments: argparse.Namespace) -> str:
+    return arguments.title or listed([Path(name).absolute().name for name in arguments.input], 3)
+
+
 def write_report(arguments: argparse.Namespace) -> tuple[Any, list[str]]:
     """Write the files that are asked for. Returns the report, and its summary for the terminal."""
     from allennlp_multisource.reports.page import render_json, render_page
 
-    if arguments.include_package and not arguments.model:
-        raise InputError("--include-package needs --model.")
     if arguments.relabel_for and not (arguments.relabel or arguments.output):
         raise InputError("--relabel-for needs --relabel, or -o for a page that offers the file.")
     paths = [path for path in (arguments.output, arguments.json, arguments.relabel) if path]
@@ -63,11 +62,9 @@ def write_report(arguments: argparse.Namespace) -> tuple[Any, list[str]]:
     check_suffix(arguments.relabel, dict.fromkeys(target.suffix for target in TOOLS.values()))
     if sum(map(is_standard_output, paths)) > 1:
         raise InputError("Only one of -o, --json and --relabel can go to standard output. Name a file.")
-    options = method_options(arguments)
-    corpus = read_corpus(arguments.input, read_options(arguments))
-    title = arguments.title or listed([Path(name).absolute().name for name in arguments.input], 3)
+    corpus = read_input(arguments)
     report = api.report(
-        corpus, model=given_model(arguments), limit=arguments.limit, title=title, by=arguments.by, **options
+        corpus, limit=arguments.limit, title=title_of(arguments), by=arguments.by, **method_options(arguments)
     )
 
     target = arguments.relabel_for or choose_tool(corpus.format, Path(arguments.relabel or "").suffix)
@@ -80,8 +77,7 @@ def write_report(arguments: argparse.Namespace) -> tuple[Any, list[str]]:
         outputs[arguments.relabel] = relabel_file(report, target, with_fields=True)
         check_editable(arguments.relabel, arguments.force, outputs[arguments.relabel])
     for path, content in outputs.items():
-        with atomic_write(path, binary=True) as stream:
-            stream.write(content)
+        write_file(path, content)
     if Path(arguments.relabel or "").suffix.lower() not in ("", suffix := TOOLS[target].suffix):
         logger.warning("warning: %s is a %s file despite its name. Rename it.", arguments.relabel, suffix)
     closing = f"Wrote {', '.join(outputs)}" if outputs else "For the whole report, add -o report.html"

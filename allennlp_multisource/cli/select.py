@@ -40,8 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "Without --to, OUT.json is for Label Studio, and OUT.jsonl for the pool's tool if it has one."
     )
     add_model_options(parser)
-    add_read_options(parser)
-    parser.set_defaults(language=None)
+    add_read_options(parser, language=None)
 
 
 def _tool(pool: Corpus, output: Optional[str]) -> Optional[str]:

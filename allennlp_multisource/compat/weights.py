@@ -16,7 +16,7 @@ import numpy as np
 from torch import serialization
 
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, atomic_write
+from allennlp_multisource.files import PathLike, write_file
 
 _SCALAR = np.float64().__reduce__()[0]
 _NUMBERS = [
@@ -46,7 +46,7 @@ _PICKLE = SimpleNamespace(
 
 
 def load_weights(f: Union[PathLike, IO[bytes]], map_location: Any = "cpu", **options: Any) -> Any:
-    """`torch.load`, for tensors, numbers and strings in lists and dicts, and for nothing else."""
+    """Do as `torch.load` does, but raise an `InputError` for anything but tensors, numbers and strings."""
     try:
         if hasattr(serialization, "safe_globals"):
             # On leaving, torch forgets all that it is given here, even what the user had allowed.
@@ -64,8 +64,10 @@ def load_weights(f: Union[PathLike, IO[bytes]], map_location: Any = "cpu", **opt
 
 
 def save_weights(state: dict[str, Any], path: PathLike) -> None:
-    """Whole or not at all. It goes through memory, since torch 1.12 aborts the process if a write fails."""
+    """Save weights to a file that appears whole or not at all.
+
+    They go through memory, since torch 1.12 aborts the process if a write fails.
+    """
     content = io.BytesIO()
     serialization.save(state, content)
-    with atomic_write(path, binary=True) as stream:
-        stream.write(content.getbuffer())
+    write_file(path, content.getvalue())

@@ -1,7 +1,6 @@
 """Fetching the benchmark corpora from pinned commits, checked against their SHA-256."""
 
 import csv
-import hashlib
 import http.client
 import shutil
 import tempfile
@@ -14,7 +13,7 @@ from typing import IO, NamedTuple
 from tqdm import tqdm
 
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write
+from allennlp_multisource.files import sha256, write_file
 from allennlp_multisource.files.places import cache_folder
 
 HOST = "https://raw.githubusercontent.com"
@@ -33,18 +32,21 @@ TERMS = {
     "pku": f"Peking University. {_SIGHAN}",
     "msr": f"Microsoft Research. {_SIGHAN}",
     "zhuxian": f"A segmented novel, Zhang, Zhang, Che and Liu (2014). {_UNSTATED}",
+    "glove": "Pennington, Socher and Manning (2014). Public Domain Dedication and License.",
 }
-# A config that found one of these corpora and not the others would mix real data with a sample.
-COMPANIONS = {
-    "amt": ["conll2003"],
-    "conll2003": ["amt"],
-    "forum": ["pku", "msr"],
-    "pku": ["forum", "msr"],
-    "msr": ["forum", "pku"],
+_CROWD, _CHINESE = ["amt", "conll2003"], ["forum", "pku", "msr"]
+BUNDLES = {
+    **dict.fromkeys(_CROWD, _CROWD),
+    **dict.fromkeys(_CHINESE, _CHINESE),
+    "amtc": [*_CROWD, "glove"],
+    "all": list(TERMS),
 }
+"""The names that fetch several corpora. A config that lacked one would mix real data with a sample."""
 
 
 class Entry(NamedTuple):
+    """One file of the catalogue: its name in the data folder, where it is on GitHub, and its checksum."""
+
     file: str
     github_repository: str
     commit: str
@@ -60,7 +62,7 @@ def entries(corpus: str) -> list[Entry]:
 
 
 def _is_whole(path: Path, entry: Entry) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == entry.sha256
+    return path.is_file() and sha256(path) == entry.sha256
 
 
 def check_download(folder: Path, relative: Path) -> None:
@@ -75,11 +77,11 @@ def check_download(folder: Path, relative: Path) -> None:
 
 
 def fetch(
-    address: str, sha256: str, extract: Callable[[IO[bytes]], bytes] = lambda file: file.read()
+    address: str, expected: str, extract: Callable[[IO[bytes]], bytes] = lambda file: file.read()
 ) -> bytes:
     """Download a file, and return what `extract` takes from it, which is all of it by default.
 
-    Raises `InputError` if that fails, or if the result has another SHA-256.
+    Raises `InputError` if that fails, or if the result's SHA-256 is not the `expected` one.
     """
     try:
         with tempfile.TemporaryFile() as file, urllib.request.urlopen(address, timeout=60) as response:
@@ -90,8 +92,8 @@ def fetch(
         raise InputError(
             f"{address}: cannot be fetched ({error}). Check the connection and run again."
         ) from None
-    if hashlib.sha256(content).hexdigest() != sha256:
-        raise InputError(f"{address}: the SHA-256 is not {sha256}, so the file was not kept. Run again.")
+    if sha256(content) != expected:
+        raise InputError(f"{address}: the SHA-256 is not {expected}, so the file was not kept. Run again.")
     return content
 
 
@@ -112,11 +114,8 @@ def download(corpus: str, folder: Path, host: str = HOST) -> int:
             "Move it away, and run again."
         )
     for entry in tqdm(wanted, corpus, unit="file", disable=None, leave=False):
-        content = fetch(
-            f"{host.rstrip('/')}/{entry.github_repository}/{entry.commit}/{entry.path}", entry.sha256
-        )
-        with atomic_write(targets[entry], binary=True) as stream:
-            stream.write(content)
+        address = f"{host.rstrip('/')}/{entry.github_repository}/{entry.commit}/{entry.path}"
+        write_file(targets[entry], fetch(address, entry.sha256))
     if place == staging:
         shutil.move(staging, final)
     return len(wanted)

@@ -1,17 +1,17 @@
 """Fetching the GloVe vectors that the ConNet paper uses, from their authors' archive."""
 
 import gzip
+import logging
 import zipfile
 from pathlib import Path
 
 from allennlp_multisource.datasets.download import fetch
-from allennlp_multisource.files import atomic_write
+from allennlp_multisource.files import write_file
 
 HOST = "https://nlp.stanford.edu/data"
 ARCHIVE, MEMBER = "glove.6B.zip", "glove.6B.100d.txt"
 SHA256 = "95dde4dfd627ab26608d33e76d1195ec059734bd29089ea52cadb08d07c64544"
-"""Of the member."""
-TERMS = "Pennington, Socher and Manning (2014). Public Domain Dedication and License. The download is 860 MB."
+"""Of the member, and not of the archive."""
 
 
 def download_glove(folder: Path, host: str = HOST) -> int:
@@ -19,7 +19,7 @@ def download_glove(folder: Path, host: str = HOST) -> int:
     target, address = folder / "glove" / f"{MEMBER}.gz", f"{host.rstrip('/')}/{ARCHIVE}"
     if target.exists():
         return 0
+    logging.getLogger(__name__).info("Downloading 860 MB from %s", address)
     content = fetch(address, SHA256, lambda archive: zipfile.ZipFile(archive).read(MEMBER))
-    with atomic_write(target, binary=True) as stream:
-        stream.write(gzip.compress(content, compresslevel=1))
+    write_file(target, gzip.compress(content, compresslevel=1))
     return 1

@@ -24,6 +24,7 @@ def how_to_get(corpus: str) -> str:
 
 
 def _parts(address: PathLike) -> tuple[str, Path]:
+    """Return the corpus that an address names, and the address as a path within the data folder."""
     relative = Path(str(address).removeprefix(PREFIX))
     return relative.parts[0] if relative.parts else "", relative
 
@@ -62,11 +63,12 @@ def locate(address: PathLike) -> Path:
 
 
 def sampled_corpus(path: Path) -> Optional[str]:
-    """The corpus that `path` stands in for, if it is a built-in sample."""
+    """Return the corpus that `path` stands in for, or `None` unless it is a built-in sample."""
     path = path.resolve()
     return path.relative_to(SAMPLES).parts[0] if SAMPLES in path.parents else None
 
 
 def sample_notice(corpora: set[str]) -> str:
+    """Return the warning for a run on the samples of these corpora, with the way to get the real ones."""
     commands = "; ".join(how_to_get(corpus) for corpus in sorted(corpora))
     return f"This run uses generated sample data, so its scores say nothing about the real corpus. {commands}"

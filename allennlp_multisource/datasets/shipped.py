@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def config_folder() -> Path:
-    """Inside the package once it is installed, and beside it in a checkout."""
+    """Return the folder of the shipped configs: in the installed package, or else beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
     installed = package / "training_config"
     return installed if installed.is_dir() else package.parent / "training_config"

@@ -7,9 +7,9 @@ from random import Random
 
 from allennlp_multisource.datasets.locate import GENERATED, SAMPLES
 from allennlp_multisource.datasets.samples import crowd
-from allennlp_multisource.datasets.samples.english import Sentence, sentence
+from allennlp_multisource.datasets.samples.english import Sentence, as_lines, sentence
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write, check_outputs
+from allennlp_multisource.files import check_outputs, write_file
 
 LANGUAGE_MODEL = crowd.Annotator("llm", 1.0, misses=0.35, calls_org_loc=0.15, guesses=0.0)
 RATERS = {"first": 0.0, "second": 0.0, "third": 0.0, "generous": 0.8}
@@ -18,23 +18,23 @@ FULL_NAME = [{"IS_TITLE": True}, {"IS_TITLE": True, "TEXT": {"REGEX": "(son|ez|s
 
 
 def _sentences() -> list[list[Sentence]]:
-    """Those of the export, of the raw text and of the gold file."""
+    """Return the sentences of the export, those of the raw text, and those of the gold file."""
     random = Random(2)
     return [[sentence(random) for _ in range(size)] for size in (250, 400, 150)]
 
 
 def _word_list(random: Random, sentences: list[Sentence], label: str) -> list[str]:
-    """Most of the names of one type."""
+    """Return about 70% of the sentences' names of one type, as an incomplete word list has them."""
     names = {" ".join(each.words[a:b]) for each in sentences for a, b, kind in each.spans if kind == label}
     return [name for name in sorted(names) if random.random() < 0.7]
 
 
 def _quoted_answer(random: Random, truth: Sentence) -> str:
-    """An answer as a language model gives it: strings with no offsets, and now and then an invented one."""
+    """Return a JSON line as an LLM gives it: strings with no offsets, and sometimes an invented one."""
     spans = crowd.annotate(random, truth, LANGUAGE_MODEL)
     entities = [{"text": " ".join(truth.words[start:end]), "type": label} for start, end, label in spans]
     invented = [{"text": "Atlantis", "type": "LOC"}] if random.random() < 0.02 else []
-    return json.dumps({"text": " ".join(truth.words), "entities": entities + invented})
+    return json.dumps({"text": truth.text, "entities": entities + invented})
 
 
 def _sample(name: str) -> list[str]:
@@ -42,7 +42,7 @@ def _sample(name: str) -> list[str]:
 
 
 def _as_table(lines: list[str]) -> list[str]:
-    """Classified documents as CSV, with a column for each annotator. Their texts have no commas."""
+    """Turn classified documents from JSON Lines into CSV lines, with a column for each annotator."""
     records = list(map(json.loads, lines))
     names = list(records[0]["annotations"])
     rows = ([each["text"], *(each["annotations"].get(name, "") for name in names)] for each in records)
@@ -50,7 +50,7 @@ def _as_table(lines: list[str]) -> list[str]:
 
 
 def _ratings(random: Random) -> list[str]:
-    """Marks from 1 to 5 as CSV, by raters who agree roughly, and of whom one is generous."""
+    """Return CSV lines with marks from 1 to 5, by raters who agree roughly and of whom one is generous."""
     lines = [f"text,{','.join(RATERS)}"]
     for number in range(1, 81):
         worth = random.uniform(0.5, 5.5)
@@ -60,7 +60,7 @@ def _ratings(random: Random) -> list[str]:
 
 
 def _comments(random: Random) -> list[str]:
-    """Comments as CSV, classed by three LLMs and some by two people. Two of the LLMs share a weakness."""
+    """Return CSV lines of comments that three LLMs classed, and some also two people. Two LLMs err alike."""
     moods = ["complaint", "praise", "question"]
     lines = ["id,text,region,llm_small,llm_medium,llm_large,kim,lee"]
     for number in range(1, 2001):
@@ -74,15 +74,16 @@ def _comments(random: Random) -> list[str]:
 
 
 def write(folder: Path) -> None:
+    """Write all the files that the tutorials use to a new folder."""
     if folder.exists():
         raise InputError(f"{folder} exists. Name a new folder.")
     random = Random(3)
     labelled, raw, gold = _sentences()
     tasks = (crowd.task(n, truth, crowd.answers(random, truth)) for n, truth in enumerate(labelled, 1))
-    crowd.write_export(folder / "export.json", tasks)
-    crowd.write_gold(folder / "gold.conll", gold)
+    write_file(folder / "export.json", crowd.export_file(tasks))
+    write_file(folder / "gold.conll", crowd.gold_file(gold))
     files = {
-        "text.txt": [" ".join(each.words) for each in raw],
+        "text.txt": [each.text for each in raw],
         "places.txt": _word_list(random, raw, "LOC"),
         "firms.txt": _word_list(random, raw, "ORG"),
         "pattern.jsonl": [json.dumps({"label": "PER", "pattern": FULL_NAME})],
@@ -93,20 +94,19 @@ def write(folder: Path) -> None:
         **{f"{name}.jsonl": _sample(name) for name in _COPIED},
     }
     for name, lines in files.items():
-        with atomic_write(folder / name) as stream:
-            stream.writelines(f"{line}\n" for line in lines)
+        write_file(folder / name, as_lines(lines))
 
 
 def label(tasks: Path, output: Path) -> None:
     """Write what Label Studio exports, with new ids, once a faultless expert has done `tasks`."""
     check_outputs([output], [tasks])
-    truths = {" ".join(each.words): each for part in _sentences() for each in part}
+    truths = {each.text: each for part in _sentences() for each in part}
     done = []
     for number, each in enumerate(json.loads(tasks.read_text("utf-8")), 1001):
         if (truth := truths.get(each["data"]["text"])) is None:
             raise InputError(f"{tasks}: the simulated expert knows only the tutorials' sentences.")
         done.append(crowd.task(number, truth, {crowd.EXPERT: truth.spans}) | {"data": each["data"]})
-    crowd.write_export(output, done)
+    write_file(output, crowd.export_file(done))
 
 
 def main() -> None:

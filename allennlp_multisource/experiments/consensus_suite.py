@@ -20,6 +20,7 @@ from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.experiments.markdown import markdown_table
 from allennlp_multisource.metrics.spans import Scorer, against_gold
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -39,18 +40,30 @@ class SuiteSet(NamedTuple):
     gold: list[Optional[Record]]
 
     def labels(self, records: Sequence[Record]) -> list[SpanSet]:
+        """Return the records' own labels, such as a consensus, as sets of spans."""
         return [record.span_set(self.corpus.scheme) or SpanSet() for record in records]
 
     def score(self, labels: Sequence[SpanSet]) -> float:
-        """F1 or accuracy, in percent."""
-        scorer = Scorer(self.corpus.scheme)
-        for given, expected in against_gold(labels, self.gold, self.corpus.scheme):
-            scorer.add_sets(given, expected)
-        return 100 * scorer.score(measure="token" if self.folder.name in _BY_TOKEN else "exact").f1
+        """Return the F1 or the accuracy of a labelling of every record, in percent."""
+        measure = "token" if self.folder.name in _BY_TOKEN else "exact"
+        return 100 * micro_f1(labels, self.gold, self.corpus.scheme, measure)
+
+
+def micro_f1(
+    labels: Sequence[SpanSet], gold: Sequence[Optional[Record]], scheme: Scheme, measure: str
+) -> float:
+    """Score the records that have gold, by `exact` spans or by `token`. For one class it is the accuracy."""
+    scorer = Scorer(scheme)
+    for given, expected in against_gold(labels, gold, scheme):
+        scorer.add_sets(given, expected)
+    return scorer.score(measure=measure).f1
 
 
 def suite_sets(names: Sequence[str] = ()) -> Iterator[SuiteSet]:
-    """A set in which rules for spans are detected comes again, with every source declared to abstain."""
+    """Read and yield the sets of those `names`, by default all.
+
+    A set whose sources are mostly rules for spans comes a second time, with every source declared to abstain.
+    """
     found = {path.parent.name: path.parent for path in sorted(data_folder().glob("suite/*/gold.jsonl.gz"))}
     if missing := [name for name in names or ["SET"] * (not found) if name not in found]:
         raise InputError(
@@ -97,16 +110,19 @@ def _errors(records: Sequence[Record], one: SuiteSet) -> list[Optional[float]]:
 def _markdown(
     headings: Sequence[str], rows: Mapping[str, Sequence[Optional[float]]], decimals: int = 1
 ) -> str:
-    lines = [["Set", *headings], ["---", *["--:"] * len(headings)]]
-    for name, row in rows.items():
-        lines.append([name, *("" if each is None else f"{each:.{decimals}f}" for each in row)])
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    """Return a table with a row of figures for each set. `None` is an empty cell."""
+    lines = (
+        [name, *("" if each is None else f"{each:.{decimals}f}" for each in row)]
+        for name, row in rows.items()
+    )
+    return markdown_table(["Set", *headings], lines)
 
 
 def consensus_tables(names: Sequence[str] = (), peers: Optional[Mapping[str, Peer]] = None) -> str:
-    """Markdown: each method's score on the gold files, and the errors of `auto`. `names` picks sets.
+    """Return Markdown tables of each method's score on the gold files, and of the errors of `auto`.
 
-    A cell is empty where a method cannot take the set's labels.
+    `names` picks sets, and `peers` adds other libraries' columns. A cell is empty where a method cannot take
+    the set's labels.
     """
     peers, scores, calibration, misses = peers or {}, {}, {}, {}
     for one in suite_sets(names):

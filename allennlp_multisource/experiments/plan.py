@@ -1,6 +1,5 @@
 """An experiment's description, and the runs that it stands for."""
 
-import hashlib
 import json
 import os
 import re
@@ -15,7 +14,7 @@ import _jsonnet
 from allennlp_multisource.datasets.locate import uses_sample
 from allennlp_multisource.datasets.shipped import config_folder
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, paths_in
+from allennlp_multisource.files import PathLike, paths_in, sha256
 from allennlp_multisource.files.places import PREFIX
 
 TABLES = Path(__file__).parent / "tables"
@@ -87,7 +86,7 @@ class Run:
         sampled = any(map(uses_sample, addresses))
         words = [Path(self.row.config).stem, self.domain, f"seed{self.seed}", "sample" * sampled]
         label = re.sub(r"\W+", "_", "_".join(filter(None, words)))
-        return f"{label}_{hashlib.sha256(settings.encode()).hexdigest()[:10]}"
+        return f"{label}_{sha256(settings)[:10]}"
 
 
 @dataclass
@@ -108,7 +107,7 @@ class Plan:
 
     @classmethod
     def load(cls, inputs: Sequence[str]) -> "Plan":
-        """From the name of a shipped table, a file with `rows`, or any number of configs."""
+        """Return the plan for the name of a shipped table, a file with `rows`, or any number of configs."""
         first = TABLES / f"{inputs[0]}.jsonnet"
         first = first if first.is_file() else find_config(inputs[0])
         content = evaluate_jsonnet(first)
@@ -145,7 +144,7 @@ class Plan:
             if domain is not None and not row.by_domain:
                 readers = config.keys() & {"dataset_reader", "validation_dataset_reader"}
                 overrides |= {f"{reader}.held_out_domain": domain for reader in readers}
-            for seed in row.seeds or self.seeds:
+            for seed in dict.fromkeys(row.seeds or self.seeds):
                 seeded = dict.fromkeys(("random_seed", "numpy_seed", "pytorch_seed"), seed)
                 runs.append(Run(row, domain, seed, config, overrides | seeded, split))
         return runs

@@ -1,6 +1,5 @@
 """Doing an experiment's unfinished runs, in parallel processes."""
 
-import hashlib
 import json
 import logging
 import multiprocessing
@@ -22,13 +21,13 @@ from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.experiments.plan import Run
 from allennlp_multisource.experiments.simulation import simulate
-from allennlp_multisource.files import atomic_write
+from allennlp_multisource.files import sha256, write_file
 
 logger = logging.getLogger(__name__)
 
 
 def read_result(run: Run, output: Path) -> Optional[dict[str, Any]]:
-    """The result of a finished run, unless its data has changed since."""
+    """Return a run's result, or `None` if it has not finished or its data has changed since."""
     if _is_stale(run, output):
         return None
     try:
@@ -38,17 +37,15 @@ def read_result(run: Run, output: Path) -> Optional[dict[str, Any]]:
 
 
 def _digest(path: Path) -> str:
-    """The SHA-256 of a file's content, or of all files in a folder."""
+    """Return one SHA-256 for a file, or for all the files in a folder."""
     files = sorted(file for file in [path, *path.rglob("*")] if file.is_file())
-    return hashlib.sha256(
-        "".join(_file_digest(file, file.stat().st_mtime_ns) for file in files).encode()
-    ).hexdigest()
+    return sha256("".join(_file_digest(file, file.stat().st_mtime_ns) for file in files))
 
 
 @cache
 def _file_digest(file: Path, modified: int) -> str:
     """Return a file's SHA-256. The time at which it was `modified` only keeps the cache fresh."""
-    return hashlib.sha256(file.read_bytes()).hexdigest()
+    return sha256(file)
 
 
 def _data_digests(run: Run) -> list[str]:
@@ -71,21 +68,20 @@ def _is_stale(run: Run, output: Path) -> bool:
 
 
 def _note_data(run: Run, output: Path) -> None:
-    """Note the data as it is now. A run on other data is set aside first."""
+    """Record the digests of a run's data. If it began on other data, its folder is renamed first."""
     folder = output / run.key
     if folder.exists() and _is_stale(run, output):
         names = (output / f"{run.key}_earlier{number}" for number in count(1))
         earlier = folder.rename(next(name for name in names if not name.exists()))
         logger.info("The data of %s has changed. Its earlier run is now in %s", run.row.name, earlier)
     if digests := _data_digests(run):
-        with atomic_write(_note_of(run, output)) as stream:
-            json.dump(digests, stream)
+        write_file(_note_of(run, output), json.dumps(digests))
 
 
 def _simulated_crowd(crowd: dict[str, Any], output: Path) -> str:
     """Return the file of a row's simulated crowd, which is made once and shared by its runs."""
     gold = locate(crowd["gold"])
-    name = hashlib.sha256(json.dumps([crowd, _digest(gold)], sort_keys=True).encode()).hexdigest()[:10]
+    name = sha256(json.dumps([crowd, _digest(gold)], sort_keys=True))[:10]
     path = output / "crowds" / f"{name}.jsonl"
     if not path.exists():
         corpus = read_corpus(gold)
@@ -132,10 +128,9 @@ def run_all(runs: Sequence[Run], output: Path, jobs: int, cuda_device: int = -1)
     jobs = max(min(jobs, len(waiting)), 1)
     threads = int(os.environ.get("OMP_NUM_THREADS") or max((os.cpu_count() or 1) // jobs, 1))
     attempt = partial(_attempt, output=output, cuda_device=cuda_device, threads=threads)
+    bar = partial(tqdm, total=len(waiting), unit="run")
     if jobs == 1:
-        outcomes = list(tqdm(map(attempt, waiting), total=len(waiting), unit="run"))
-    else:
-        with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
-            # If this is interrupted, `map` cancels the runs that have not begun.
-            outcomes = list(tqdm(pool.map(attempt, waiting), total=len(waiting), unit="run"))
-    return [outcome for outcome in outcomes if outcome is not None]
+        return list(filter(None, bar(map(attempt, waiting))))
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        # If this is interrupted, `map` cancels the runs that have not begun.
+        return list(filter(None, bar(pool.map(attempt, waiting))))

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from scipy import optimize, sparse
+from scipy import optimize
+from sklearn.preprocessing import OneHotEncoder
 from tqdm import tqdm
 
 from allennlp_multisource.corpus.corpus import Corpus
@@ -24,30 +25,26 @@ ITERATIONS = 40
 
 
 def _features(records: Sequence[Record]) -> Any:
-    """A sparse matrix of shape (tokens, features): each word, its ends and shape, and its neighbours."""
-    ids: dict[tuple[int, str], int] = {}
+    """Return a sparse matrix of shape (tokens, features): each word, its ends, shape and neighbours."""
     rows = []
     for record in records:
         words = ["", *(word.lower() for word in record.tokens or []), ""]
         shapes = ["", *map(word_shape, record.tokens or []), ""]
         for at in range(1, len(words) - 1):
-            own = ["", words[at][:3], words[at][-3:], *words[at - 1 : at + 2], *shapes[at - 1 : at + 2]]
-            rows.append([ids.setdefault(feature, len(ids)) for feature in enumerate(own)])
-    columns = np.array(rows)
-    return sparse.csr_matrix(
-        (np.ones(columns.size), columns.ravel(), np.arange(len(rows) + 1) * columns.shape[1])
-    )
+            rows.append(
+                ["", words[at][:3], words[at][-3:], *words[at - 1 : at + 2], *shapes[at - 1 : at + 2]]
+            )
+    return OneHotEncoder().fit_transform(np.array(rows, object))
 
 
 def _fit(features: Any, lengths: ndarray, tags: ndarray, size: int) -> tuple[ndarray, ndarray]:
-    """Weights (features, tags) and transitions (tags, tags) by L-BFGS, with an L2 penalty."""
+    """Fit a CRF by L-BFGS, with L2. Returns weights (features, tags) and transitions (tags, tags)."""
     starts = lengths.cumsum() - lengths
 
     def loss(flat: ndarray) -> tuple[float, ndarray]:
         weights = flat.reshape(-1, size)
-        result = Chains(features @ weights[size:], starts, lengths, weights[:size]).negative_log_likelihood(
-            tags
-        )
+        chains = Chains(features @ weights[size:], starts, lengths, weights[:size])
+        result = chains.negative_log_likelihood(tags)
         gradient = np.vstack([result.moves.sum(0), features.T @ result.tags]) + PENALTY * weights
         return result.value.sum() + PENALTY / 2 * np.square(flat).sum(), gradient.ravel()
 
@@ -60,7 +57,7 @@ def _fit(features: Any, lengths: ndarray, tags: ndarray, size: int) -> tuple[nda
 def simulate(
     corpus: Corpus, folds: int, annotators: int, coverage: float = 1.0, seed: int = 0
 ) -> list[Record]:
-    """The corpus's sentences with simulated annotators' labels in place of the gold ones.
+    """Return the corpus's sentences with simulated annotators' labels in place of the gold ones.
 
     Each annotator labels a random share `coverage` of the sentences, and each sentence gets at least one.
     """
@@ -76,11 +73,8 @@ def simulate(
     ids: dict[Any, int] = {name: index for index, name in enumerate(names)}
     tags = np.array([ids.get(tag, -1) for record in records for tag in record.tags or []])
     lengths = np.array([record.length for record in records])
-    starts, features, rules = (
-        lengths.cumsum() - lengths,
-        _features(records),
-        Constraints.of(corpus.scheme, names),
-    )
+    starts = lengths.cumsum() - lengths
+    features, rules = _features(records), Constraints.of(corpus.scheme, names)
     random = np.random.default_rng(seed)
     fold_of = random.permutation(len(records)) % folds
     sees = random.random((len(records), annotators)) < coverage

@@ -24,8 +24,8 @@ from allennlp_multisource.corpus.writers.writing import write_corpus
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write
-from allennlp_multisource.metrics.spans import Scorer, against_gold
+from allennlp_multisource.experiments.consensus_suite import micro_f1
+from allennlp_multisource.files import write_file
 from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
@@ -49,6 +49,8 @@ class Comparison(NamedTuple):
 
 
 class Result(NamedTuple):
+    """What one training scored and cost."""
+
     score: float
     seconds: float
     """CPU time of `init` and `train` together."""
@@ -57,7 +59,7 @@ class Result(NamedTuple):
 
 
 def union_of_spans(record: Record) -> Record:
-    """Every span that any source gave. Of those that overlap, the most supported is kept."""
+    """Label a record with every span that any source gave. Of overlapping ones, the commonest stays."""
     support = Counter(span for tags in record.annotations.values() for span in Scheme.BIO.spans(tags))
     kept: list[TokenSpan] = []
     for span, _ in support.most_common():
@@ -67,12 +69,13 @@ def union_of_spans(record: Record) -> Record:
 
 
 def _first_round(address: str) -> Sequence[Record]:
+    """Return the first two thirds of a file's records."""
     records = read_corpus(address).records
     return records[: len(records) * 2 // 3]
 
 
 def _last_third(address: str) -> Sequence[Record]:
-    """The gold records that `_first_round` leaves out of the sources beside them."""
+    """Return the gold of the records that `_first_round` leaves out of the sources' file beside it."""
     sources = read_corpus(address.replace("gold.", "sources.")).records
     held_out = {record.id for record in sources[len(sources) * 2 // 3 :]}
     return [record for record in read_corpus(address).records if record.id in held_out]
@@ -88,7 +91,7 @@ DERIVED: dict[str, Callable[[str], Sequence[Record]]] = {
 
 
 def _on_suite(corpus: str, options: str = "", measure: str = "exact", derived: str = "") -> Comparison:
-    """What `init` gives for a set of the suite, against `--fast` or against training on `derived` labels."""
+    """Return the row of a set of the suite: `init`'s model against `--fast`, or against `derived` labels."""
     data, test = f"corpus:suite/{corpus}/train.jsonl.gz {options}", f"corpus:suite/{corpus}/test.jsonl.gz"
     suffix = "" if measure == "exact" else f" ({measure})"
     if derived:
@@ -99,6 +102,7 @@ def _on_suite(corpus: str, options: str = "", measure: str = "exact", derived: s
 
 
 def _partial(options: str = "", seeds: tuple[int, ...] = (1, 2, 3)) -> Comparison:
+    """Return the row of a corpus whose halves have other types, against the same text labelled in full."""
     return Comparison(
         f"`crossner/partial {options}`".replace(" `", "`"),
         f"corpus:crossner/partial {options}",
@@ -166,6 +170,7 @@ ROWS = {
 
 
 def _command(*words: object) -> None:
+    """Run one of our commands in a process of its own, whose time can then be measured."""
     done = subprocess.run(
         [sys.executable, "-m", "allennlp_multisource", *map(str, words)], capture_output=True, text=True
     )
@@ -190,7 +195,7 @@ def _made(word: str, folder: Path) -> str:
 
 
 def cross_entropy(predictions: Sequence[Prediction], test: Path) -> Optional[float]:
-    """The mean cross-entropy of a classifier against each line's `shares`, if the file has those."""
+    """Return a classifier's mean cross-entropy against each line's `shares`, if the test file has those."""
     shares = (
         [json.loads(line).get("shares") for line in stream_lines(test)] if "label" in predictions[0] else []
     )
@@ -211,10 +216,8 @@ def _score(run: Path, test: Path, measure: str) -> tuple[float, Optional[float]]
     gold = read_corpus(test, ReadOptions(language=model.language))
     predictions = model.tag_records(gold.records)
     found = [labels_of(prediction, gold.scheme) for prediction in predictions]
-    scorer = Scorer(gold.scheme)
-    for given, expected in against_gold(found, gold.records, gold.scheme):
-        scorer.add_sets(given, expected)
-    return scorer.score(measure=measure.replace("accuracy", "exact")).f1, cross_entropy(predictions, test)
+    score = micro_f1(found, gold.records, gold.scheme, measure.replace("accuracy", "exact"))
+    return score, cross_entropy(predictions, test)
 
 
 def result_of(
@@ -242,8 +245,7 @@ def result_of(
     seconds = after.children_user + after.children_system - before.children_user - before.children_system
     score, loss = _score(folder / "run", test, row.measure)
     result = Result(score, seconds, loss)
-    with atomic_write(folder / "result.json") as stream:
-        json.dump(result._asdict(), stream)
+    write_file(folder / "result.json", json.dumps(result._asdict()))
     return result
 
 

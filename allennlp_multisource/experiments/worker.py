@@ -16,7 +16,7 @@ from allennlp_multisource.data.fields import example_of, examples_in
 from allennlp_multisource.data.sampled_loader import as_our_loader
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.experiments.plan import Run
-from allennlp_multisource.files import atomic_write
+from allennlp_multisource.files import write_file
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.models.multisource import MultiSourceModel
 from allennlp_multisource.training.running import train_config
@@ -93,5 +93,4 @@ def execute(run: Run, folder: Path, extra: dict[str, Any], threads: int) -> None
         "seconds": round(seconds, 1),
         "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU",
     }
-    with atomic_write(folder / "result.json") as stream:
-        json.dump(result, stream)
+    write_file(folder / "result.json", json.dumps(result))

@@ -8,10 +8,17 @@ Three rules keep a user's work safe:
 3. A file that is written for people to edit is replaced only with `--force`: `check_editable`.
 """
 
-from allennlp_multisource.files.folders import OutputFolder
+from allennlp_multisource.files.folders import OutputFolder, sha256
 from allennlp_multisource.files.guard import check_editable, check_outputs, paths_in
 from allennlp_multisource.files.places import cache_folder
-from allennlp_multisource.files.writing import PathLike, atomic_write, discard, is_standard_output, show
+from allennlp_multisource.files.writing import (
+    PathLike,
+    atomic_write,
+    discard,
+    is_standard_output,
+    show,
+    write_file,
+)
 
 __all__ = [
     "OutputFolder",
@@ -23,5 +30,7 @@ __all__ = [
     "discard",
     "is_standard_output",
     "paths_in",
+    "sha256",
     "show",
+    "write_file",
 ]

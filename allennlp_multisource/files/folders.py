@@ -12,10 +12,10 @@ from typing import Optional, Union
 
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files.guard import check_outputs
-from allennlp_multisource.files.writing import PathLike, atomic_write, unwinding_when_stopped
+from allennlp_multisource.files.writing import PathLike, unwinding_when_stopped, write_file
 
-Content = Union[bytes, Path]
-"""A file's bytes, or another file to copy them from."""
+Content = Union[str, bytes, Path]
+"""A file's text or bytes, or another file to copy them from."""
 
 
 class OutputFolder:
@@ -58,7 +58,7 @@ class OutputFolder:
         The files are first written to a hidden folder, and then renamed into place. So a command that is
         interrupted leaves the earlier files or the new ones, and one that is killed can be run again.
         """
-        hashes = {name: _hash(content) for name, content in files.items()}
+        hashes = {name: sha256(content) for name, content in files.items()}
         different = [name for name in files if not self._holds(name, hashes[name])]
         self.check(different)
         earlier = [name for name in self._hashes if remove_earlier and name not in files]
@@ -73,12 +73,11 @@ class OutputFolder:
             own = {name for name in files if name in different or self._holds(name, self._hashes.get(name))}
             final = self._hashes | {name: hashes[name] for name in own}
             final = {name: value for name, value in final.items() if name not in removed}
-            _write(staged / self._list.name, _listed(final))
+            write_file(staged / self._list.name, _listed(final))
             if not self.path.exists():
                 staged.rename(self.path)
             else:
-                with atomic_write(self._list, binary=True) as stream:
-                    stream.write(_listed(self._hashes | either))
+                write_file(self._list, _listed(self._hashes | either))
                 try:
                     self._put_in_place(scratch, {*own, *removed}, removed)
                 except (KeyboardInterrupt, SystemExit):  # only renaming is left, so it is finished first
@@ -88,7 +87,10 @@ class OutputFolder:
 
     @contextmanager
     def _scratch_folder(self) -> Iterator[Path]:
-        """A hidden folder on the same disk: beside a new folder, which can then appear in one step."""
+        """Yield the path of a hidden folder on the same disk, and delete it afterwards.
+
+        For an output folder that does not exist yet it lies beside that, so one renaming can make it appear.
+        """
         inside = self.path / f".writing-{self.command}"
         beside = self.path.parent / f".{self.path.name}{inside.name}"
         for left_by_a_kill in (inside, beside):
@@ -135,12 +137,12 @@ class OutputFolder:
         A link is the user's, wherever it leads.
         """
         file = self.path / name
-        is_inside = not Path(name).is_absolute() and Path(os.path.realpath(file)) == Path(
-            os.path.realpath(self.path), name
-        )
-        return is_inside and file.is_file() and _hash(file) in str(expected).split()
+        without_links = Path(os.path.realpath(self.path), name)
+        is_inside = not Path(name).is_absolute() and Path(os.path.realpath(file)) == without_links
+        return is_inside and file.is_file() and sha256(file) in str(expected).split()
 
     def _check_place(self, name: str) -> None:
+        """Raise an `InputError` if someone else's file lies where this one or its folder would go."""
         file = self.path / name
         for folder in (self.path / parent for parent in Path(name).parents):
             if os.path.lexists(folder) and not folder.is_dir():
@@ -164,8 +166,8 @@ def remove_file(folder: Path, name: Path) -> None:
             (folder / parent).rmdir()
 
 
-def _listed(hashes: dict[str, str]) -> bytes:
-    return (json.dumps(hashes, indent=1, sort_keys=True) + "\n").encode()
+def _listed(hashes: dict[str, str]) -> str:
+    return json.dumps(hashes, indent=1, sort_keys=True) + "\n"
 
 
 def _read_hashes(path: Path) -> dict[str, str]:
@@ -176,9 +178,10 @@ def _read_hashes(path: Path) -> dict[str, str]:
         return {}
 
 
-def _hash(content: Content) -> str:
-    if isinstance(content, bytes):
-        return hashlib.sha256(content).hexdigest()
+def sha256(content: Content) -> str:
+    """Return the SHA-256 of a text, some bytes or a file, in hexadecimal."""
+    if not isinstance(content, Path):
+        return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
     digest = hashlib.sha256()
     with content.open("rb") as stream:
         while block := stream.read(1 << 20):
@@ -187,8 +190,8 @@ def _hash(content: Content) -> str:
 
 
 def _write(path: Path, content: Content) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, bytes):
-        path.write_bytes(content)
-    else:
+    if isinstance(content, Path):
+        path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(content, path)
+    else:
+        write_file(path, content)

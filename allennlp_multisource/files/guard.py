@@ -59,7 +59,7 @@ def check_editable(path: Optional[PathLike], force: bool, content: Optional[byte
 
 
 def paths_in(settings: Any) -> Iterator[str]:
-    """Every string of a config that is a `corpus:` address, or the name of a file or a folder to read."""
+    """Yield every string in a config's settings that is a `corpus:` address, or names a file or a folder."""
     if isinstance(settings, dict):
         # A registered name such as "words" may be a file's too, and `shared_phases` is written to.
         settings = [each for key, each in settings.items() if key not in ("type", "shared_phases")]
@@ -73,7 +73,7 @@ def paths_in(settings: Any) -> Iterator[str]:
 
 
 def _files_behind(given: PathLike) -> list[Path]:
-    """The file or folder that an input's name stands for, and the files beside it that are read with it."""
+    """Return the file or folder that an input's name stands for, and any files that are read with it."""
     name = str(given)
     if name == "-":
         return [Path("/dev/stdin")]
@@ -89,7 +89,7 @@ def _files_behind(given: PathLike) -> list[Path]:
 
 
 def _contents(root: Path) -> set[Hashable]:
-    """The identities of a folder and of all that is in it, also by way of links."""
+    """Return the `_identity` of a folder and of everything in it, following links."""
     found = {_identity(root)}
     for folder, subfolders, names in os.walk(root, followlinks=True):
         # A link may lead in a circle.

@@ -11,7 +11,7 @@ def is_watched() -> bool:
 
 
 def progress(steps: Optional[Iterable[Any]], description: str, **options: Any) -> Any:
-    """A bar over `steps`, which appears after two seconds and is cleared at the end."""
+    """Return a tqdm bar over `steps`, which appears after two seconds and is cleared at the end."""
     from tqdm import tqdm
 
     return tqdm(steps, description, **{"delay": 2, "leave": False, "disable": not is_watched(), **options})

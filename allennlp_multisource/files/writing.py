@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO, Any, Optional, Union
+from typing import IO, Optional, Union
 
 from allennlp_multisource.errors import printable
 
@@ -17,7 +17,7 @@ PathLike = Union[str, os.PathLike[str]]
 
 
 def _descriptor(path: PathLike) -> Optional[int]:
-    """The open file that a name such as `-`, `/dev/stdout` or `/dev/fd/3` stands for."""
+    """Return the file descriptor that a name such as `-`, `/dev/stdout` or `/dev/fd/3` stands for, if any."""
     if str(path) == "-":
         return 1
     link = Path(path)
@@ -35,35 +35,31 @@ def is_standard_output(path: Optional[PathLike]) -> bool:
     return path is None or _descriptor(path) == 1
 
 
-@contextmanager
-def atomic_write(path: PathLike, binary: bool = False) -> Iterator[IO[Any]]:
-    """Open a file that takes the place of `path`, and its mode, only when the block ends without an error.
+def atomic_write(path: PathLike) -> AbstractContextManager[IO[bytes]]:
+    """Open a file for bytes, which replaces `path` only if the `with` block ends without an error.
 
-    Standard output (`-`), a device, a pipe and a file that the shell opened are written to as they are.
+    The new file keeps the old one's permissions. Standard output (`-`), a device, a pipe and a file that the
+    shell opened cannot be replaced, and are written to directly.
     """
     descriptor = _descriptor(path)
-    opened: AbstractContextManager[IO[bytes]]
     if descriptor == 1:
-        opened = _standard_output()
-    elif descriptor is not None:
-        opened = os.fdopen(descriptor, "wb", closefd=False)
-    elif Path(path).exists() and not Path(path).is_file():
-        opened = Path(path).open("wb")  # noqa: SIM115
-    else:
-        opened = _replacing(Path(os.path.realpath(path)))
-    with opened as stream:
-        if binary:
-            yield stream
-            return
-        text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
-        try:
-            yield text
-        finally:
-            text.detach()
+        return _standard_output()
+    if descriptor is not None:
+        return os.fdopen(descriptor, "wb", closefd=False)
+    if Path(path).exists() and not Path(path).is_file():
+        return Path(path).open("wb")
+    return _replacing(Path(os.path.realpath(path)))
+
+
+def write_file(path: PathLike, content: Union[str, bytes]) -> None:
+    """Write a file whole or not at all, as `atomic_write` does. Text is encoded as UTF-8."""
+    with atomic_write(path) as stream:
+        stream.write(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager
 def _standard_output() -> Iterator[IO[bytes]]:
+    """Yield standard output as a stream of bytes, after any text that was printed before."""
     sys.stdout.flush()
     if hasattr(sys.stdout, "buffer"):
         yield sys.stdout.buffer
@@ -75,6 +71,7 @@ def _standard_output() -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _replacing(target: Path) -> Iterator[IO[bytes]]:
+    """Yield a hidden file beside `target`, which is renamed to it on success and deleted on failure."""
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name[:50]}.{os.getpid()}.partial")
     with unwinding_when_stopped():

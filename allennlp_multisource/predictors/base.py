@@ -11,7 +11,7 @@ from allennlp.predictors import Predictor
 from allennlp_multisource.data.stock import as_our_reader, examples_from
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, atomic_write
+from allennlp_multisource.files import PathLike, write_file
 from allennlp_multisource.predictors.network import TorchNetwork
 from allennlp_multisource.runtime.model import TextModel
 from allennlp_multisource.runtime.requests import Request
@@ -36,8 +36,7 @@ class PluginPredictor(TextModel, Predictor):
         """Write the archive of a model that `api.train` gave. `api.load` and the commands open it."""
         if self.archive is None:
             raise InputError("This model was loaded from an archive. Copy that file.")
-        with atomic_write(path, binary=True) as stream:
-            stream.write(self.archive)
+        write_file(path, self.archive)
 
     def __repr__(self) -> str:
         text, metrics = f"labels {listed(self.labels, 6)}" if self.labels else "words", self.metrics or {}

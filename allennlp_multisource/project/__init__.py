@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Optional
 
 from allennlp_multisource.datasets.shipped import config_folder
-from allennlp_multisource.files import PathLike, atomic_write, check_editable, check_outputs
+from allennlp_multisource.files import PathLike, check_editable, check_outputs, write_file
 from allennlp_multisource.project.choices import Choices
 from allennlp_multisource.project.configs import config_for
 
@@ -29,5 +29,4 @@ def write_project(
     for path, content in files.items():
         check_editable(path, force, content)
     for path, content in files.items():
-        with atomic_write(path, binary=True) as stream:
-            stream.write(content)
+        write_file(path, content)

@@ -30,7 +30,7 @@ KINDS = ("vectors", "tuned", "accurate", "fast")
 class Choices:
     """The input and the options of `init`, under their names in Python."""
 
-    path: Union[Path, Sequence[Path]]
+    inputs: Sequence[Path]
     options: ReadOptions
     dev: Optional[Path] = None
     tune: Optional[Sequence[Path]] = None
@@ -60,7 +60,7 @@ class Choices:
     """The transformer's, if one is fine-tuned, and else the whole model's."""
 
     def __post_init__(self) -> None:
-        self.path = list(map(locate, self.inputs))
+        self.inputs = list(map(locate, self.inputs))
         self.tune = self.tune and list(map(locate, self.tune))
         self.dev, self.target_text, self.archive = (
             path and locate(path) for path in (self.dev, self.target_text, self.archive)
@@ -86,10 +86,6 @@ class Choices:
     def kind(self) -> Optional[str]:
         """Which of `KINDS` was chosen."""
         return next((kind for kind in KINDS if getattr(self, kind)), None)
-
-    @property
-    def inputs(self) -> list[Path]:
-        return list(self.path) if isinstance(self.path, Sequence) else [self.path]
 
     @property
     def files(self) -> list[Path]:

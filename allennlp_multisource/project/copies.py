@@ -10,11 +10,12 @@ from allennlp_multisource.corpus.distinct_texts import grouped_by_text
 from allennlp_multisource.corpus.files.in_memory import as_input
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.reading import read_corpus
-from allennlp_multisource.corpus.writers.writing import write_corpus
+from allennlp_multisource.corpus.writers.native import json_lines, record_to_json
 from allennlp_multisource.datasets.locate import sampled_corpus
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.files import write_file
 from allennlp_multisource.project import Choices, config_for, write_project
 from allennlp_multisource.project.paths import dev_options, text_options
 from allennlp_multisource.runtime.schemes import Scheme
@@ -22,18 +23,18 @@ from allennlp_multisource.runtime.schemes import Scheme
 _STILL_IN_FORCE = ("language", "split_above", "trusted", "order", "max_sentence_length", "max_tags")
 
 
-def write_copy(records: Sequence[Record], path: Path) -> None:
-    """Write the records' texts and labels as JSON Lines, without the user's ids and other fields.
+def copy_of(records: Sequence[Record]) -> bytes:
+    """Return the records' texts and labels as JSON Lines, without the user's ids and other fields.
 
     The new ids are `TEXT@NUMBER`, so that the sentences of one document are still read as one text. The
     vocabulary relies on that: it keeps a word only if two texts have it.
     """
     text_of = {index: text for text, indices in enumerate(grouped_by_text(records)) for index in indices}
-    copies = []
-    for index, record in enumerate(records):
-        document = Document(texts=record.as_document().texts)
-        copies.append(replace(record, id=f"{text_of[index]}@{index}", document=document))
-    write_corpus(copies, path)
+    copies = (
+        replace(record, id=f"{text_of[index]}@{index}", document=Document(texts=record.as_document().texts))
+        for index, record in enumerate(records)
+    )
+    return b"".join(json_lines(map(record_to_json, copies)))
 
 
 def write_project_with_data(
@@ -48,25 +49,20 @@ def write_project_with_data(
     kept = {name: getattr(corpus.options, name) for name in _STILL_IN_FORCE}
     scheme = None if corpus.scheme is Scheme.BIO or corpus.task.classifies else corpus.scheme.value
     reading = {"dev": dev_options(corpus.options), "target_text": text_options(corpus, corpus.options)}
-    copies = {"train": corpus}
-    for name, data in others.items():
-        if data is not None:
-            copies[name] = (
-                data if isinstance(data, Corpus) else read_corpus(as_input(data, name), reading[name])
-            )
-            chosen = chosen | {name: folder / f"{name}.jsonl"}
-    choices = Choices(folder / "train.jsonl", ReadOptions(scheme=scheme, **kept), **chosen)
+    given = {name: data for name, data in others.items() if data is not None}
+    paths = {name: folder / f"{name}.jsonl" for name in given}
+    train = folder / "train.jsonl"
+    choices = Choices([train], ReadOptions(scheme=scheme, **kept), **chosen | paths)
     try:
-        for name, each in copies.items():
-            write_copy(each.records, folder / f"{name}.jsonl")
-        samples = samples_among(corpus.records)
-        write_project(
-            folder,
-            config_for(replace(corpus, format="jsonl", options=choices.options), choices, samples=samples),
-        )
+        for name, data in given.items():
+            read = data if isinstance(data, Corpus) else read_corpus(as_input(data, name), reading[name])
+            write_file(paths[name], copy_of(read.records))
+        write_file(train, copy_of(corpus.records))
+        copy = replace(corpus, format="jsonl", options=choices.options)
+        write_project(folder, config_for(copy, choices, samples=samples_among(corpus.records)))
     except InputError:
-        for name in copies:
-            (folder / f"{name}.jsonl").unlink(missing_ok=True)
+        for path in [train, *paths.values()]:
+            path.unlink(missing_ok=True)
         raise
 
 

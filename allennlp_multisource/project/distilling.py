@@ -1,13 +1,12 @@
 """A fast model that learns from a slow one's answers, on new text and on the text that it was trained on."""
 
-import json
 import logging
 import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Optional
+from typing import Any, Optional
 
 from allennlp.models import Archive
 from allennlp.predictors import Predictor
@@ -28,10 +27,9 @@ from allennlp_multisource.files import OutputFolder
 from allennlp_multisource.files.progress import progress
 from allennlp_multisource.labelling.selecting import tokens_in
 from allennlp_multisource.labelling.texts import ready_to_label
-from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.project.choices import Choices
 from allennlp_multisource.project.configs import config_for
-from allennlp_multisource.project.copies import files_of, samples_among, write_copy
+from allennlp_multisource.project.copies import copy_of, files_of, samples_among
 from allennlp_multisource.project.paths import literal
 from allennlp_multisource.runtime.batching import chunks
 from allennlp_multisource.runtime.schemes import Scheme
@@ -45,13 +43,6 @@ RESULTS = ("config.json", "metrics.json", "out.log", "model.tar.gz")
 OUTPUTS = (CONFIG, TAUGHT, DEV, FORCED, *RESULTS)
 TOKENS_TO_READ = 3_000_000
 """Training ends after about so many, or after three epochs if that is later."""
-
-
-class DevScores(NamedTuple):
-    """On gold dev labels. Without any, the student's is its agreement with the teacher on held-out text."""
-
-    student: Optional[float]
-    teacher: Optional[float]
 
 
 class Teacher:
@@ -86,6 +77,16 @@ class Teacher:
             logger.warning("warning: going on without the teacher's %s. The cause: %s", key, error)
             return []
 
+    def gold(self, dev: Optional[str]) -> list[Record]:
+        """Return the wholly labelled records of the file `dev`, or else of the teacher's own dev set."""
+        given = self.examples(dev) if dev else self.own_data("validation_data_path")
+        gold = list(filter(None, map(_as_gold, given)))
+        if dev and not (gold and given[0].scheme is self.scheme):
+            raise InputError(
+                f"{dev}: there are no gold labels of the teacher's kind here. `check` shows its reading."
+            )
+        return gold
+
     def tag(self, records: Sequence[Record]) -> list[Record]:
         """Return the records' texts with the teacher's answers as their labels."""
         return [
@@ -95,15 +96,17 @@ class Teacher:
         ]
 
     def best_labels(self, examples: Sequence[Example]) -> list[Record]:
-        """A text's own labels if they are whole, or the truth inferred from its annotators' and the model."""
-        usable = [each for each in examples if not each.held_out]
-        found = [record for each in usable if not each.record.sources and (record := _as_gold(each))]
-        if crowd := [each for each in usable if each.record.sources]:
-            found += map(_with_own_labels, self.predictor.inferred(labels_of(crowd)))
-        return found
+        """Return the examples that have better labels than the teacher alone would give, with those labels.
+
+        They are a text's own if none is missing, or else inferred from its annotators' and the model's.
+        """
+        crowd = [each for each in examples if each.record.sources and not each.held_out]
+        whole = filter(None, (_as_gold(each) for each in examples if not each.record.sources))
+        inferred = self.predictor.inferred(labels_of(crowd)) if crowd else ()
+        return [*whole, *map(_with_own_labels, inferred)]
 
     def word_lists(self) -> dict[str, dict[str, Any]]:
-        """The settings of a segmenter's word lists and raw text, as far as their files are still there."""
+        """Return the settings of a segmenter's word lists and raw text, if their files are still there."""
         embedders = self.config["model"]["text_field_embedder"]["token_embedders"]
         kept = {}
         for name, settings in embedders.items():
@@ -116,7 +119,7 @@ class Teacher:
 
 
 def _text_of(record: Record) -> Record:
-    """A sentence's tokens or a document's text, with the id and place that tell what it is a part of."""
+    """Return a record with only its tokens or its text, and what tells which document it is from."""
     text = record.text if record.is_document else None
     return Record(record.tokens, text=text, id=record.id, origin=record.origin, document=record.document)
 
@@ -172,14 +175,14 @@ def _training_data(
 
 
 def _additions(teacher: Teacher, taught: Sequence[Record], output: OutputFolder) -> str:
-    """What the student's config has beyond the one that `init` would write."""
+    """Return the jsonnet that the student's config adds to `init`'s: its epochs, and any word lists."""
     epochs = max(math.ceil(TOKENS_TO_READ / sum(map(tokens_in, taught))), 3)
     lines = [f"trainer+: {{ num_epochs: {epochs} }},"]
     if teacher.scheme is Scheme.BIES:
         rules, lists = teacher.archive.model.rules, teacher.word_lists()
         forced = [output.path / FORCED] if rules.words.value else []
         if forced:
-            output.write({FORCED: "".join(f"{word}\n" for word in rules.words.value).encode()})
+            output.write({FORCED: "".join(f"{word}\n" for word in rules.words.value)})
         lines += [
             f"dataset_reader+: {{ token_indexers+: {literal(dict.fromkeys(lists, 'code_points'))} }},",
             f"model+: {{ text_field_embedder+: {{ token_embedders+: {literal(lists)} }},",
@@ -191,52 +194,29 @@ def _additions(teacher: Teacher, taught: Sequence[Record], output: OutputFolder)
 def distil(
     teacher: Teacher,
     text: Sequence[Record],
+    gold: list[Record],
     folder: Path,
     vectors: Optional[str] = None,
-    dev: Optional[Path] = None,
     text_only: bool = False,
-) -> DevScores:
+) -> None:
     """Write a project to `folder`, with the teacher's answers for `text` as its data, and train it.
 
-    `vectors` are static word vectors for the student. `dev` is a file of gold labels in place of the
-    teacher's own. With `text_only`, the teacher's training data is not used. Returns both models' dev scores.
+    `gold` is the student's dev set. If it is empty, a tenth of the data is held out. `vectors` are static
+    word vectors for the student. With `text_only`, the teacher's training data is not used.
     """
     own = [] if text_only else teacher.own_data("train_data_path")
-    given = teacher.own_data("validation_data_path") if dev is None else teacher.examples(str(dev))
-    gold = list(filter(None, map(_as_gold, given)))
-    if dev is not None and not (gold and given[0].scheme is teacher.scheme):
-        raise InputError(
-            f"{dev}: there are no gold labels of the teacher's kind here. `check` shows its reading."
-        )
-    read = files_of([*text, *(each.record for each in own + given)])
-    output = OutputFolder(folder, "distil", [*read, vectors])
+    own_files = files_of(each.record for each in own)
+    output = OutputFolder(folder, "distil", [*files_of([*text, *gold]), *own_files, vectors])
     output.check(OUTPUTS)
     if own:
-        logger.info(
-            "Learning from the teacher's own data too: %s", listed(files_of(each.record for each in own))
-        )
+        logger.info("Learning from the teacher's own data too: %s", listed(own_files))
     taught = _training_data(teacher, text, own, gold)
-    with tempfile.TemporaryDirectory() as scratch:
-        data = {TAUGHT: taught, DEV: gold} if gold else {TAUGHT: taught}
-        for name, records in data.items():
-            write_copy(records, Path(scratch, name))
-        output.write({name: Path(scratch, name) for name in data})
+    output.write({name: copy_of(records) for name, records in ((TAUGHT, taught), (DEV, gold)) if records})
     options = ReadOptions(language=teacher.predictor.language, scheme=teacher.scheme.value)
-    choices = Choices(
-        folder / TAUGHT, options, dev=folder / DEV if gold else None, fast=True, vectors=vectors
-    )
+    choices = Choices([folder / TAUGHT], options, folder / DEV if gold else None, fast=True, vectors=vectors)
     samples = samples_among(taught).union(names_in(teacher.archive.model.vocab, SAMPLE_NAMESPACE))
     config = config_for(Corpus(taught, teacher.scheme), choices, _additions(teacher, taught, output), samples)
-    output.write({CONFIG: config.encode()})
+    output.write({CONFIG: config})
     with tempfile.TemporaryDirectory(dir=folder) as run:
         train_config(folder / CONFIG, run, {"trainer.cuda_device": teacher.predictor.cuda_device})
         output.write({name: Path(run, name) for name in RESULTS})
-    scorer = Scorer(teacher.scheme)
-    for answer, record in zip(teacher.tag(gold), gold, strict=True):
-        if answer.tags and record.tags:
-            scorer.add(answer.tags, record.tags)
-        else:
-            scorer.add_sets(*(each.span_set(teacher.scheme) or SpanSet() for each in (answer, record)))
-    metrics = json.loads((folder / "metrics.json").read_text("utf-8"))
-    of_teacher = scorer.headline if teacher.predictor.is_flat else scorer.score().f1
-    return DevScores(metrics.get("best_validation_score"), of_teacher if gold else None)

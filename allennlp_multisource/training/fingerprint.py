@@ -12,7 +12,7 @@ from allennlp_multisource.compat.recovering import has_weights
 from allennlp_multisource.data.consensus import is_aggregated
 from allennlp_multisource.data.fields import example_of
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write
+from allennlp_multisource.files import write_file
 from allennlp_multisource.training import processes
 
 logger = logging.getLogger(__name__)
@@ -65,5 +65,4 @@ def check_same_data(folder: Path, training: Sequence[Instance], dev: Sequence[In
     elif processes.rank() == 0:
         if started:
             logger.warning("%s has no fingerprint that fits, so its data is taken to be unchanged", folder)
-        with atomic_write(file) as stream:
-            json.dump({"format": _FORMAT, **now}, stream)
+        write_file(file, json.dumps({"format": _FORMAT, **now}))

@@ -128,7 +128,7 @@ class PhasedTrainer(Trainer):
                 metrics.pop("validation_against", None)
             metrics |= result
         if self._primary:  # of each node: AllenNLP writes an archive on every one
-            with atomic_write(self.folder / "best.th", binary=True) as stream:
+            with atomic_write(self.folder / "best.th") as stream:
                 torch.save({name: value.cpu() for name, value in self.model.state_dict().items()}, stream)
         sampled = self.loader.reader.sampled_corpora | self.validation_loader.reader.sampled_corpora
         if sampled:

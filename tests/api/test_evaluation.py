@@ -128,3 +128,18 @@ def test_the_command_adds_a_summary_and_writes_the_errors(tmp_path, monkeypatch,
     write("B-GENE", "O", "O", "O", "O", "O")
     assert main(["evaluate", archive, "gold.conll"]) == 1
     assert "knows none of these labels" in capsys.readouterr().err
+
+
+def test_the_errors_are_those_of_the_weights_that_were_scored(tmp_path, monkeypatch, capsys):
+    import torch
+
+    monkeypatch.chdir(tmp_path)
+    archive = str(ROOT / "fixtures/archives/format_1/latent_truth.tar.gz")
+    weights = api.load(archive)._model.state_dict()
+    torch.save({name: 0 * each if each.dim() == 2 else each for name, each in weights.items()}, "blank.th")
+    (tmp_path / "gold.conll").write_text("Kaia B-PER\nTorson I-PER\nflew O\nfrom O\nElford B-LOC\n. O\n")
+    found = []
+    for words in ([], ["--weights-file", "blank.th"]):
+        assert main(["evaluate", archive, "gold.conll", "--errors", "errors.jsonl", *words]) == 0
+        found.append((tmp_path / "errors.jsonl").read_text())
+    assert "Kaia Torson" not in found[0] and "Kaia Torson" in found[1]

@@ -78,3 +78,23 @@ def test_the_items_other_columns_are_kept_beside_the_questions():
     row = json.loads(Path("out.jsonl").read_text().splitlines()[0])
     assert list(row) == ["text", "url", "tone", "tone_confidence", "ease", "ease_confidence", "ease_score"]
     assert row["url"] == TEXTS[-1]
+
+
+def test_one_questions_relations_are_kept_beside_the_others():
+    def span(name, start, end, label):
+        value = {"start": start, "end": end, "labels": [label]}
+        return {"id": name, "type": "labels", "from_name": "names", "to_name": "text", "value": value}
+
+    result = [
+        span("a", 0, 4, "ORG"),
+        span("b", 11, 14, "PER"),
+        {"type": "relation", "from_id": "a", "to_id": "b", "labels": ["employs"]},
+        span("c", 5, 10, "HIRE") | {"from_name": "events"},
+    ]
+    answers = [{"completed_by": number, "result": result} for number in (1, 2)]
+    Path("a.json").write_text(json.dumps([{"data": {"text": "Orsk hired Pim"}, "annotations": answers}]))
+    assert main(["aggregate", "a.json", "--method", "mvt", "-o", "out.jsonl"]) == 0
+    row = json.loads(Path("out.jsonl").read_text())
+    assert row["events"][0]["label"] == "HIRE" and [each["label"] for each in row["names_relations"]] == [
+        "employs"
+    ]

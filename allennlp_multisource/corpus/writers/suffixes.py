@@ -54,7 +54,7 @@ def output_format(path: Optional[PathLike], to: Optional[str] = None, default: s
 @contextmanager
 def open_output(path: Optional[PathLike]) -> Iterator[Any]:
     """Open a file for bytes, as `atomic_write` does, and compress them if its name ends in `.gz`."""
-    with atomic_write(path or "-", binary=True) as stream:
+    with atomic_write(path or "-") as stream:
         if str(path).lower().endswith(".gz"):
             with gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as compressed:
                 yield compressed

@@ -1,20 +1,18 @@
 """The crowd sample: simulated annotators, each with errors of their own, over generated sentences."""
 
-import json
 from collections.abc import Iterable
-from itertools import accumulate
-from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
 
-from allennlp_multisource.datasets.samples.english import Sentence, sentence, write_blocks
-from allennlp_multisource.files import atomic_write
+from allennlp_multisource.datasets.samples.english import Sentence, as_blocks, compact_json, sentence
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 TYPES = ("PER", "LOC", "ORG", "MISC")
 
 
 class Annotator(NamedTuple):
+    """A simulated annotator, with the chance of each kind of mistake."""
+
     name: str
     sees: float
     """The share of the sentences that the annotator labels."""
@@ -36,6 +34,7 @@ EXPERT = Annotator("expert", 1.0, misses=0.0, cuts_short=0.0, guesses=0.0)
 
 
 def annotate(random: Random, truth: Sentence, annotator: Annotator) -> list[TokenSpan]:
+    """Return the spans that an annotator marks: the true ones with mistakes, and perhaps a stray one."""
     spans = []
     for start, end, label in truth.spans:
         if random.random() < annotator.misses:
@@ -52,23 +51,24 @@ def annotate(random: Random, truth: Sentence, annotator: Annotator) -> list[Toke
 
 
 def answers(random: Random, truth: Sentence) -> dict[Annotator, list[TokenSpan]]:
+    """Draw the members of the crowd who see a sentence, and return each one's spans."""
     present = [annotator for annotator in CROWD if random.random() < annotator.sees] or [CROWD[-1]]
     return {annotator: annotate(random, truth, annotator) for annotator in present}
 
 
 def _rows(truth: Sentence, *columns: Any) -> list[str]:
+    """Return a sentence's CoNLL lines, with a column for each list of spans. `None` gives a column of `?`."""
     size = len(truth.words)
     tags = [["?"] * size if spans is None else Scheme.BIO.tags(spans, size) for spans in columns]
     return [" ".join(row) for row in zip(truth.words, *tags, strict=True)]
 
 
 def task(number: int, truth: Sentence, given: dict[Annotator, list[TokenSpan]]) -> dict[str, Any]:
-    """One task of a Label Studio export."""
-    text, starts = " ".join(truth.words), [0, *accumulate(len(word) + 1 for word in truth.words)]
+    """Return a sentence and its annotators' spans as one task of a Label Studio export."""
 
     def result(span: TokenSpan) -> dict[str, Any]:
-        start, end = starts[span.start], starts[span.end] - 1
-        value = {"start": start, "end": end, "text": text[start:end], "labels": [span.label]}
+        start, end = truth.characters(span)
+        value = {"start": start, "end": end, "text": truth.text[start:end], "labels": [span.label]}
         return {"from_name": "label", "to_name": "text", "type": "labels", "value": value}
 
     annotations = [
@@ -78,33 +78,32 @@ def task(number: int, truth: Sentence, given: dict[Annotator, list[TokenSpan]]) 
         }
         for annotator, spans in given.items()
     ]
-    return {"id": number, "data": {"text": text}, "annotations": annotations}
+    return {"id": number, "data": {"text": truth.text}, "annotations": annotations}
 
 
-def write_export(path: Path, tasks: Iterable[dict[str, Any]]) -> None:
-    with atomic_write(path) as stream:
-        stream.write("[\n" + ",\n".join(json.dumps(each, separators=(",", ":")) for each in tasks) + "\n]\n")
+def export_file(tasks: Iterable[dict[str, Any]]) -> str:
+    """Return the text of a Label Studio export, with a task a line."""
+    return "[\n" + ",\n".join(map(compact_json, tasks)) + "\n]\n"
 
 
-def write_gold(path: Path, sentences: Iterable[Sentence]) -> None:
-    write_blocks(path, (_rows(truth, truth.spans) for truth in sentences))
+def gold_file(sentences: Iterable[Sentence]) -> str:
+    """Return the text of a CoNLL file with the true tags."""
+    return as_blocks(_rows(truth, truth.spans) for truth in sentences)
 
 
-def write(folder: Path) -> None:
+def files() -> dict[str, str]:
+    """Return the samples of `amt` and `conll2003`, and a Label Studio export of the same crowd, by name."""
     random = Random(1)
     train, dev, test = ([sentence(random) for _ in range(size)] for size in (700, 150, 150))
     train[-3:] = dev[:3]  # as in the real corpus, which is why AMTC drops some sentences
     given = [answers(random, truth) for truth in train]
     wide = (_rows(truth, *map(spans.get, CROWD)) for truth, spans in zip(train, given, strict=True))
-    write_blocks(folder / "amt/answers.txt", wide)
-    gold = {
-        "amt/ground_truth.txt": train,
-        "amt/testset.txt": dev,
-        "conll2003/eng.train": [sentence(random) for _ in range(300)],
-        "conll2003/eng.testa": dev,
-        "conll2003/eng.testb": test,
+    return {
+        "amt/answers.txt": as_blocks(wide),
+        "amt/ground_truth.txt": gold_file(train),
+        "amt/testset.txt": gold_file(dev),
+        "conll2003/eng.train": gold_file(sentence(random) for _ in range(300)),
+        "conll2003/eng.testa": gold_file(dev),
+        "conll2003/eng.testb": gold_file(test),
+        "exports/label_studio.json": export_file(map(task, range(1, 251), train, given)),
     }
-    for name, sentences in gold.items():
-        write_gold(folder / name, sentences)
-    tasks = (task(number + 1, train[number], given[number]) for number in range(250))
-    write_export(folder / "exports/label_studio.json", tasks)

@@ -4,12 +4,11 @@ Names are drawn from syllables, so most names in a test set are new, and the sam
 person, a place or a team: a tagger has to use context and spelling.
 """
 
+import json
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from allennlp_multisource.files import atomic_write
 from allennlp_multisource.runtime.schemes import TokenSpan
 
 TEMPLATES = (
@@ -64,17 +63,30 @@ SYLLABLES = "ba da el fen gor ha il jo ka lin ma nor o pel ra sa tor u vi wen ya
 
 
 class Sentence(NamedTuple):
+    """A generated sentence, with its true parts of speech and entities."""
+
     words: list[str]
     parts: list[str]
     spans: list[TokenSpan]
 
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    def characters(self, span: TokenSpan) -> tuple[int, int]:
+        """Return where a span starts and ends in `text`."""
+        return len(" ".join([*self.words[: span.start], ""])), len(" ".join(self.words[: span.end]))
+
 
 def _name(random: Random, endings: str) -> str:
+    """Return an invented name of one or two syllables, which usually has one of the `endings`."""
     stem = "".join(random.choices(SYLLABLES.split(), k=random.choice((1, 2, 2))))
     return (stem + (random.choice(endings.split()) if random.random() < 0.7 else "n")).title()
 
 
 def _entity(random: Random, kind: str) -> list[str]:
+    """Return the words of an invented entity of that kind."""
+
     def pick(words: str, chance: float) -> list[str]:
         return [random.choice(words.split())] if random.random() < chance else []
 
@@ -90,6 +102,7 @@ def _entity(random: Random, kind: str) -> list[str]:
 
 
 def sentence(random: Random, templates: Sequence[str] = TEMPLATES) -> Sentence:
+    """Draw one of the templates, and fill its slots at random."""
     words: list[str] = []
     parts: list[str] = []
     spans = []
@@ -111,7 +124,15 @@ def sentence(random: Random, templates: Sequence[str] = TEMPLATES) -> Sentence:
     return Sentence(words, parts, spans)
 
 
-def write_blocks(path: Path, blocks: Iterable[Iterable[str]]) -> None:
-    """Write groups of lines, with an empty line after each."""
-    with atomic_write(path) as stream:
-        stream.writelines("".join(f"{line}\n" for line in block) + "\n" for block in blocks)
+def as_lines(lines: Iterable[str]) -> str:
+    """Return the text of a file with these lines."""
+    return "".join(f"{line}\n" for line in lines)
+
+
+def as_blocks(blocks: Iterable[Iterable[str]]) -> str:
+    """Return the text of a file with groups of lines, and an empty line after each, as in CoNLL."""
+    return as_lines(map(as_lines, blocks))
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, separators=(",", ":"))

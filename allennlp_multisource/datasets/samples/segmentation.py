@@ -6,10 +6,9 @@ name to the given name, and the news has full-width digits.
 """
 
 import random
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from allennlp_multisource.files import PathLike, atomic_write
+from allennlp_multisource.datasets.samples.english import as_blocks, as_lines
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 Sentence = list[str]
@@ -56,6 +55,7 @@ _FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
 
 
 def _sentences(corpus: str, part: str, count: int) -> list[Sentence]:
+    """Return `count` sentences as lists of words. The names of the corpus and the part are the seed."""
     chance = random.Random(f"{corpus} {part}")
 
     def pick(choices: Sequence[str]) -> str:
@@ -74,29 +74,26 @@ def _sentences(corpus: str, part: str, count: int) -> list[Sentence]:
 
 
 def _columns(sentences: list[Sentence]) -> str:
-    def rows(word: str) -> str:
-        tags = Scheme.BIES.tags([TokenSpan(0, len(word), "")], len(word))
-        return "".join(f"{character}\t{tag}\n" for character, tag in zip(word, tags, strict=True))
+    """Return the text of a file with a character and its tag on each line."""
 
-    return "".join("".join(map(rows, words)) + "\n" for words in sentences)
+    def rows(word: str) -> Iterator[str]:
+        return map("{}\t{}".format, word, Scheme.BIES.tags([TokenSpan(0, len(word), "")], len(word)))
+
+    return as_blocks((row for word in words for row in rows(word)) for words in sentences)
 
 
-def write(folder: PathLike) -> None:
-    """Write `forum/`, `pku/` and `msr/` under `folder`."""
+def files() -> dict[str, str]:
+    """Return the samples of `forum`, `pku` and `msr`, by name."""
     train = _sentences("forum", "train", 400)
-    files = {
+    found = {
         "forum/forum_train.txt": _columns(train),
         "forum/forum_train_0.1.txt": _columns(train[::10]),
         "forum/forum_dev.txt": _columns(_sentences("forum", "dev", 50)),
         "forum/forum_test.txt": _columns(_sentences("forum", "test", 50)),
     }
     for corpus in ("pku", "msr"):
-        source = _sentences(corpus, "dev", 200)
-        test = _sentences(corpus, "test", 30)
-        vocabulary = sorted({word for words in source for word in words})
-        files[f"{corpus}/{corpus}_dev.txt"] = _columns(source)
-        files[f"{corpus}/{corpus}_test_gold.utf8"] = "".join(f"{'  '.join(words)}\n" for words in test)
-        files[f"{corpus}/{corpus}_training_words.utf8"] = "".join(f"{word}\n" for word in vocabulary)
-    for name, text in files.items():
-        with atomic_write(Path(folder) / name) as stream:
-            stream.write(text)
+        source, stem = _sentences(corpus, "dev", 200), f"{corpus}/{corpus}"
+        found[f"{stem}_dev.txt"] = _columns(source)
+        found[f"{stem}_test_gold.utf8"] = as_lines(map("  ".join, _sentences(corpus, "test", 30)))
+        found[f"{stem}_training_words.utf8"] = as_lines(sorted(set().union(*source)))
+    return found
