@@ -10,7 +10,7 @@ from allennlp_multisource.corpus.distinct_texts import grouped_by_text
 from allennlp_multisource.datasets.locate import SAMPLES
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Record
-from allennlp_multisource.project.copies import write_copy
+from allennlp_multisource.project.copies import copy_of
 
 
 def config_of(folder):
@@ -43,7 +43,7 @@ def test_a_copy_has_no_id_or_field_of_the_users_and_keeps_each_text_together(tmp
         Record([word], ["O"], id=name, document=Document(fields={"phone": "555"}))
         for word, name in [("a", "patient7@0"), ("b", "patient7@2"), ("c", "patient8@0")]
     ]
-    write_copy(records, path := tmp_path / "copy.jsonl")
+    (path := tmp_path / "copy.jsonl").write_bytes(copy_of(records))
     assert "555" not in path.read_text() and "patient" not in path.read_text()
     assert grouped_by_text(api.read(path).records) == [[0, 1], [2]]
 
