@@ -62,6 +62,19 @@ def test_a_row_for_each_judgement_gives_the_items_columns_and_never_a_workers():
     assert out["item_id"].to_dict() == {0: 5, 1: 2, 2: 8}
 
 
+@pytest.mark.parametrize("columns", [["text", "kim", "lee"], ["kim", "lee"]])
+def test_the_levels_of_an_index_are_no_annotators(columns, tmp_path):
+    ratings = [1, 2, 3, 1, 2, 3]
+    index = pandas.MultiIndex.from_arrays([ratings, range(6)], names=["site", "wave"])
+    texts = [f"This is text {number}" for number in range(6)]
+    frame = pandas.DataFrame({"text": texts, "kim": ratings, "lee": ratings}, index)[columns]
+    assert api.read(frame).sources == ["kim", "lee"]
+    assert api.aggregate(frame, "mvt").to_frame()["label"].to_dict() == frame["kim"].to_dict()
+    assert api.read(frame, label_field=["site", "kim"]).sources == ["site", "kim"]
+    frame.to_parquet(tmp_path / "frame.parquet")
+    assert api.read(tmp_path / "frame.parquet").sources == ["kim", "lee"]
+
+
 def test_a_long_text_with_spans_is_one_row():
     text = "Nothing happens in this sentence at all. " * 10 + "Ada left."
     spans = [[len(text) - 9, len(text) - 6, "PER"]]

@@ -80,7 +80,8 @@ def _are_columns(data: Mapping[Any, Any]) -> bool:
 
 def _of_columns(columns: Columns, name: str, frame: Any = None) -> MemoryFile:
     rows = max(map(len, columns.values()), default=0)
-    return MemoryFile(name, Table(name, "memory", columns, range(1, rows + 1)), frame)
+    index = () if frame is None else columns.keys() - set(map(str, frame.columns))
+    return MemoryFile(name, Table(name, "memory", columns, range(1, rows + 1), index=index), frame)
 
 
 def columns_of_frame(frame: Any) -> Columns:

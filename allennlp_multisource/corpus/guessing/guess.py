@@ -22,6 +22,8 @@ class Guess:
     def __init__(self, table: Table, opened: OpenFile) -> None:
         self.table, self.opened, self.options = table, opened, opened.options
         self.columns = {name: Column(name).study(cells) for name, cells in table.columns.items()}
+        for name in self.columns.keys() & table.index:
+            self.columns[name].traits.add("index")
         self.roles: dict[Column, str] = {}
         self.rows = min(len(table), SAMPLE_ITEMS)
         """The number of rows on which columns are compared."""

@@ -90,7 +90,9 @@ def _id_without_text(guess: Guess) -> list[Column]:
 
     def may_be_id(column: Column) -> bool:
         holds_labels = repeats(column) and sum(map(column.shares, columns)) > 1
-        return "id" in column.traits or (not holds_labels and (is_long or column == columns[0]))
+        return bool(having([column], "id", "index")) or (
+            not holds_labels and (is_long or column == columns[0])
+        )
 
     found = sorted(
         filter(may_be_id, lacking(columns, "person", "label", "subject")), key=distinct, reverse=True

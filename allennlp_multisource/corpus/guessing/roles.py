@@ -66,6 +66,7 @@ def _find_roles(guess: Guess, declared: bool) -> None:
         find_items(guess)
     if guess.given("item"):
         return
+    guess.give(SKIP, without(having(guess.free, "index"), guess.headed("label")))
     if named:
         give_named(guess, named)
     elif declared and not guess.options.columns_are:

@@ -23,7 +23,8 @@ def find_survey(guess: Guess) -> None:
     worded = lacking(having(columns, "worded", "item"), "person")
     if having(unique, "person") and not worded:
         worded = having(columns, "numbered")
-    items = guess.given("label") or _on_one_scale(worded if worded[1:] else lacking(columns, "aside", "id"))
+    candidates = worded if worded[1:] else lacking(columns, "aside", "id", "index")
+    items = guess.given("label") or _on_one_scale(candidates)
     if rows_are or (who and items[1:] and not having(columns, "id")):
         guess.give(SKIP, guess.given("text"))
         guess.give("item", items)

@@ -118,7 +118,8 @@ def table_of_arrow(arrow: Any, path: str) -> Table:
         for name, column in zip(arrow.column_names, arrow.columns, strict=True)
         if not name.startswith("__index_level_")  # pandas' own
     }
-    table = Table(path, "parquet", columns, range(1, len(arrow) + 1))
+    index = (arrow.schema.pandas_metadata or {}).get("index_columns", ())  # a plain range is an object there
+    table = Table(path, "parquet", columns, range(1, len(arrow) + 1), index=list(map(str, index)))
     if NATIVE_ROWS.items() <= metadata.items():
         return Table.of_objects(path, "jsonl", _without_nulls(table.objects))
     return table

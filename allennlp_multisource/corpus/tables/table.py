@@ -32,6 +32,8 @@ class Table:
     """Each row's line in the file, for messages."""
     breaks: Collection[int] = ()
     """The rows that follow an empty line. Where each row is a token, they begin a sentence."""
+    index: Collection[str] = ()
+    """The columns that were a data frame's index. They say what a row is about, and hold no labels."""
 
     @classmethod
     def of_rows(cls, path: str, format: str, headings: Sequence[str], rows: Iterable[Row]) -> "Table":
