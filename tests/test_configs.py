@@ -7,7 +7,7 @@ import torch
 
 from allennlp_multisource import api
 from allennlp_multisource.datasets.shipped import config_folder
-from allennlp_multisource.experiments.plan import Plan, evaluate_jsonnet, shipped_tables
+from allennlp_multisource.experiments.plan import Experiment, evaluate_jsonnet, shipped_tables
 from allennlp_multisource.training.epochs import EpochTrainer
 
 CONFIGS = sorted(
@@ -60,7 +60,7 @@ def test_every_shipped_config_learns_from_its_sample_and_predicts(train, small, 
 
 @pytest.mark.parametrize("table", shipped_tables())
 def test_every_shipped_table_names_configs_that_exist(table):
-    plan = Plan.load([table])
+    plan = Experiment.load([table])
     assert len({run.key for run in plan.runs()}) >= len(plan.rows) == len({row.name for row in plan.rows})
 
 

@@ -1,4 +1,8 @@
-"""Errors in Python's terms. Messages are written once, with the flags that the commands have."""
+"""Errors in Python's terms.
+
+A message is written once, with the flags that the commands have. The functions of `api` turn those into the
+names of their own arguments on the way out.
+"""
 
 import json
 import re

@@ -61,19 +61,23 @@ def write(corpus: Corpus, path: PathLike, to: Optional[str] = None) -> None:
 
 
 def as_corpus(data: Any, name: str = "corpus", **options: Any) -> Corpus:
-    """A corpus as it is, and anything else as `read` reads it."""
+    """Return a `Corpus` unchanged, and read anything else. Messages call data in memory by `name`."""
     return data if isinstance(data, Corpus) else read(as_input(data, name), **options)
 
 
 def trusted_in(corpus: Corpus, trusted: Optional[Names]) -> list[str]:
-    """The sources that are named now, or else those that were named when the corpus was read."""
+    """Return the names in `trusted` as a list, or else those that were given when the corpus was read."""
     return [trusted] if isinstance(trusted, str) else list(trusted or corpus.options.trusted or ())
 
 
 def with_truth(
     corpus: Corpus, tune: Any, gold: Any, trusted: Sequence[str]
 ) -> tuple[Corpus, Optional[list[Optional[Record]]]]:
-    """Return the corpus with the labels of `tune` added, and those of `gold` for the other records."""
+    """Read the true labels that go with a corpus.
+
+    Returns a copy of the corpus with the labels of `tune` as one more source, and each record's `gold`, or
+    `None` without any. A record has no gold if the consensus will learn it from `tune` or a `trusted` source.
+    """
     truths = None if gold is None else read_gold_records(as_input(gold, "gold"), corpus, corpus.options)
     if tune is not None:
         corpus = replace(corpus)

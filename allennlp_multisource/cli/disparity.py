@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _profile(address: str, options: ReadOptions) -> Profile:
+    """Read a corpus, and return the counts by which it is compared. A folder's files count as one corpus."""
     path = locate(address)
     if sampled := sampled_corpus(path):
         logger.warning(sample_notice({sampled}))
@@ -39,6 +40,7 @@ def _profile(address: str, options: ReadOptions) -> Profile:
 
 
 def _table(pairs: list[Disparity], top: int) -> list[str]:
+    """Return the lines of a table with a row for each pair. Names are aligned left, and figures right."""
     rows = [
         ("corpus", "corpus", f"chi-squared ({pairs[0].unit})", "per unit", f"shared of top {top} bigrams")
     ]

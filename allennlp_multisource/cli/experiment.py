@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.experiments.plan import Plan, find_config, shipped_tables
+from allennlp_multisource.experiments.plan import Experiment, find_config, shipped_tables
 from allennlp_multisource.files import OutputFolder, check_outputs
 
 logger = logging.getLogger(__name__)
@@ -57,18 +57,18 @@ def _suite(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _plan(arguments: argparse.Namespace) -> Plan:
+def _experiment(arguments: argparse.Namespace) -> Experiment:
     """Return the table that the arguments name, with their domains, overrides, rows and seeds."""
-    plan = Plan.load(arguments.inputs)
-    plan.domains = arguments.domains or plan.domains
-    plan.overrides |= arguments.overrides
-    names = [row.name for row in plan.rows]
+    experiment = Experiment.load(arguments.inputs)
+    experiment.domains = arguments.domains or experiment.domains
+    experiment.overrides |= arguments.overrides
+    names = [row.name for row in experiment.rows]
     if unknown := set(arguments.rows or []) - set(names):
         raise InputError(f"The table has no row '{unknown.pop()}'. Its rows are: {'; '.join(names)}.")
-    plan.rows = [row for row in plan.rows if row.name in (arguments.rows or names)]
-    for row in plan.rows:
+    experiment.rows = [row for row in experiment.rows if row.name in (arguments.rows or names)]
+    for row in experiment.rows:
         row.seeds = arguments.seeds or row.seeds
-    return plan
+    return experiment
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -80,16 +80,17 @@ def run(arguments: argparse.Namespace) -> int:
     from allennlp_multisource.experiments.runner import read_result, run_all
     from allennlp_multisource.experiments.table import summarise, to_markdown
 
-    plan, output, split = _plan(arguments), arguments.output, "dev" if arguments.dev else "test"
-    runs = plan.runs(split)
-    inputs = [*arguments.inputs, *(find_config(row.config) for row in plan.rows)]
+    experiment, output, split = _experiment(arguments), arguments.output, "dev" if arguments.dev else "test"
+    runs = experiment.runs(split)
+    inputs = [*arguments.inputs, *(find_config(row.config) for row in experiment.rows)]
     inputs += [path for each in runs for path in each.data_paths]
-    check_outputs([output / f"{plan.name}.{suffix}" for suffix in ("md", "json")], inputs)
+    check_outputs([output / f"{experiment.name}.{suffix}" for suffix in ("md", "json")], inputs)
     failures = [] if arguments.no_train else run_all(runs, output, arguments.jobs, arguments.cuda_device)
-    table = summarise(plan, [(each, result) for each in runs if (result := read_result(each, output))], split)
+    finished = [(each, result) for each in runs if (result := read_result(each, output))]
+    table = summarise(experiment, finished, split)
     markdown = to_markdown(table)
     print(markdown, end="")
-    texts = {f"{plan.name}.md": markdown, f"{plan.name}.json": json.dumps(table, indent=1) + "\n"}
+    texts = {f"{experiment.name}.md": markdown, f"{experiment.name}.json": json.dumps(table, indent=1) + "\n"}
     files = texts | draw_plots(table)
     OutputFolder(output, "experiment", inputs).write(files)
     logger.info("Wrote %s", ", ".join(str(output / name) for name in files))

@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _refuse_options_without_input(arguments: argparse.Namespace) -> None:
-    """Without INPUT the shipped configs are only copied, so refuse any option that is about data."""
+    """Refuse any option that is about data, since without INPUT the shipped configs are only copied."""
     parser = argparse.ArgumentParser()
     add_arguments(parser)
     for action in parser._actions:

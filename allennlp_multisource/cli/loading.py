@@ -3,12 +3,13 @@
 import argparse
 from pathlib import Path
 
-from allennlp_multisource.files import PathLike
+from allennlp_multisource.files import PathLike, archive_files
 from allennlp_multisource.runtime.model import TextModel
 from allennlp_multisource.runtime.network import find_export
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """Add `--cuda-device` and `--include-package`."""
     parser.add_argument("--cuda-device", type=int, default=-1, metavar="N", help="the GPU to use")
     add_package_option(parser)
 
@@ -24,26 +25,13 @@ def add_package_option(parser: argparse.ArgumentParser) -> None:
 
 
 def load_model(archive: str, arguments: argparse.Namespace) -> TextModel:
+    """Open an archive or an export, with the command's `--cuda-device` and `--include-package`."""
     from allennlp_multisource.api import load  # which `label --patterns` need not wait for
 
     return load(archive, arguments.cuda_device, arguments.include_package)
 
 
 def model_files(model: PathLike) -> list[Path]:
-    """The files that no output may replace. Other files may be written into a model's folder."""
-    path = Path(model)
-    if not path.is_dir():
-        return [path]
-    if exported := find_export(path):
-        return list(exported.iterdir())
-    patterns = (
-        "*.tar.gz",
-        "run/*.tar.gz",
-        "*.th",
-        "*.safetensors",
-        "*.bin",
-        "*config.json",
-        "vocab*",
-        "tokenizer*",
-    )
-    return [file for pattern in patterns for file in path.glob(pattern)]
+    """Return the files of an archive, a run or an export, which no output may replace."""
+    exported = find_export(Path(model))
+    return list(exported.iterdir()) if exported else archive_files(model)

@@ -12,6 +12,7 @@ from allennlp_multisource.corpus.reading import read_corpus
 
 
 def _label_map(text: str) -> dict[str, str]:
+    """Parse `OLD=NEW,...`, the value of `--label-map`."""
     pairs = [pair.partition("=") for pair in text.split(",")]
     if not all(old.strip() and new.strip() for old, _, new in pairs):
         raise argparse.ArgumentTypeError("write OLD=NEW pairs with commas, as in PERSON=PER,MISC=O")
@@ -19,6 +20,7 @@ def _label_map(text: str) -> dict[str, str]:
 
 
 def _knows(text: str) -> dict[str, tuple[str, ...]]:
+    """Parse `NAME=TYPE,...`, the value of `--knows`."""
     name, _, types = text.rpartition("=")
     if not name or not types.strip():
         raise argparse.ArgumentTypeError("write NAME=TYPE,TYPE, as in gazetteer=LOC,ORG")

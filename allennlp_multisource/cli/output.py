@@ -12,6 +12,7 @@ from allennlp_multisource.files import PathLike, check_outputs, is_standard_outp
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
+    """Add `-o` and `--to`."""
     parser.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
     parser.add_argument(
         "--to",
@@ -30,5 +31,6 @@ def check_output(arguments: argparse.Namespace, inputs: Iterable[PathLike]) -> N
 def write_output(
     records: Iterable[Record], arguments: argparse.Namespace, read_from: Optional[Corpus] = None
 ) -> None:
+    """Write records where `-o` and `--to` say. A file for a tool repeats the field names of `read_from`."""
     to = arguments.to or ("jsonl" if is_standard_output(arguments.output) else None)
     write_corpus(records, arguments.output, to, arguments.language, read_from)

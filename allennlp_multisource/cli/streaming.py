@@ -20,6 +20,7 @@ from allennlp_multisource.runtime.results import Prediction, json_line, with_id
 
 
 def add_stream_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the model, the input with the options that say what one text is, and `-o`."""
     add = parser.add_argument
     add("archive", metavar="ARCHIVE", help="model.tar.gz, the folder of a run, or what `export` wrote")
     add(
@@ -41,11 +42,15 @@ def add_stream_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def reads_lines(arguments: argparse.Namespace) -> bool:
+    """Whether each line of the input is a text, and not each row of a table or each file."""
     return not (arguments.text_field or arguments.whole or Path(arguments.input or "-").is_dir())
 
 
 def read_texts(arguments: argparse.Namespace) -> Iterator[RawText]:
-    """A file's first text is read at once, so that a mistake shows before a model is loaded."""
+    """Return the input's texts, which are read as they are needed.
+
+    A file's first text is read at once, so that a mistake shows before a model is loaded.
+    """
     path, encoding = arguments.input, arguments.encoding
     is_folder = Path(path or "-").is_dir()
     if arguments.id_field and not arguments.text_field:
@@ -64,7 +69,10 @@ def read_texts(arguments: argparse.Namespace) -> Iterator[RawText]:
 
 
 def in_chunks(arguments: argparse.Namespace, texts: Iterable[RawText]) -> Iterator[list[RawText]]:
-    """With a progress bar. Typing is answered at once."""
+    """Yield the texts in lists of a size that suits a model, with a progress bar.
+
+    Text that is typed at a terminal comes a line at a time, so that it is answered at once.
+    """
     typed = arguments.input in (None, "-") and sys.stdin.isatty()
     # A bar would be mixed into results that go to the terminal.
     hidden = True if sys.stdout.isatty() and is_standard_output(arguments.output) else None

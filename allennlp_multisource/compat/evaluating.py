@@ -17,6 +17,7 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 @around(evaluate, "evaluate_from_archive")
 def print_scores(original: Function, *arguments: Any, **options: Any) -> dict[str, Any]:
+    """Print the metrics as JSON, which AllenNLP only logs."""
     scores = original(*arguments, **options)
     print(json.dumps(scores, indent=2))
     return scores

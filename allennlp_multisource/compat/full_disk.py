@@ -16,6 +16,7 @@ from allennlp_multisource.files import PathLike
 def explain_full_disk(
     original: Function, params: Any, serialization_dir: PathLike, *others: Any, **options: Any
 ) -> Any:
+    """Train, and end with one message that says how to go on if the disk is full."""
     try:
         with patch.object(logging, "raiseExceptions", False):
             return original(params, serialization_dir, *others, **options)

@@ -14,6 +14,8 @@ UNCOUNTED = {"_nrt": False}
 
 
 class _ForgivingCache(FunctionCache):
+    """A cache of compiled code in which a file that cannot be read or written only costs a compilation."""
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)

@@ -1,8 +1,8 @@
 """AllenNLP's commands write over their own input, and `train --force` deletes any folder that it is given."""
 
 import argparse
-import inspect
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ from allennlp.commands import evaluate, predict, train
 from allennlp.common import Params
 from allennlp.training import util
 
-from allennlp_multisource.compat.wrapping import Function, around
+from allennlp_multisource.compat.wrapping import Function, around, before
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, check_outputs, paths_in
+from allennlp_multisource.files import PathLike, archive_files, check_outputs, paths_in
 from allennlp_multisource.files.folders import remove_file
 
 _RUN_FILES = (
@@ -35,35 +35,33 @@ def _is_run(folder: Path) -> bool:
     return (folder / "config.json").is_file() and (folder / "meta.json").is_file()
 
 
-def _refuse_to_delete(folder: PathLike, paths: list[str]) -> None:
-    for path in paths:
-        if any(
-            each.is_relative_to(Path(folder).resolve())
-            for each in (Path(path).resolve(), Path(path).absolute())
-        ):
+def _refuse_to_delete(folder: Path, paths: Iterable[PathLike]) -> None:
+    """Raise an `InputError` if one of the paths that training reads lies in the folder, or links into it."""
+    for path in map(Path, paths):
+        if any(each.is_relative_to(folder.resolve()) for each in (path.resolve(), path.absolute())):
             raise InputError(
                 f"{folder}: --force would delete the run in this folder, which holds {path} for training. "
                 "Give the run a new folder with -s."
             )
 
 
-@around(train, "train_model_from_file")
-def keep_the_config(original: Function, *arguments: Any, **options: Any) -> Any:
-    given = inspect.signature(original).bind(*arguments, **options).arguments
-    config, folder = Path(given["parameter_filename"]), given["serialization_dir"]
-    is_the_runs_own = config.resolve() == Path(folder, "config.json").resolve() and _is_run(Path(folder))
-    if given.get("force") and not is_the_runs_own:
-        _refuse_to_delete(folder, [str(config)])
-    return original(*arguments, **options)
+@before(train, "train_model_from_file")
+def keep_the_config(parameter_filename: PathLike, serialization_dir: PathLike, force: bool, **_: Any) -> None:
+    """Refuse `--force` on the folder that holds the config, unless that is the copy which a run saved."""
+    config, folder = Path(parameter_filename), Path(serialization_dir)
+    is_the_runs_own = config.resolve() == (folder / "config.json").resolve() and _is_run(folder)
+    if force and not is_the_runs_own:
+        _refuse_to_delete(folder, [config])
 
 
 @around(util, "create_serialization_dir")
 def delete_only_a_run(
     original: Function, params: Params, serialization_dir: PathLike, recover: bool, force: bool
 ) -> None:
+    """Let `--force` delete only the files of an earlier run, and refuse a run among its own data."""
     folder, config = Path(serialization_dir), params.as_dict(quiet=True)
     if force and folder.is_dir():
-        _refuse_to_delete(folder, list(paths_in(config)))
+        _refuse_to_delete(folder, paths_in(config))
         held = {path.name for path in folder.glob("[!.]*")}
         if held - {"config.json"} and not _is_run(folder):
             raise InputError(
@@ -77,27 +75,18 @@ def delete_only_a_run(
         original(params, serialization_dir, recover, force)
 
 
-def _model_files(archive: PathLike) -> list[PathLike]:
-    """Return an archive, or the files that are loaded from a run's folder. Others may be written there."""
-    parts = ("model.tar.gz", "config.json", "meta.json", "best.th", "weights.th", "vocabulary")
-    return [Path(archive, part) for part in parts] if Path(archive).is_dir() else [archive]
-
-
-@around(evaluate, "evaluate_from_archive")
-def keep_inputs_of_evaluate(original: Function, *arguments: Any, **options: Any) -> Any:
-    given = inspect.signature(original).bind(*arguments, **options).arguments
+@before(evaluate, "evaluate_from_archive")
+def keep_inputs_of_evaluate(archive_file: PathLike, input_file: str, **given: Any) -> None:
+    """Refuse an output that would replace the model or the data. Commas separate several files of each."""
     try:
-        data = json.loads(f"[{given['input_file']}]")
+        data = json.loads(f"[{input_file}]")
     except json.JSONDecodeError:
-        data = str(given["input_file"]).split(",")
-    outputs = ",".join(given.get(name) or "" for name in ("metrics_output_file", "predictions_output_file"))
-    inputs = [*_model_files(given["archive_file"]), given.get("weights_file"), *paths_in(data)]
-    check_outputs(outputs.split(","), inputs)
-    return original(*arguments, **options)
+        data = str(input_file).split(",")
+    outputs = ",".join(given[name] or "" for name in ("metrics_output_file", "predictions_output_file"))
+    check_outputs(outputs.split(","), [*archive_files(archive_file), given["weights_file"], *paths_in(data)])
 
 
-@around(predict, "_get_predictor")
-def keep_inputs_of_predict(original: Function, arguments: argparse.Namespace) -> Any:
-    inputs = [*_model_files(arguments.archive_file), arguments.weights_file, arguments.input_file]
-    check_outputs([arguments.output_file], inputs)
-    return original(arguments)
+@before(predict, "_get_predictor")
+def keep_inputs_of_predict(args: argparse.Namespace) -> None:
+    """Refuse an output that would replace the model or the input."""
+    check_outputs([args.output_file], [*archive_files(args.archive_file), args.weights_file, args.input_file])

@@ -4,14 +4,15 @@ import inspect
 from collections.abc import Iterable
 from typing import Any
 
-from allennlp.common import params
+from allennlp.common import Params, params
 from allennlp.training import GradientDescentTrainer, Trainer, util
 
-from allennlp_multisource.compat.wrapping import Function, around
+from allennlp_multisource.compat.wrapping import Function, around, before
 from allennlp_multisource.errors import InputError
 
 
 def _point_to_the_phases(config: Any, keys: Iterable[str]) -> None:
+    """Raise an `InputError` for a key that AllenNLP's trainer takes, and `phased` leaves to a phase."""
     trainer = config.get("trainer") if isinstance(config, dict) else None
     if not isinstance(trainer, dict) or trainer.get("type") != "phased":
         return
@@ -28,6 +29,7 @@ def _point_to_the_phases(config: Any, keys: Iterable[str]) -> None:
 
 @around(params, "parse_overrides")
 def explain_malformed_overrides(original: Function, *arguments: Any, **options: Any) -> Any:
+    """Parse `--overrides`, and show an example if they are not JSON."""
     try:
         return original(*arguments, **options)
     except RuntimeError as error:
@@ -37,6 +39,7 @@ def explain_malformed_overrides(original: Function, *arguments: Any, **options: 
 
 @around(params, "with_overrides")
 def explain_misplaced_overrides(merge: Function, original: Any, overrides_dict: Any, prefix: str = "") -> Any:
+    """Apply the overrides, and say so in one message if one names a place that the config lacks."""
     try:
         return merge(original, overrides_dict, prefix)
     except ValueError as error:
@@ -46,9 +49,7 @@ def explain_misplaced_overrides(merge: Function, original: Any, overrides_dict: 
         raise InputError(f"An override names a place that the config does not have ({error}).") from None
 
 
-@around(util, "create_serialization_dir")
-def explain_misplaced_settings(
-    original: Function, config: params.Params, *others: Any, **options: Any
-) -> None:
-    _point_to_the_phases(config.params, config.as_flat_dict())
-    original(config, *others, **options)
+@before(util, "create_serialization_dir")
+def explain_misplaced_settings(params: Params, **_: Any) -> None:
+    """Refuse a config that gives the phased trainer a setting of a phase, before the run's folder is made."""
+    _point_to_the_phases(params.params, params.as_flat_dict())

@@ -13,6 +13,7 @@ from allennlp_multisource.files import show
 
 
 def _report(other_hook: Function, kind: Any, error: BaseException, traceback: Any) -> None:
+    """Print an `InputError` as one message, and pass any other exception on. This is a `sys.excepthook`."""
     if isinstance(error, InputError):
         show([f"error: {error}"], aside=True)
     else:

@@ -11,6 +11,7 @@ from allennlp_multisource.compat.wrapping import Function, around
 
 @around(ReduceOnPlateauLearningRateScheduler, "__init__")
 def reduce_on_plateau(original: Function, self: Any, *arguments: Any, **named: Any) -> None:
+    """Build the scheduler as AllenNLP does, without `verbose`."""
     options = inspect.signature(original).bind(self, *arguments, **named).arguments
     del options["self"]
     options.pop("verbose", None)

@@ -22,11 +22,15 @@ from allennlp_multisource.files import PathLike
 
 
 def has_weights(folder: Path) -> bool:
+    """Whether the run in a folder got far enough to save any weights."""
     return any(folder.glob("phase_*/*.th")) or (folder / "best.th").exists()
 
 
 def _keeps_vocabulary(folder: Path) -> bool:
-    """Not if it is lost or emptied, as a kill could leave it when release 0.1.0 wrote it again."""
+    """Whether a run has weights, and the whole vocabulary that they belong to.
+
+    A kill could leave the vocabulary empty while release 0.1.0 was writing it again.
+    """
     files = list(folder.glob("vocabulary/*.txt"))
     return has_weights(folder) and len(files) > 1 and all(file.stat().st_size for file in files)
 
@@ -40,6 +44,7 @@ def _is_phased(params: Params) -> bool:
 def mend_a_killed_run(
     original: Function, params: Params, serialization_dir: PathLike, *others: Any, **options: Any
 ) -> Any:
+    """Before `--recover`, repair what a kill left half written. In an empty folder, start afresh."""
     folder = Path(serialization_dir)
     if _is_phased(params) and options.get("recover") and not options.get("force"):
         if any(folder.glob("*")):
@@ -72,6 +77,7 @@ def _mend_run(folder: Path, params: Params) -> None:
 
 @around(train.TrainModel, "from_params")
 def keep_the_vocabulary(original: Function, cls: type, params: Params, *others: Any, **options: Any) -> Any:
+    """Build a recovered run's model from its saved vocabulary, which is not written again."""
     folder = Path(options.get("serialization_dir", ""))
     if not (_is_phased(params) and _keeps_vocabulary(folder)):
         return original(cls, params, *others, **options)

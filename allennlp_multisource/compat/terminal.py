@@ -2,32 +2,32 @@
 
 import logging
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
-from unittest.mock import patch
 
 from allennlp.common import logging as allennlp_logging
 from allennlp.common import tqdm as allennlp_tqdm
 
+from allennlp_multisource.compat.wrapping import Function, Patch, around, installed
 
-@contextmanager
-def quiet_terminal() -> Iterator[None]:
-    """Keep the log in the run's folder alone. Bars are for a terminal, and vanish when their work is done."""
-    prepare, bar = allennlp_logging.prepare_global_logging, allennlp_tqdm._tqdm
 
-    def log_to_file(*arguments: Any, **options: Any) -> None:
-        prepare(*arguments, **options)
-        root = logging.getLogger()
-        root.handlers[:] = [handler for handler in root.handlers if isinstance(handler, logging.FileHandler)]
+def _log_to_file(original: Function, *arguments: Any, **options: Any) -> None:
+    """Keep the log in the run's folder alone."""
+    original(*arguments, **options)
+    root = logging.getLogger()
+    root.handlers[:] = [handler for handler in root.handlers if isinstance(handler, logging.FileHandler)]
 
-    def passing_bar(*arguments: Any, **options: Any) -> Any:
-        return bar(
+
+class _PassingBar(allennlp_tqdm._tqdm):
+    """A bar that is drawn only in a terminal, and cleared when its work is done."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(
             *arguments, **{"disable": not sys.stderr.isatty(), "ncols": 100, **options, "leave": False}
         )
 
-    with (
-        patch.object(allennlp_logging, "prepare_global_logging", log_to_file),
-        patch.object(allennlp_tqdm, "_tqdm", passing_bar),
-    ):
-        yield
+
+def quiet_terminal() -> AbstractContextManager[None]:
+    """Return a context in which AllenNLP writes neither their log nor lasting bars to the terminal."""
+    log = around(allennlp_logging, "prepare_global_logging")(_log_to_file)
+    return installed([log, Patch(allennlp_tqdm, "_tqdm", lambda _: _PassingBar)])

@@ -21,6 +21,7 @@ ALWAYS_UNPACKED, MOST_GROWTH = 2**30, 100
 
 @contextmanager
 def _extracted_archive(archive_file: PathLike, cleanup: bool = True) -> Iterator[str]:
+    """Unpack an archive to a temporary folder and yield its path, as AllenNLP's function does."""
     folder = Path(tempfile.mkdtemp()).resolve()
     unpacked = False
     try:
@@ -33,6 +34,10 @@ def _extracted_archive(archive_file: PathLike, cleanup: bool = True) -> Iterator
 
 
 def _unpack(archive_file: PathLike, folder: Path) -> None:
+    """Write an archive's files to `folder`.
+
+    Raises an `InputError` for a link, a path outside the folder, a size that no model has, or damage.
+    """
     room = max(ALWAYS_UNPACKED, MOST_GROWTH * Path(archive_file).stat().st_size)
     try:
         with gzip.open(archive_file) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:

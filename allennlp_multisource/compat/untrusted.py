@@ -20,7 +20,7 @@ from allennlp.common import Params, Registrable, params
 from allennlp.models import archival
 
 from allennlp_multisource.compat.weights import load_weights
-from allennlp_multisource.compat.wrapping import Function, Patch, around
+from allennlp_multisource.compat.wrapping import Patch
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import PathLike
 
@@ -63,6 +63,7 @@ def registered_names_only(packages: Optional[Sequence[str]] = None) -> Iterator[
 
 
 def _without_remote_code(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return one object of a config unchanged, unless it asks to run a transformer's own code."""
     if settings.get("trust_remote_code"):
         raise InputError(
             "The model's config sets trust_remote_code, which runs code that comes with a transformer. "
@@ -72,6 +73,7 @@ def _without_remote_code(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _read_config(path: PathLike, overrides: Union[str, dict[str, Any]] = "") -> Params:
+    """Read an archive's config as plain JSON, and apply the user's overrides."""
     try:
         config = json.loads(Path(path).read_bytes(), object_hook=_without_remote_code)
     except (FileNotFoundError, json.JSONDecodeError, UnicodeDecodeError):
@@ -85,13 +87,8 @@ def _read_config(path: PathLike, overrides: Union[str, dict[str, Any]] = "") -> 
     return Params(params.with_overrides(config, changes))
 
 
-def _guarded(original: Function, *arguments: Any, **options: Any) -> Any:
-    with registered_names_only():
-        return original(*arguments, **options)
-
-
 # Many modules hold `load_archive` under a name of their own, so it is its parts that are replaced.
 read_config_as_json = Patch(archival, "Params", lambda _: SimpleNamespace(from_file=_read_config))
-guard_readers = around(archival, "_load_dataset_readers")(_guarded)
-guard_model = around(archival, "_load_model")(_guarded)
-guard_evaluation = around(evaluate, "evaluate_from_archive")(_guarded)  # it builds a data loader too
+guard_readers = Patch(archival, "_load_dataset_readers", registered_names_only())
+guard_model = Patch(archival, "_load_model", registered_names_only())
+guard_evaluation = Patch(evaluate, "evaluate_from_archive", registered_names_only())  # it builds a loader too

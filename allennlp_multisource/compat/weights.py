@@ -27,6 +27,8 @@ _NUMBERS = [
 
 
 class _WeightsUnpickler(pickle.Unpickler):
+    """Unpickles only tensors and NumPy's numbers, for a torch that has no `weights_only`."""
+
     HARMLESS = re.compile(
         r"collections\.OrderedDict|torch\._utils\._rebuild_(tensor_v2|parameter)|torch\.[A-Za-z0-9]+Storage"
         r"|numpy\.dtype|numpy\.core\.multiarray\.scalar|_codecs\.encode"

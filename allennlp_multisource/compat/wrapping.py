@@ -50,6 +50,21 @@ def around(owner: object, name: str) -> Callable[[Function], Patch]:
     return lambda wrapper: Patch(owner, name, functools.partial(wrapping, wrapper))
 
 
+def before(owner: object, name: str) -> Callable[[Function], Patch]:
+    """Make the decorated function a check that runs before each call of the function `owner.name`.
+
+    It gets all of that call's arguments by name, with their defaults.
+    """
+
+    def checked(check: Function, original: Function, *arguments: Any, **options: Any) -> Any:
+        call = inspect.signature(original).bind(*arguments, **options)
+        call.apply_defaults()
+        check(**call.arguments)
+        return original(*arguments, **options)
+
+    return lambda check: around(owner, name)(functools.partial(checked, check))
+
+
 @contextmanager
 def installed(patches: Sequence[Patch]) -> Iterator[None]:
     """Install the patches for the length of a `with` block."""

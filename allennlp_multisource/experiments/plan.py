@@ -80,7 +80,7 @@ class Run:
 
     @property
     def key(self) -> str:
-        """The run's folder. It changes with the run's settings, but not with the row's name."""
+        """The name of the run's folder. It changes with the run's settings, but not with the row's name."""
         settings = json.dumps([self.config, self.overrides, self.row.crowd, self.split], sort_keys=True)
         addresses = set(re.findall(rf'"({PREFIX}[^"]*)"', settings))
         sampled = any(map(uses_sample, addresses))
@@ -90,8 +90,8 @@ class Run:
 
 
 @dataclass
-class Plan:
-    """A whole table. docs/experiments.md explains its fields."""
+class Experiment:
+    """A table of results: its rows, and what they share. docs/experiments.md explains the fields."""
 
     name: str
     rows: list[Row]
@@ -106,8 +106,8 @@ class Plan:
     overrides: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, inputs: Sequence[str]) -> "Plan":
-        """Return the plan for the name of a shipped table, a file with `rows`, or any number of configs."""
+    def load(cls, inputs: Sequence[str]) -> "Experiment":
+        """Read a shipped table by its name, a file with `rows`, or any number of configs."""
         first = TABLES / f"{inputs[0]}.jsonnet"
         first = first if first.is_file() else find_config(inputs[0])
         content = evaluate_jsonnet(first)
@@ -117,7 +117,7 @@ class Plan:
             raise InputError(f"{first} describes a whole table, so it cannot be combined with other inputs.")
         try:
             rows = [Row(**row) for row in content.pop("rows")]
-            plan = cls(first.stem, rows, **content)
+            experiment = cls(first.stem, rows, **content)
         except TypeError as error:
             raise InputError(
                 f"{first}: {error}. See docs/experiments.md for the fields of a table."
@@ -125,7 +125,7 @@ class Plan:
         for row in rows:
             beside = first.parent / row.config
             row.config = str(beside) if beside.is_file() else row.config
-        return plan
+        return experiment
 
     def runs(self, split: str = "test") -> list[Run]:
         """Return a run for each row, domain and seed, to be scored on `split`, which is `test` or `dev`."""

@@ -59,7 +59,7 @@ def _png(figure: Figure) -> bytes:
 
 @rc_context({"text.parse_math": False})  # a `$` in a name is a dollar
 def draw_plots(table: dict[str, Any]) -> dict[str, bytes]:
-    """The PNG files of the figures that the table's rows ask for, by name."""
+    """Draw the figures that a table's rows ask for, and return each as PNG under its file's name."""
     name, figures = table["name"], {}
     if any(row["points"] for row in table["rows"]):
         figures[f"{name}.png"] = _curves(table["rows"])

@@ -12,12 +12,16 @@ from scipy.stats import permutation_test
 
 
 def _f1(totals: ndarray) -> ndarray:
-    """From (correct, predicted, expected) on the last axis. For plain tags this is accuracy."""
+    """Return the F1 of (correct, predicted, expected) on the last axis. For plain tags it is the accuracy."""
     return 2 * totals[..., 0] / np.maximum(totals[..., 1] + totals[..., 2], 1e-12)
 
 
 def paired_p_value(first: Sequence[ndarray], second: Sequence[ndarray], rounds: int = 2000) -> float:
-    """Two-sided, for the mean score over test sets. Each array is one set's counts, of shape (records, 3)."""
+    """Return the two-sided p-value for the difference between two systems' mean F1 over some test sets.
+
+    `first` and `second` have an array for each set, of shape (records, 3), with each record's numbers of
+    correct, predicted and expected spans. `rounds` is the number of random swaps.
+    """
     gaps = [(two - one)[(two != one).any(1)] for one, two in zip(first, second, strict=True)]
     ends = np.cumsum(list(map(len, gaps)))
 

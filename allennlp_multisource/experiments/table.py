@@ -8,7 +8,7 @@ from typing import Any, Optional
 import numpy as np
 
 from allennlp_multisource.experiments.markdown import markdown_table
-from allennlp_multisource.experiments.plan import Plan, Row, Run
+from allennlp_multisource.experiments.plan import Experiment, Row, Run
 from allennlp_multisource.experiments.significance import paired_p_value
 
 Result = dict[str, Any]
@@ -23,10 +23,10 @@ def _score(by_seed: Iterable[Sequence[Result]], metric: str = "score") -> dict[s
     return {"mean": mean(values), "deviation": stdev(values) if len(values) > 1 else None, "values": values}
 
 
-def _shown(plan: Plan, grid: Grid) -> list[list[Result]]:
+def _shown(experiment: Experiment, grid: Grid) -> list[list[Result]]:
     """Return each seed's results for the main columns, which are those before any tuning of the bias."""
     return [
-        [result.get("without_bias", result) if plan.outside_bias else result for result in results]
+        [result.get("without_bias", result) if experiment.outside_bias else result for result in results]
         for results in grid.values()
     ]
 
@@ -44,16 +44,16 @@ def _p_value(by_seed: list[list[Result]], reference: list[list[Result]]) -> Opti
     return paired_p_value(first, second) if same_records else None
 
 
-def _row(plan: Plan, row: Row, grid: Grid, reference: Grid) -> dict[str, Any]:
+def _row(experiment: Experiment, row: Row, grid: Grid, reference: Grid) -> dict[str, Any]:
     """Return one row of the table: its scores by column, its p-value, and what the plots need."""
-    by_seed, scores, attention = _shown(plan, grid), {}, {}
-    for domain, results in zip(plan.domains, zip(*by_seed, strict=True), strict=False):
+    by_seed, scores, attention = _shown(experiment, grid), {}, {}
+    for domain, results in zip(experiment.domains, zip(*by_seed, strict=True), strict=False):
         scores[domain] = _score([result] for result in results)
         weights = [result["attention"] for result in results]
         attention[domain] = {source: mean(each[source] for each in weights) for source in weights[0]}
-    for metric, heading in plan.columns or [["score", "Mean" if plan.domains else "Score"]]:
+    for metric, heading in experiment.columns or [["score", "Mean" if experiment.domains else "Score"]]:
         scores[heading] = _score(by_seed, metric)
-    if plan.outside_bias:
+    if experiment.outside_bias:
         scores["F1, bias on O"] = _score(grid.values())
     everything = list(chain(*grid.values()))
     return {
@@ -61,7 +61,7 @@ def _row(plan: Plan, row: Row, grid: Grid, reference: Grid) -> dict[str, Any]:
         "seeds": list(grid),
         "scores": scores,
         "score": _score(by_seed),
-        "p": None if grid is reference else _p_value(by_seed, _shown(plan, reference)),
+        "p": None if grid is reference else _p_value(by_seed, _shown(experiment, reference)),
         "published": row.published,
         "points": row.points,
         "attention": attention if row.heatmap else {},
@@ -70,26 +70,30 @@ def _row(plan: Plan, row: Row, grid: Grid, reference: Grid) -> dict[str, Any]:
     }
 
 
-def summarise(plan: Plan, finished: Sequence[tuple[Run, Result]], split: str) -> dict[str, Any]:
-    """Return the table as plain data, from the runs that have finished, in the order of `Plan.runs`.
+def summarise(experiment: Experiment, finished: Sequence[tuple[Run, Result]], split: str) -> dict[str, Any]:
+    """Return the table as plain data, from the runs that have finished, in the order of `Experiment.runs`.
 
     A seed counts once it has a result for every domain. Rows with no such seed are listed as missing.
     """
-    grids: dict[str, Grid] = {row.name: {} for row in plan.rows}
+    grids: dict[str, Grid] = {row.name: {} for row in experiment.rows}
     for run, result in finished:
         grids[run.row.name].setdefault(run.seed, []).append(result)
     for name, grid in grids.items():
-        grids[name] = {seed: each for seed, each in grid.items() if len(each) == max(len(plan.domains), 1)}
-    reference = plan.rows[0].name if plan.reference is None else plan.reference
+        grids[name] = {
+            seed: each for seed, each in grid.items() if len(each) == max(len(experiment.domains), 1)
+        }
+    reference = experiment.rows[0].name if experiment.reference is None else experiment.reference
     return {
-        "name": plan.name,
+        "name": experiment.name,
         "split": split,
-        "domains": plan.domains,
+        "domains": experiment.domains,
         "reference": reference,
         "rows": [
-            _row(plan, row, grids[row.name], grids.get(reference, {})) for row in plan.rows if grids[row.name]
+            _row(experiment, row, grids[row.name], grids.get(reference, {}))
+            for row in experiment.rows
+            if grids[row.name]
         ],
-        "missing": [row.name for row in plan.rows if not grids[row.name]],
+        "missing": [row.name for row in experiment.rows if not grids[row.name]],
     }
 
 

@@ -32,7 +32,7 @@ from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 logger = logging.getLogger(__name__)
 
 
-class Comparison(NamedTuple):
+class TaggerRow(NamedTuple):
     """A row of the table. `model` and `baseline` are the arguments of `init`.
 
     In those and in `test`, the word `NAME@ADDRESS` stands for a file that `DERIVED[NAME]` makes from that
@@ -90,20 +90,20 @@ DERIVED: dict[str, Callable[[str], Sequence[Record]]] = {
 }
 
 
-def _on_suite(corpus: str, options: str = "", measure: str = "exact", derived: str = "") -> Comparison:
+def _on_suite(corpus: str, options: str = "", measure: str = "exact", derived: str = "") -> TaggerRow:
     """Return the row of a set of the suite: `init`'s model against `--fast`, or against `derived` labels."""
     data, test = f"corpus:suite/{corpus}/train.jsonl.gz {options}", f"corpus:suite/{corpus}/test.jsonl.gz"
     suffix = "" if measure == "exact" else f" ({measure})"
     if derived:
-        return Comparison(
+        return TaggerRow(
             f"`{corpus} {options}`{suffix}", data, f"the {derived}", f"{derived}@{data}", test, measure
         )
-    return Comparison(f"`{corpus}`{suffix}", data, "`--fast`", f"{data} --fast", test, measure)
+    return TaggerRow(f"`{corpus}`{suffix}", data, "`--fast`", f"{data} --fast", test, measure)
 
 
-def _partial(options: str = "", seeds: tuple[int, ...] = (1, 2, 3)) -> Comparison:
+def _partial(options: str = "", seeds: tuple[int, ...] = (1, 2, 3)) -> TaggerRow:
     """Return the row of a corpus whose halves have other types, against the same text labelled in full."""
-    return Comparison(
+    return TaggerRow(
         f"`crossner/partial {options}`".replace(" `", "`"),
         f"corpus:crossner/partial {options}",
         "all types labelled",
@@ -119,10 +119,10 @@ ROWS = {
     "noisebench": _on_suite("noisebench"),
     "pico": _on_suite("pico", measure="token"),
     "bc5cdr": _on_suite("bc5cdr"),
-    "oei": Comparison(
+    "oei": TaggerRow(
         "`oei`", _OEI, "`--fast`", f"{_OEI} --fast", "last_third@corpus:suite/oei/gold.jsonl.gz"
     ),
-    "crossner": Comparison(
+    "crossner": TaggerRow(
         "`crossner/sources/ai`",
         "corpus:crossner/sources/ai.conll",
         "`--fast`",
@@ -143,7 +143,7 @@ ROWS = {
     "partial": _partial(seeds=(1,)),
     "partial_fast": _partial("--fast"),
     "partial_accurate": _partial("--accurate"),
-    "for_ai": Comparison(
+    "for_ai": TaggerRow(
         "`crossner/sources --for ai --fast`",
         "corpus:crossner/sources --for ai --fast",
         "`ai` alone",
@@ -151,7 +151,7 @@ ROWS = {
         "corpus:crossner/ai_test.conll",
         seeds=(1, 2, 3),
     ),
-    "experts": Comparison(
+    "experts": TaggerRow(
         "`noisebench --trusted --fast`",
         "corpus:suite/noisebench/train.jsonl.gz expert@corpus:suite/noisebench/tune.jsonl.gz "
         "--trusted expert --fast",
@@ -159,7 +159,7 @@ ROWS = {
         _AFRESH.model,
         _AFRESH.test,
     ),
-    "continued": Comparison(
+    "continued": TaggerRow(
         "`noisebench --from --fast`",
         f"{_AFRESH.model} --from first_round@{_AFRESH.model} --exclude distant --label-map MISC=O",
         "afresh",
@@ -221,7 +221,7 @@ def _score(run: Path, test: Path, measure: str) -> tuple[float, Optional[float]]
 
 
 def result_of(
-    arguments: str, row: Comparison, seed: int, output: Path, train: bool = True
+    arguments: str, row: TaggerRow, seed: int, output: Path, train: bool = True
 ) -> Optional[Result]:
     """Return the result of a finished run. Any other is done from the start, if `train` allows."""
     folder = _folder(arguments, seed, output)

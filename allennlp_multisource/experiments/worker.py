@@ -23,7 +23,11 @@ from allennlp_multisource.training.running import train_config
 
 
 def _score(model: Any, loader: Any) -> dict[str, Any]:
-    """The model's metrics, each record's (correct, predicted, expected) counts, and the mean attention."""
+    """Run a model over a loader's records.
+
+    Returns its `metrics`, each record's `counts` of correct, predicted and expected spans for the test of
+    significance, and, if a domain is held out, ConNet's mean `attention` on each source.
+    """
     counts: list[list[int]] = []
     attention: dict[str, float] = defaultdict(float)
     attends = (

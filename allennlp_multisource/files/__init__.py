@@ -9,7 +9,7 @@ Three rules keep a user's work safe:
 """
 
 from allennlp_multisource.files.folders import OutputFolder, sha256
-from allennlp_multisource.files.guard import check_editable, check_outputs, paths_in
+from allennlp_multisource.files.guard import archive_files, check_editable, check_outputs, paths_in
 from allennlp_multisource.files.places import cache_folder
 from allennlp_multisource.files.writing import (
     PathLike,
@@ -23,6 +23,7 @@ from allennlp_multisource.files.writing import (
 __all__ = [
     "OutputFolder",
     "PathLike",
+    "archive_files",
     "atomic_write",
     "cache_folder",
     "check_editable",

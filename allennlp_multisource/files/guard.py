@@ -9,6 +9,11 @@ from allennlp_multisource.errors import InputError
 from allennlp_multisource.files.places import PREFIX, data_folder
 from allennlp_multisource.files.writing import PathLike, is_standard_output
 
+_MODEL_PARTS = (
+    *("*.tar.gz", "run/*.tar.gz", "*.th", "*.safetensors", "*.bin"),
+    *("*config.json", "meta.json", "vocab*", "tokenizer*"),
+)
+
 
 def check_outputs(outputs: Iterable[Optional[PathLike]], inputs: Iterable[Optional[PathLike]]) -> None:
     """Raise an `InputError` for an output that is an input or another output, or lies in an input folder.
@@ -56,6 +61,15 @@ def check_editable(path: Optional[PathLike], force: bool, content: Optional[byte
         raise InputError(
             f"{path} exists, and may hold someone's edits. Choose another name, or add --force to replace it."
         )
+
+
+def archive_files(model: PathLike) -> list[Path]:
+    """Return what is read of a model: its archive, or the parts in a run's or a transformer's folder.
+
+    Other files may be written into such a folder.
+    """
+    path = Path(model)
+    return [file for pattern in _MODEL_PARTS for file in path.glob(pattern)] if path.is_dir() else [path]
 
 
 def paths_in(settings: Any) -> Iterator[str]:

@@ -9,12 +9,12 @@ VARIABLE = "MULTISOURCE_DATA"
 
 
 def cache_folder() -> Path:
-    """Where downloads and encoded text are kept: `MULTISOURCE_CACHE`, else the user's cache folder."""
+    """Return the folder for downloads and encoded text: `MULTISOURCE_CACHE`, or one in the user's cache."""
     if chosen := os.environ.get("MULTISOURCE_CACHE"):
         return Path(chosen)
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "allennlp_multisource"
 
 
 def data_folder() -> Path:
-    """The folder that `download` fills and in which corpora are looked up."""
+    """Return the folder that `download` fills, and in which `corpus:` addresses are looked up."""
     return Path(os.environ.get(VARIABLE) or cache_folder() / "data")

@@ -84,12 +84,12 @@ class Choices:
 
     @property
     def kind(self) -> Optional[str]:
-        """Which of `KINDS` was chosen."""
+        """The one of `KINDS` that was chosen, or `None` for the default encoder."""
         return next((kind for kind in KINDS if getattr(self, kind)), None)
 
     @property
     def files(self) -> list[Path]:
-        """Everything that training will read."""
+        """Every file and folder that training will read."""
         return [*self.inputs, *filter(None, (self.dev, self.target_text, *(self.tune or ()), self.archive))]
 
     def check_files(self) -> None:
@@ -113,7 +113,7 @@ def domains_of(corpus: Corpus) -> list[str]:
 
 
 def has_crowd(corpus: Corpus, choices: Choices) -> bool:
-    """Whether there are several opinions to weigh."""
+    """Whether a record may have several sources' labels, so that the model learns their consensus."""
     return len(corpus.sources) > 1 or bool(choices.tune or choices.options.trusted)
 
 

@@ -21,6 +21,7 @@ from allennlp_multisource.project.paths import dev_options, text_options
 from allennlp_multisource.runtime.schemes import Scheme
 
 _STILL_IN_FORCE = ("language", "split_above", "trusted", "order", "max_sentence_length", "max_tags")
+"""The reading options that still matter when the copy is read. The others have had their effect."""
 
 
 def copy_of(records: Sequence[Record]) -> bytes:
@@ -45,7 +46,6 @@ def write_project_with_data(
     `others` has the data for `dev` and `target_text`, or `None`, and `chosen` has the other `Choices`.
     If a choice is refused, the folder is left empty, so that it can be named again.
     """
-    # The other reading options have had their effect, and the records are written as they now are.
     kept = {name: getattr(corpus.options, name) for name in _STILL_IN_FORCE}
     scheme = None if corpus.scheme is Scheme.BIO or corpus.task.classifies else corpus.scheme.value
     reading = {"dev": dev_options(corpus.options), "target_text": text_options(corpus, corpus.options)}

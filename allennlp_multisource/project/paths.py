@@ -127,6 +127,6 @@ def target_text_path(path: Path, corpus: Corpus, options: ReadOptions) -> str:
 
 
 def raw_text(path: Path, options: ReadOptions) -> str:
-    """What gives a segmenter the text. It is read now, to meet any error that training would meet."""
+    """Return the jsonnet that gives a segmenter raw text. It is read now, to meet any error early."""
     raw_sentences([path], options.encoding)
     return f"lib.raw_text({literal([path])}, encoding={literal(options.encoding)})"

@@ -43,7 +43,7 @@ _COMMENTS = {
     "supervision": "The labels that this phase learns from.",
     "patience": "Stop after so many epochs without a better score.",
 }
-"""By key."""
+"""The comment that goes above the first use of each key."""
 
 
 def plain_config(settings: dict[str, Any], title: str, model_comment: str) -> str:
@@ -65,6 +65,7 @@ def _label(key: str) -> str:
 
 
 def _one_line(value: Any) -> str:
+    """Return a value as jsonnet on one line, however long."""
     if isinstance(value, dict) and value:
         return "{ " + ", ".join(_label(key) + _one_line(each) for key, each in _items(value)) + " }"
     if isinstance(value, list):
@@ -73,6 +74,7 @@ def _one_line(value: Any) -> str:
 
 
 def _has_comments(value: Any, comments: Mapping[str, str]) -> bool:
+    """Whether a key at any depth of the value is to get a comment, which needs a line of its own."""
     if isinstance(value, dict):
         return any(key in comments or _has_comments(each, comments) for key, each in value.items())
     return isinstance(value, list) and any(_has_comments(each, comments) for each in value)

@@ -25,7 +25,7 @@ _LEFT_BEHIND = (
     "forced_words",
     "vectors",
 )
-"""The new data has a method of its own, and what these read from files is in the weights by now."""
+"""Settings that are not inherited: the new data gets its own method, and any files are in the weights."""
 
 
 class Start(NamedTuple):
@@ -34,9 +34,9 @@ class Start(NamedTuple):
     token_indexers: Optional[object]
     model: object
     choices: Choices
-    """The user's, with the options that would give the archive's encoder."""
+    """The user's choices, changed to those that would give the archive's encoder."""
     head: Optional[Task]
-    """Of the model `headed`."""
+    """What the archive's head predicts, or `None` unless its model is `headed`."""
 
     @classmethod
     def read(cls, archive: Path, corpus: Corpus, choices: Choices) -> "Start":
@@ -64,7 +64,7 @@ class Start(NamedTuple):
             )
         if head and (choices.target_text or (choices.for_domain and model.text_field_embedder is None)):
             raise InputError(
-                f"--from {archive}: this model cannot be fitted to a domain so. Leave --from out."
+                f"--from {archive}: this model cannot go on with --target-text or --for. Leave one out."
             )
         parts = {type(module).__name__: module for module in model.modules()}
         part = next((name for name in _ENCODERS if name in parts), "")
@@ -92,7 +92,7 @@ class Start(NamedTuple):
 
 
 def _recases(config: dict[str, Any]) -> bool:
-    """The transformer of `--tuned` reads capitals in title case, and the default one does not."""
+    """Whether a config's transformer reads capitals in title case, as that of `--tuned` alone does."""
     return any(indexer.get("recase") for indexer in config["dataset_reader"]["token_indexers"].values())
 
 

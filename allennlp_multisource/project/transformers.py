@@ -98,7 +98,7 @@ def _letters(words: list[str]) -> list[str]:
 
 
 def _sample(corpus: Corpus) -> list[str]:
-    """Words as a model will get them, from records that are drawn alike in whatever order they come."""
+    """Return the words of a sample of records, as a model will get them. The records' order plays no part."""
     texts = sorted(
         (record.tokens or document_words(record.text or "", running_text=True))[:_WORDS_A_RECORD]
         for record in corpus.records
@@ -138,7 +138,11 @@ def _is_english(candidates: Candidates, words: list[str], multilingual: Fit) -> 
 
 
 def _unchecked(guess: Transformer, words: list[str], language: str, error: InputError) -> Transformer:
-    """Without the tokenizers, go by `language`, so that a config can be written with no network."""
+    """Return the `guess` with a warning, when the tokenizers could not be downloaded to check it.
+
+    So a config can be written with no network. The `error` is raised if the text is plainly not English,
+    though `language` says so.
+    """
     letters = _letters(words)
     if language == "en" and sum(not letter.isascii() for letter in letters) > MOST_UNKNOWN * len(letters):
         raise error
