@@ -50,7 +50,7 @@ def write_project_with_data(
     scheme = None if corpus.scheme is Scheme.BIO or corpus.task.classifies else corpus.scheme.value
     reading = {"dev": dev_options(corpus.options), "target_text": text_options(corpus, corpus.options)}
     given = {name: data for name, data in others.items() if data is not None}
-    paths = {name: folder / f"{name}.jsonl" for name in given}
+    paths: dict[str, Any] = {name: folder / f"{name}.jsonl" for name in given}
     train = folder / "train.jsonl"
     choices = Choices([train], ReadOptions(scheme=scheme, **kept), **chosen | paths)
     try:
