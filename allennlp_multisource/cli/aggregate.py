@@ -71,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--crowd-weight",
         type=float,
         metavar="W",
-        help="with --model: how much the crowd counts (default: 0.5)",
+        help="how much the sources count beside --model (default: 0.5)",
     )
     add_output_options(parser)
 

@@ -24,7 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--raw", action="append", default=[], metavar="FILE", help="unsegmented text, a sentence a line"
     )
-    parser.add_argument("--top", type=int, default=500, metavar="N", help="commonest units (default: 500)")
+    parser.add_argument(
+        "--top",
+        type=int,
+        default=500,
+        metavar="N",
+        help="compare so many of the commonest words (default: 500)",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON line for each pair")
     add_read_options(parser)
 

@@ -23,18 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("archive", metavar="ARCHIVE", help="the teacher: model.tar.gz, or the folder of a run")
     add("input", nargs="+", metavar="TEXT", help="raw text, one text a line, or any export")
-    add("-o", "--output", metavar="DIR", type=Path, required=True, help="for model.tar.gz and its project")
+    add("-o", "--output", metavar="DIR", type=Path, required=True, help="the folder for the new model")
     add("--vectors", metavar="NAME", help="static word vectors, as for init")
     add(
         "--dev",
         metavar="FILE",
-        help="gold labels to select on (default: the teacher's, else a held-out tenth)",
+        help="gold labels to choose the best epoch on (default: the teacher's, else a held-out tenth)",
     )
     add("--text-only", action="store_true", help="do not learn from the teacher's own training data as well")
     layout = parser.add_mutually_exclusive_group()
     layout.add_argument("--tokenized", action="store_true", help="tokens are already separated by spaces")
-    layout.add_argument("--format", metavar="NAME", help="of TEXT, if it is not detected; `text` is raw text")
-    add("--encoding", metavar="NAME", help="of TEXT, if it is not UTF-8 or UTF-16")
+    layout.add_argument("--format", metavar="NAME", help="TEXT's format, if not detected; `text` is raw text")
+    add("--encoding", metavar="NAME", help="TEXT's encoding, if it is not UTF-8 or UTF-16")
     add(
         "--force",
         action="store_true",

@@ -1,4 +1,4 @@
-"""Run configs by seeds by held-out domains, and print the table. Finished runs are not repeated."""
+"""Train configs with several seeds and held-out domains, and print a table. No finished run is repeated."""
 
 import argparse
 import json
@@ -20,20 +20,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs", nargs="+", metavar="INPUT", help=f"configs, a table's file, or one of: {tables}"
     )
     parser.add_argument(
-        "-o", "--output", type=Path, default="runs/experiments", metavar="DIR", help="default: %(default)s"
+        "-o",
+        "--output",
+        type=Path,
+        default="runs/experiments",
+        metavar="DIR",
+        help="the folder for the runs and the table (default: %(default)s)",
     )
-    parser.add_argument("--seeds", type=int, nargs="+", help="default: the table's, or 1 2 3")
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", metavar="N", help="a run for each (default: the table's, or 1 2 3)"
+    )
     parser.add_argument("--domains", nargs="+", help="the domains to hold out in turn")
     parser.add_argument("--rows", nargs="+", metavar="NAME", help="only the table's rows of these names")
     parser.add_argument(
-        "--overrides", type=json.loads, default={}, metavar="JSON", help="applied to every run"
+        "--overrides",
+        type=json.loads,
+        default={},
+        metavar="JSON",
+        help="changes to every run's config, as for train",
     )
     parser.add_argument("--dev", action="store_true", help="score on dev, to choose settings")
     parser.add_argument(
         "--jobs", type=int, default=os.cpu_count() or 1, help="processes (default: one a core)"
     )
     parser.add_argument("--cuda-device", type=int, default=-1, metavar="N", help="the GPU to use")
-    parser.add_argument("--no-train", action="store_true", help="tabulate the finished runs only")
+    parser.add_argument(
+        "--no-train", action="store_true", help="only print the table of the runs that have finished"
+    )
     parser.add_argument(
         "--taggers", nargs="*", metavar="ROW", help=f"with {SUITE}: train the taggers' rows, by default all"
     )

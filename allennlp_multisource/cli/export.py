@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="the folder; in one that exists, only an unchanged earlier export is replaced",
     )
-    add("--name", help="of the package (default: DIR's)")
+    add("--name", help="the package's name (default: DIR's)")
     add("--int8", action="store_true", help="weights of eight bits: faster and smaller, and not quite exact")
     add("--dev", metavar="FILE", help="labelled text on which to score the archive and the export")
     add_package_option(parser)

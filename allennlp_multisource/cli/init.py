@@ -21,7 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="DIR", type=Path, required=True, help="the folder of the project")
     speed = parser.add_mutually_exclusive_group()
     speed.add_argument(
-        "--fast", action="store_true", help="nothing to download (default: a small transformer, fine-tuned)"
+        "--fast",
+        action="store_true",
+        help="a quick model that downloads nothing (default: a small transformer, fine-tuned)",
     )
     speed.add_argument("--accurate", action="store_true", help="a frozen transformer, downloaded once")
     speed.add_argument(
@@ -30,13 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoder", metavar="NAME", help="the transformer: a name on the Hugging Face hub, or a folder")
     add("--tuned-layers", metavar="N", help="how many of its layers to train, from the top, or `all`")
     add("--epochs", type=int, metavar="N", help="passes over the data (default: chosen by its size)")
-    add("--learning-rate", type=float, metavar="X", help="of a fine-tuned transformer, else of the model")
+    add("--learning-rate", type=float, metavar="X", help="the transformer's if it is tuned, else the model's")
     add(
         "--vectors",
         metavar="NAME",
         help="word vectors: a spaCy pipeline's name or folder, or a GloVe, word2vec or fastText text file",
     )
-    add("--dev", metavar="FILE", help="gold labels to select on (default: a held-out tenth)")
+    add("--dev", metavar="FILE", help="gold labels to choose the best epoch on (default: a held-out tenth)")
     add_truth_options(parser, "--trusted", "--tune")
     add(
         "--for",
@@ -53,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="go on from this model; INPUT is the old and new data",
     )
     add_package_option(parser)
-    add("--force", action="store_true", help="replace files that differ")
+    add("--force", action="store_true", help="replace a config in DIR, with any edits to it")
     add_read_options(parser, inside_token=FOR_ROWS_OF_TAGS.inside_token)
 
 

@@ -10,7 +10,9 @@ from allennlp_multisource.runtime.network import find_export
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     """Add `--cuda-device` and `--include-package`."""
-    parser.add_argument("--cuda-device", type=int, default=-1, metavar="N", help="the GPU to use")
+    parser.add_argument(
+        "--cuda-device", type=int, default=-1, metavar="N", help="the GPU's number (default: the CPU)"
+    )
     add_package_option(parser)
 
 

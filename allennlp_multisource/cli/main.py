@@ -20,7 +20,7 @@ from allennlp_multisource.files import discard, show
 COMMANDS_BY_JOB = {
     "from several sources' labels to a consensus": {
         "report": "write a page on agreement, annotator quality and what to label again",
-        "aggregate": "infer consensus labels from several annotators",
+        "aggregate": "infer one set of labels from several sources'",
         "check": "say what was read from an input, and list its problems",
         "convert": "rewrite an input in another format",
         "compare": "score every aggregator against gold labels, with intervals",
@@ -43,7 +43,7 @@ COMMANDS_BY_JOB = {
     },
     "research": {
         "download": "fetch a benchmark corpus",
-        "experiment": "run configs by seeds by held-out domains, and print the table",
+        "experiment": "train configs with several seeds and held-out domains, and print a table",
         "simulate": "make a simulated crowd from a gold corpus",
         "disparity": "measure how far corpora are from each other",
     },

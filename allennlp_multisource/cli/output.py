@@ -13,12 +13,12 @@ from allennlp_multisource.files import PathLike, check_outputs, is_standard_outp
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     """Add `-o` and `--to`."""
-    parser.add_argument("-o", "--output", metavar="OUT", help="default: standard output")
+    parser.add_argument("-o", "--output", metavar="OUT", help="the file to write (default: standard output)")
     parser.add_argument(
         "--to",
         choices=OUTPUT_FORMATS,
-        help="documents is whole texts with character spans. Default: by OUT's suffix "
-        f"({', '.join(SUFFIXES)}, each also with .gz); jsonl without OUT",
+        help="the format; `documents` is whole texts with character spans. By default OUT's suffix chooses "
+        f"({', '.join(SUFFIXES)}, each also with .gz), and standard output gets jsonl",
     )
 
 

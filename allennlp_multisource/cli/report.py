@@ -26,7 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", help="the page; JSON if it ends in .json; - is standard output")
     add("--json", metavar="FILE", help="also write the report as JSON")
     add("--relabel", metavar="FILE", help="also write the records most worth labelling again")
-    add("--relabel-for", choices=list(TOOLS), help="default: by FILE's suffix and the input's format")
+    add(
+        "--relabel-for",
+        choices=list(TOOLS),
+        help="the tool that --relabel writes for (default: by the suffix and the input)",
+    )
     add("--force", action="store_true", help="replace the file of --relabel, with any corrections in it")
     add(
         "--limit",
@@ -36,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="items to judge, a third of them random ones (default: %(default)s)",
     )
     add("--by", metavar="COLUMN", help="give the shares of the classes for each value of this column")
-    add("--title", metavar="TEXT", help="default: the input's name")
+    add("--title", metavar="TEXT", help="the page's title (default: the input's name)")
 
 
 def run(arguments: argparse.Namespace) -> int:

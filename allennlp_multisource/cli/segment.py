@@ -22,7 +22,9 @@ from allennlp_multisource.files import check_outputs
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_stream_arguments(parser)
-    parser.add_argument("--domain", metavar="NAME", help="whose standard to follow (default: the target's)")
+    parser.add_argument(
+        "--domain", metavar="NAME", help="split words as this domain does (default: the target)"
+    )
     parser.add_argument(
         "--words",
         action="append",
@@ -44,7 +46,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="let the model split them",
     )
-    parser.add_argument("--separator", default=" ", metavar="TEXT", help="between words (default: a space)")
+    parser.add_argument(
+        "--separator", default=" ", metavar="TEXT", help="put between words (default: a space)"
+    )
     parser.add_argument(
         "--json",
         action="store_true",
@@ -57,9 +61,9 @@ def run(arguments: argparse.Namespace) -> int:
     check_outputs([arguments.output], inputs)
     check_suffix(arguments.output, [".txt", ".jsonl", ".gz"])
     words = [entry.word for path in arguments.words for entry in read_word_list(path)]
+    texts = read_texts(arguments)
     if arguments.separator != " " and not reads_lines(arguments):
         raise InputError("--separator is for lines of text. Documents are written as JSON, with their ids.")
-    texts = read_texts(arguments)
     predictor: Any = load_model(arguments.archive, arguments)
     if not hasattr(predictor, "segment"):
         raise InputError(

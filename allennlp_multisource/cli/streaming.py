@@ -3,20 +3,25 @@
 import argparse
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Optional
 
 from tqdm import tqdm
 
 from allennlp_multisource.cli.loading import add_model_options
 from allennlp_multisource.corpus import raw_texts
+from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.corpus.raw_texts import RawText
+from allennlp_multisource.corpus.tables.opening import tables_in
 from allennlp_multisource.corpus.writers.suffixes import open_output
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import is_standard_output
 from allennlp_multisource.runtime.batching import CHARACTERS_A_CHUNK, chunks
 from allennlp_multisource.runtime.results import Prediction, json_line, with_id
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
 
 
 def add_stream_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,17 +32,17 @@ def add_stream_arguments(parser: argparse.ArgumentParser) -> None:
         "input",
         metavar="INPUT",
         nargs="?",
-        help="one text a line, or a folder with one text a file (default: standard input)",
+        help="one text a line, a table, or a folder with one text a file (default: standard input)",
     )
     add("-o", "--output", metavar="OUT", help="default: standard output")
     add(
         "--text-field",
         metavar="NAME",
-        help="INPUT is a table, with the text in this key or column; for a pair, NAME,NAME",
+        help="the table's key or column of text (default: text or sentence); for a pair, NAME,NAME",
     )
     add("--id-field", metavar="NAME", help="the key or column of the ids (default: id, if there is one)")
     add("--whole", action="store_true", help="INPUT is one text, however many lines it has")
-    add("--encoding", help="of the input, if it is not UTF-8 or UTF-16")
+    add("--encoding", metavar="NAME", help="the input's encoding, if it is not UTF-8 or UTF-16")
     add_model_options(parser)
 
 
@@ -46,13 +51,25 @@ def reads_lines(arguments: argparse.Namespace) -> bool:
     return not (arguments.text_field or arguments.whole or Path(arguments.input or "-").is_dir())
 
 
+def _text_column(path: Optional[str], encoding: Optional[str]) -> Optional[str]:
+    """Return the column called `text` or `sentence` in a file that is named as a table, if it has one."""
+    if path and _TABLE_SUFFIXES.intersection(Path(path.lower()).suffixes) and Path(path).is_file():
+        with suppress(InputError, StopIteration):  # the file may hold lines of text after all
+            columns = next(tables_in(path, ReadOptions(encoding=encoding))).columns
+            return next(name for name in columns if name.lower() in ("text", "sentence"))
+    return None
+
+
 def read_texts(arguments: argparse.Namespace) -> Iterator[RawText]:
     """Return the input's texts, which are read as they are needed.
 
-    A file's first text is read at once, so that a mistake shows before a model is loaded.
+    A file's first text is read at once, so that a mistake shows before a model is loaded. If the input is
+    a table with a column of text, `arguments.text_field` is set to that.
     """
     path, encoding = arguments.input, arguments.encoding
     is_folder = Path(path or "-").is_dir()
+    if not (arguments.text_field or arguments.whole):
+        arguments.text_field = _text_column(path, encoding)
     if arguments.id_field and not arguments.text_field:
         raise InputError("--id-field goes with --text-field. Name the key or column of the text too.")
     if arguments.text_field and (is_folder or arguments.whole):

@@ -97,3 +97,19 @@ def test_whole_documents_have_the_offsets_of_their_files(tag, tagger, tmp_path):
     assert (first["id"], first["text"]) == ("a", TEXTS["a"])
     found = [[span["start"], span["end"], span["label"]] for span in tagger.tag(TEXTS["a"])["spans"]]
     assert [[span["start"], span["end"], span["label"]] for span in first["spans"]] == found
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("rows.csv", 'stars,Text\n5,"Kaia left, too"\n', ["Kaia left, too"]),
+        ("rows.jsonl", '{"stars": 5, "sentence": "Kaia left"}\n', ["Kaia left"]),
+        ("lines.csv", "Kaia left\nMira stayed\n", ["Kaia left", "Mira stayed"]),
+        ("lines.txt", "text\nMira stayed\n", ["text", "Mira stayed"]),
+    ],
+)
+def test_a_tables_column_of_text_needs_no_option(tag, tagger, tmp_path, name, content, texts):
+    (tmp_path / name).write_text(content)
+    lines = list(map(json.loads, tag(name)[1].splitlines()))
+    assert [line["words"] for line in lines] == [each["words"] for each in tagger.tag(texts)]
+    assert ("stars" in lines[0]) == name.startswith("rows")
