@@ -20,7 +20,7 @@ from allennlp_multisource.files import discard, show
 COMMANDS_BY_JOB = {
     "from several sources' labels to a consensus": {
         "report": "write a page on agreement, annotator quality and what to label again",
-        "aggregate": "infer one set of labels from several sources'",
+        "aggregate": "infer consensus labels from several sources",
         "check": "say what was read from an input, and list its problems",
         "convert": "rewrite an input in another format",
         "compare": "score every aggregator against gold labels, with intervals",
