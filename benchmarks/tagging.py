@@ -111,10 +111,12 @@ def measure(folder: Path) -> dict[str, Any]:
     import_stock_tagger()
     config = evaluate_jsonnet(find_config("connet_amtc_scratch"))
     crowd = config["train_data_path"]
-    examples = [each for each in MultiSourceReader().read_examples(crowd) if each.labellings]
-    annotations = [(each.record, tags) for each in examples for _, tags in each.labellings]
+    examples = [each for each in MultiSourceReader().read_examples(crowd) if each.is_taught]
+    annotations = [(each.record, tags) for each in examples for tags in each.answers.values()]
     every = write_conll(annotations, folder / "every.conll")
-    first = write_conll(((each.record, each.labellings[0][1]) for each in examples), folder / "first.conll")
+    first = write_conll(
+        ((each.record, next(iter(each.answers.values()))) for each in examples), folder / "first.conll"
+    )
     epoch, stock_epoch, stock = _race(our_config("connet_amtc_scratch", crowd), stock_config(every), folder)
     pooled = our_config("connet_amtc_scratch", str(first))
     pooled["model"]["source_model"] = "pooled"

@@ -53,7 +53,7 @@ class DomainBatchLoader(LengthBatchLoader):
     def plan(self, seed: Sequence[int], epoch: int) -> Batches:
         members: dict[Optional[str], list[int]] = defaultdict(list)
         for index, example in enumerate(map(example_of, self.instances)):
-            members[example.record.domain if example.labellings else RAW_TEXT].append(index)
+            members[example.record.domain if example.is_taught else RAW_TEXT].append(index)
         if len(members) < 2:
             return super().plan(seed, epoch)
         random, lengths = np.random.default_rng([*seed, epoch]), self.lengths

@@ -226,12 +226,9 @@ class TagsField(BatchedField):
 
     @overrides(check_signature=False)
     def count_vocab_items(self, counter: Counts) -> None:
-        tags: set[str] = set()
-        for answers in self.example.answers:
-            tags |= answers.tags_meant
-            if answers.source is not None:
-                counter[SOURCE_NAMESPACE][answers.source] += 1
-        if tags:
+        for source in filter(None, self.example.sources):
+            counter[SOURCE_NAMESPACE][source] += 1
+        if tags := self.example.tags_meant:
             counter[SCHEME_NAMESPACE][self.example.scheme.value] += 1
             for tag in self.example.scheme.complete(tags):
                 counter[TAG_NAMESPACE][tag] += 1
@@ -258,7 +255,10 @@ class TagsField(BatchedField):
         labels to score against, such as gold tags or those of a held-out domain.
         """
         example, origin = self.example, self.example.record.origin
-        labellings = example.answers if torch.is_grad_enabled() else (example.gold or example).references
+        labellings = list(example.answers.values())
+        if not torch.is_grad_enabled():
+            example = example.gold or example
+            labellings = [example.record.answers[name] for name in example.references]
         if len(labellings) != 1:
             raise InputError(
                 f"{origin}: this model takes one labelling of each sentence, and here are {len(labellings)}. "
@@ -267,7 +267,7 @@ class TagsField(BatchedField):
             )
         ids = self._vocab.get_token_to_index_vocabulary(TAG_NAMESPACE)
         try:
-            return [ids[tag] for tag in labellings[0].tags]
+            return [ids[tag] for tag in labellings[0]]
         except KeyError as error:
             found = "a token has no tag" if error.args[0] is None else f"the model has no tag {error}"
             raise InputError(f"{origin}: {found}. The model 'connet' takes such sentences.") from None
@@ -323,7 +323,7 @@ def split_by_labels(instances: Sequence[Instance]) -> tuple[list[Instance], list
     labelled, unlabelled = [], []
     for instance in instances:
         example = example_of(instance)
-        if example.labellings:
+        if example.is_taught:
             labelled.append(instance)
         else:
             unlabelled.append(relabelled(instance, Example(example.record.without_labels(), example.scheme)))

@@ -3,18 +3,16 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, Optional
+from typing import NamedTuple, Optional
 
 import numpy as np
 import torch
 
-from allennlp_multisource.data.example import Example, LabelSpace, SourceTags
+from allennlp_multisource.data.example import UNKNOWN, Example, LabelSpace
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.runtime.schemes import OUTSIDE
 
-UNKNOWN = -1
-"""The id of a tag that was not given, and of the source of labels that are taken as the truth."""
 OTHER_TYPE_WEIGHT, UNFIRED_WEIGHT = 0.998, 0.6
 """What an entity's tag counts for, against `O` itself, under an `O` that permits it.
 
@@ -63,24 +61,20 @@ def label_batch(examples: Sequence[Example], space: LabelSpace, device: torch.de
     """Number the labels that may be learned from the examples, by a model's tags and sources.
 
     A tag or a source that the model lacks becomes `UNKNOWN`, since a dev set may have new ones. In the
-    training data, `MultiSourceModel.prepare` refuses them.
+    training data, `Chain.prepare` refuses them.
     """
-    answers = [each for example in examples for each in example.answers]
+    answers = [(tags, each.record.scope(name)) for each in examples for name, tags in each.answers.items()]
     rows = np.repeat(np.arange(len(examples)), [len(example.answers) for example in examples])
-    sources = np.array([space.source_id(each.source, UNKNOWN) for each in answers], np.int64)
+    sources = np.array([space.source_id(name) for each in examples for name in each.sources], np.int64)
     lengths = np.array([example.size for example in examples])
     present = np.arange(lengths.max()) < lengths[rows, None]  # (pairs, length)
     if any(example.answers and example.record.scopes for example in examples):
         names = tuple(space.tags)
         tags = np.zeros((*present.shape, len(names)), np.float32)
-        tags[present] = [row for each in answers for row in _weights_of(each, names)]
+        for row, (given, scope) in zip(tags, answers, strict=True):
+            weights = {answer: answer_weights(scope, answer, names) for answer in set(given)}
+            row[: len(given)] = [weights[answer] for answer in given]
     else:
-        tag_id: Any = space.tag_ids.get  # None, an unknown label, is not a key
         tags = np.full(present.shape, UNKNOWN, np.int64)
-        tags[present] = [tag_id(tag, UNKNOWN) for each in answers for tag in each.tags]
+        tags[present] = [space.tag_ids.get(tag, UNKNOWN) for given, _ in answers for tag in given]
     return LabelBatch(*(torch.from_numpy(each).to(device) for each in (rows, sources, tags)))
-
-
-def _weights_of(answers: SourceTags, tags: tuple[str, ...]) -> list[np.ndarray]:
-    rows = {answer: answer_weights(answers.scope, answer, tags) for answer in set(answers.tags)}
-    return [rows[answer] for answer in answers.tags]

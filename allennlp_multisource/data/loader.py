@@ -96,7 +96,7 @@ class LengthBatchLoader(DataLoader):
     def draw_own_epochs(self, rank: int, world_size: int) -> None:
         """Serve a trainer that never calls `start_epoch`: each pass is a new epoch of labelled records."""
         self._draws_own_epochs = True
-        self._hold([each for each in self.instances if example_of(each).labellings], rank, world_size)
+        self._hold([each for each in self.instances if example_of(each).is_taught], rank, world_size)
 
     def _hold(self, instances: Sequence[Instance], rank: int, world_size: int) -> None:
         if 0 < len(instances) < world_size:

@@ -76,7 +76,7 @@ class MultiSourceReader(DatasetReader):
         first_of_kind = {
             (example.scheme.value, example.record.is_document): example.record.origin
             for example in reversed(examples)
-            if example.labellings
+            if example.is_taught
         }
         if len(first_of_kind) > 1:
             kinds = " and ".join(f"{origin} ({scheme})" for (scheme, _), origin in first_of_kind.items())
@@ -94,8 +94,8 @@ class MultiSourceReader(DatasetReader):
         fields = {"tags": TagsField(example), "metadata": ExampleField(example)}
         if record.tokens is None:
             return Instance({"features": FeaturesField(example), **fields})
-        counted = record.is_labelled and not example.held_out
-        return Instance({"tokens": SentenceField(record.tokens, self.token_indexers, counted), **fields})
+        tokens = SentenceField(record.tokens, self.token_indexers, example.is_taught)
+        return Instance({"tokens": tokens, **fields})
 
     @overrides(check_signature=False)
     def text_to_instance(self, tokens: list[str]) -> Instance:

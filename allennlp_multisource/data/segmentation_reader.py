@@ -35,7 +35,7 @@ class _SegmentedField(ExampleField):
         super().count_vocab_items(counter)
         counter[TARGET_NAMESPACE][self.target_domain] += 1
         text = fold("".join(self.example.record.tokens or []))
-        for _, tags in self.example.labellings:
+        for tags in self.example.answers.values():
             for start, end, _ in Scheme.BIES.spans(tags):
                 counter[WORD_NAMESPACE][storable(text[start:end])] += 1
 
@@ -119,7 +119,7 @@ class SegmentationReader(MultiSourceReader):
         text = fold("".join(example.record.tokens or []))
         return Instance(
             {
-                "tokens": SentenceField(text, self.token_indexers, counted=bool(example.labellings)),
+                "tokens": SentenceField(text, self.token_indexers, example.is_taught),
                 "tags": TagsField(example),
                 "metadata": _SegmentedField(example, self.target_domain),
             }

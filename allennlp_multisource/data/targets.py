@@ -108,7 +108,7 @@ class ConsensusReader(MultiSourceReader):
         else:
             words = record.tokens or words_of(example.own_texts, pieces_in(self.token_indexers))
             example = replace(example, words=words)
-            text = {"tokens": SentenceField(words, self.token_indexers, example.target is not None)}
+            text = {"tokens": SentenceField(words, self.token_indexers, example.is_taught)}
         return Instance({**text, "tags": TargetField(example), "metadata": ExampleField(example)})
 
 

@@ -18,7 +18,7 @@ from allennlp_multisource.errors import InputError
 from allennlp_multisource.experiments.plan import Run
 from allennlp_multisource.files import write_file
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.models.multisource import MultiSourceModel
+from allennlp_multisource.modules.heads.chain import chain_of
 from allennlp_multisource.training.running import train_config
 
 
@@ -30,9 +30,7 @@ def _score(model: Any, loader: Any) -> dict[str, Any]:
     """
     counts: list[list[int]] = []
     attention: dict[str, float] = defaultdict(float)
-    attends = (
-        loader.reader.held_out_domain and isinstance(model, MultiSourceModel) and model.sources.attention
-    )
+    attends = loader.reader.held_out_domain and chain_of(model) and model.sources.attention
     with torch.no_grad():
         for batch in loader:
             for example, tags in zip(examples_in(batch["metadata"]), model(**batch)["tags"], strict=True):
@@ -88,7 +86,7 @@ def execute(run: Run, folder: Path, extra: dict[str, Any], threads: int) -> None
     seconds = time.perf_counter() - started
     loader = _loader(config, model.eval(), run.split)
     result = _score(model, loader)
-    if isinstance(model, MultiSourceModel) and model.tag_bias.any():
+    if chain_of(model) and model.tag_bias.any():
         model.tag_bias.zero_()
         result["without_bias"] = _score(model, loader)
     device = model.format_version.device

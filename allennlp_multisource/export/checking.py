@@ -13,7 +13,6 @@ from allennlp_multisource.datasets.locate import SAMPLES
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.metrics.spans import Scorer, against_gold
-from allennlp_multisource.models.multisource import as_answered
 from allennlp_multisource.runtime.results import Prediction
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -105,6 +104,5 @@ def score(model: Any, examples: Sequence[Example]) -> float:
                 scorer.add_sets(given, expected)
             continue
         tags = with_prediction(example.record, prediction, scheme).tags or []
-        for answers in example.references:
-            scorer.add(as_answered(tags, answers), answers.tags)
+        example.count_matches(scorer, tags, example.references)
     return 100 * scorer.score().f1

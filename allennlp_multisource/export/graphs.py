@@ -20,6 +20,7 @@ from allennlp_multisource.export.recurrence import traced_states, write_scans
 from allennlp_multisource.export.tracing import Function, trace
 from allennlp_multisource.models.amttl import Amttl
 from allennlp_multisource.models.headed import Headed
+from allennlp_multisource.modules.heads.chain import chain_of
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 from allennlp_multisource.modules.sources.latent_truth import LatentTruth
 from allennlp_multisource.predictors.network import Inputs, TorchNetwork, as_arguments, segmenter_potentials
@@ -47,13 +48,7 @@ def write_graphs(network: TorchNetwork, folder: Path) -> dict[str, Any]:
     try:
         if by_word:
             example = _write_word_graph(model, index([_EXAMPLE]), folder)
-        graphs_of = (
-            _of_segmenter
-            if isinstance(model, Amttl)
-            else _of_head
-            if isinstance(model, Headed)
-            else _of_sources
-        )
+        graphs_of = _of_segmenter if isinstance(model, Amttl) else _of_chain if chain_of(model) else _of_head
         graphs, domains = graphs_of(model, example)
         for name, function in graphs.items():
             trace(model, function, example, folder / f"{name}.onnx")
@@ -141,8 +136,8 @@ def _of_head(model: Headed, example: Arrays) -> Graphs:
     return {MAIN: lambda inputs: [model.head.published(model.logits(**as_arguments(inputs)))]}, {}
 
 
-def _of_sources(model: Any, example: Arrays) -> Graphs:
-    sources = model.sources
+def _of_chain(model: Any, example: Arrays) -> Graphs:
+    chain, sources = model.head, model.sources
     is_latent = isinstance(sources, LatentTruth)  # whose heads read the marginals of the truth
 
     def encode(inputs: Inputs) -> Encoded:
@@ -153,16 +148,18 @@ def _of_sources(model: Any, example: Arrays) -> Graphs:
     def consensus(inputs: Inputs) -> Sequence[Tensor]:
         encoded = encode(inputs)
         weights = [] if sources.attention is None else [sources.attention(*encoded)[1]]
-        return [*model._final(sources.consensus(encoded))[:2], *weights]
+        return [*chain.for_decoding(sources.consensus(encoded))[:2], *weights]
 
     def head(inputs: Inputs) -> Sequence[Tensor]:
         lengths, chosen = inputs["lengths"], inputs["sources"]
         if is_latent:
-            return model._final(sources.given_truth(inputs["marginals"], lengths, chosen))[:2]
-        return model.head_potentials(encode(inputs), torch.arange(lengths.shape[0]), chosen)[:2]
+            return chain.for_decoding(sources.given_truth(inputs["marginals"], lengths, chosen))[:2]
+        return chain.for_decoding(sources.of_sources(encode(inputs), torch.arange(lengths.shape[0]), chosen))[
+            :2
+        ]
 
-    if model.domain is not None or not model.domains:
-        return {MAIN: consensus}, dict.fromkeys(model.domains, (MAIN, 0))
+    if chain.domain is not None or not chain.domains:
+        return {MAIN: consensus}, dict.fromkeys(chain.domains, (MAIN, 0))
     graphs: dict[str, Function] = {MAIN: consensus, "head": head}
     example["sources"] = np.zeros_like(example["lengths"])
     if is_latent:
@@ -170,4 +167,4 @@ def _of_sources(model: Any, example: Arrays) -> Graphs:
         example["marginals"] = np.ones(
             (len(_EXAMPLE), example["lengths"].max(), sources.num_tags), np.float32
         )
-    return graphs, {name: ("head", model.space.sources.index(name)) for name in model.domains}
+    return graphs, {name: ("head", model.space.sources.index(name)) for name in chain.domains}

@@ -56,14 +56,15 @@ from allennlp.models import Model
 from allennlp.modules import Embedding, Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import InitializerApplicator, RegularizerApplicator
 from allennlp.nn.regularizers import Regularizer
-from allennlp.nn.util import dist_reduce_sum
+from allennlp.nn.util import dist_reduce_sum, get_mask_from_sequence_lengths
 from overrides import overrides
 from torch import Tensor
 
+from allennlp_multisource.data.example import UNKNOWN
 from allennlp_multisource.data.fields import Metadata, example_of, examples_in
-from allennlp_multisource.data.label_batch import UNKNOWN, LabelBatch, label_batch
+from allennlp_multisource.data.label_batch import LabelBatch, label_batch
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.models.encoder_and_head import encoder_over, mask_of
+from allennlp_multisource.models.headed import encoder_over
 from allennlp_multisource.models.segmenter import TARGET, Segmenter
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.dropout import Dropout
@@ -135,7 +136,7 @@ class AdaptedHeads(HeadSources):
         transition_tie: float = 0.0,
     ) -> None:
         super().__init__(vocab, input_dim)
-        self.target = self.space.source_id(target, UNKNOWN)
+        self.target = self.space.source_id(target)
         if target is not None and self.target == UNKNOWN:
             raise InputError(
                 f"The target '{target}' has no labels. Leave model.source_model.target out, or set it to one "
@@ -151,9 +152,9 @@ class AdaptedHeads(HeadSources):
     def _part(self, encoded: Encoded, labels: LabelBatch, rows: Tensor, heads: Sequence[int]) -> DomainPart:
         """Return the part of a domain with these labels, whose sentences are the batch's `rows`."""
         summed = super().loss(encoded, labels) * len(encoded.lengths)
-        states, lengths = encoded.select(rows)
+        own = encoded.select(rows)
         transitions = self.head_transitions[list(heads)].mean(0)
-        return DomainPart(summed / max(len(labels.rows), 1), states[mask_of(states, lengths)], transitions)
+        return DomainPart(summed / max(len(labels.rows), 1), own.states[own.mask], transitions)
 
     @overrides
     def loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
@@ -260,7 +261,7 @@ class Amttl(Segmenter):
         unseen = {name: set(range(UNKNOWN_WORD + 1, table.num_embeddings)) for name, table in tables.items()}
         for instance in instances:
             example = example_of(instance)
-            if example.labellings and self.domain_id(example.record.domain) == domain:
+            if example.is_taught and self.domain_id(example.record.domain) == domain:
                 tokens = instance["tokens"].batch_tensors([instance["tokens"]])
                 for name, ids in unseen.items():
                     ids.difference_update(tokens[name]["tokens"][0].tolist())
@@ -296,7 +297,9 @@ class Amttl(Segmenter):
     def obeying(self, domain: int, states: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
         """What to predict by: a domain's scores of the sequences that cut and join where `gaps` says."""
         if self.fallback is not None and domain == TARGET:
-            emissions = self.fallback(states, mask_of(states, lengths), [head.output for head in self.heads])
+            emissions = self.fallback(
+                states, Encoded(states, lengths).mask, [head.output for head in self.heads]
+            )
         else:
             emissions = self.head(domain).output(states)  # (batch, length, tags)
         return self.head(domain).obeying(emissions, lengths, gaps)
@@ -311,7 +314,7 @@ class Amttl(Segmenter):
         examples = examples_in(metadata)
         labels = label_batch(examples, self.space, self.format_version.device)
         lengths = self.lengths_of(examples)  # (batch,)
-        mask = mask_of(labels.tags, lengths)  # (batch, length)
+        mask = get_mask_from_sequence_lengths(lengths, labels.tags.shape[1])  # (batch, length)
         ids = lengths.new_tensor([self.domain_id(each.record.domain) for each in examples])
         domains = DomainRows.of(ids)
         states = self.encode(tokens, mask, domains)  # (batch, length, output_dim)
@@ -327,7 +330,7 @@ class Amttl(Segmenter):
         else:
             gaps = self.gaps_in(examples).to(lengths.device)
             path = domains.apply(lambda *own: self.obeying(*own).viterbi(), states, lengths, gaps)
-            output["tags"] = [[self.space.tags[tag] for tag in row if tag >= 0] for row in path.tolist()]
+            output["tags"] = self.space.tag_names(path)
             self.count_words(examples, output["tags"])
         return output
 

@@ -84,7 +84,10 @@ def _needs_no_sources(model: Any) -> bool:
     """Whether a model's config describes one that predicts alike for every source."""
     if isinstance(model, str):
         return False
-    return model["type"] == "headed" or model.get("source_model") in ("pooled", {"type": "pooled"})
+    source_model = model.get("source_model")
+    if model["type"] == "headed":  # only a chain has a source model, and by default it is `pooled`
+        source_model = (isinstance(model["head"], dict) and model["head"].get("source_model")) or "pooled"
+    return source_model in ("pooled", {"type": "pooled"})
 
 
 def _config_to_hand_on(config: dict[str, Any]) -> dict[str, Any]:

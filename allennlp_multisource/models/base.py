@@ -14,7 +14,7 @@ from allennlp.nn import RegularizerApplicator
 from overrides import overrides
 
 from allennlp_multisource.compat.vocabulary import keep_entries_with_vectors
-from allennlp_multisource.data.example import SAMPLE_NAMESPACE, Example, names_in
+from allennlp_multisource.data.example import SAMPLE_NAMESPACE, Example, LabelSpace, names_in
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.network import SAMPLE_WARNING
 
@@ -59,6 +59,7 @@ class PluginModel(Model):
 
     def __init__(self, vocab: Vocabulary, regularizer: Optional[RegularizerApplicator] = None) -> None:
         super().__init__(vocab, regularizer)
+        self.space = LabelSpace.of(vocab)
         self.register_buffer("format_version", torch.tensor(FORMAT_VERSION))
         self._vocabulary_sizes = {name: vocab.get_vocab_size(name) for name in vocab.get_namespaces()}
         self.is_prepared = self.is_loaded = False
@@ -90,9 +91,6 @@ class PluginModel(Model):
         """
         prepare_embedders(self, instances)
         self.is_prepared = True
-
-    def check_one_phase_is_enough(self, examples: Sequence[Example]) -> None:
-        """Refuse AllenNLP's own trainer, if on these examples it would leave a part untrained."""
 
     def tallies(self) -> list[Counter[Any]]:
         """The counts behind the validation metrics, which the trainer adds up over processes."""

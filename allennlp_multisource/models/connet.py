@@ -43,12 +43,12 @@ from allennlp.nn import InitializerApplicator, RegularizerApplicator
 from overrides import overrides
 from torch import Tensor
 
-from allennlp_multisource.models.encoder_and_head import encoder_over, mask_of
-from allennlp_multisource.models.multisource import MultiSourceModel
+from allennlp_multisource.models.headed import Headed
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.embedders.static_vectors import StaticVectors
 from allennlp_multisource.modules.embedders.words import CharacterCnn, WordEmbedding
 from allennlp_multisource.modules.encoders.lstm import BiLstm
+from allennlp_multisource.modules.heads.chain import Chain
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 
 PLACES = ({"emissions", "transitions"}, {"emissions"}, {"transitions"}, {"hidden"})
@@ -58,21 +58,17 @@ SUMMARIES = ("ends", "mean")
 
 
 @Model.register("connet")
-class ConNet(MultiSourceModel):
+class ConNet(Headed):
     """A tagger that learns from several sources.
 
-    It takes batches of sentences with each source's tags, and gives the `loss` and, when it is not training,
-    the best `tags`. A sentence is encoded once, and the `source_model` then scores each source's labels.
-
-    With its default `source_model` this is the Consensus Network (Lan et al. 2020). The others give that
-    paper's baselines, and `pooled` gives an ordinary CRF tagger.
+    It is `headed` with the head `chain`: a sentence is encoded once, and the `source_model` then scores each
+    source's labels. With its default `source_model` this is the Consensus Network (Lan et al. 2020). The
+    others give that paper's baselines, and `pooled` gives an ordinary CRF tagger.
 
     # Parameters
 
-    text_field_embedder : gives each token a vector
-    encoder : reads the vectors in context
-    dropout : on the encoder's output
-    input_dropout : on its input, where not the same as `dropout`
+    source_model : how the sources' labels enter the loss
+    domain : the one domain that a `for_domain` phase fits the model to
     """
 
     default_predictor = "multisource_tagger"
@@ -89,11 +85,8 @@ class ConNet(MultiSourceModel):
         regularizer: Optional[RegularizerApplicator] = None,
         domain: Optional[str] = None,
     ) -> None:
-        reader = encoder_over(text_field_embedder, encoder)
-        super().__init__(
-            vocab, source_model or Lazy(MatrixSources), reader.get_output_dim(), regularizer, domain
-        )
-        self.add_encoder(text_field_embedder, reader, dropout, input_dropout)
+        head = Lazy(Chain, source_model=source_model or Lazy(MatrixSources), domain=domain)
+        super().__init__(vocab, head, text_field_embedder, encoder, dropout, input_dropout, regularizer)
         if initializer is not None:
             initializer(self)
 
@@ -216,6 +209,6 @@ class SourceAttention(torch.nn.Module):
             last = states.reshape(-1, dim).index_select(0, ends)  # (batch, dim)
             sentences = torch.cat([last[:, : dim // 2], states[:, 0, dim // 2 :]], 1)
         else:
-            sentences = (states * mask_of(states, lengths)[:, :, None]).sum(1) / lengths[:, None]
+            sentences = (states * Encoded(states, lengths).mask[:, :, None]).sum(1) / lengths[:, None]
         sources = self.attended.nonzero()[:, 0]
         return sources, (sentences @ self.query.index_select(0, sources).T).softmax(1)

@@ -1,48 +1,76 @@
-"""Any encoder under a head for spans or for classes."""
+"""The one model behind every tagger and classifier: an encoder, which knows nothing of labels, under a head.
 
+| Model               | Encoder                             | Head                                   |
+|---------------------|-------------------------------------|----------------------------------------|
+| `headed`            | either of those below               | `chain`, `spans`, `class` or `classes` |
+| `connet`            | any embedder and encoder            | `chain`                                |
+| `connet_classifier` | a hidden layer over a bag of words  | `chain`, over a sequence of length 1   |
+
+The last two are subclasses that choose the head, and have the defaults of ConNet's paper.
+"""
+
+import json
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Optional
 
+import torch
 from allennlp.common import Lazy
-from allennlp.common.checks import ConfigurationError
+from allennlp.common.checks import check_dimensions_match
 from allennlp.data import Instance, Vocabulary
 from allennlp.models import Model
 from allennlp.modules import Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.modules.seq2seq_encoders import PassThroughEncoder
-from allennlp.nn import RegularizerApplicator
-from overrides import overrides
+from allennlp.nn import Activation, RegularizerApplicator
+from allennlp.nn.util import get_text_field_mask
 from torch import Tensor
 
-from allennlp_multisource.data.example import Example
-from allennlp_multisource.data.fields import FEATURE_NAMESPACE, Metadata, examples_in
-from allennlp_multisource.documents.span_sets import SpanSet
-from allennlp_multisource.documents.task import Task
+from allennlp_multisource.data.example import (
+    TAG_NAMESPACE,
+    TEXTS_NAMESPACE,
+    Example,
+    names_in,
+    stock_example,
+)
+from allennlp_multisource.data.fields import Metadata, example_of, examples_in
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.metrics.spans import against_gold
-from allennlp_multisource.models.encoder_and_head import EncoderAndHead, encoder_over, mask_of
+from allennlp_multisource.models.base import PluginModel
+from allennlp_multisource.modules.dropout import Dropout
 from allennlp_multisource.modules.heads.base import Head
 from allennlp_multisource.modules.sources.base import Encoded
-from allennlp_multisource.modules.tfidf import LinearBag, rarity_in
-from allennlp_multisource.runtime.classifying import text_numbers
+from allennlp_multisource.modules.tfidf import FeatureBag
 from allennlp_multisource.runtime.schemes import Scheme
 
 
+def encoder_over(embedder: TextFieldEmbedder, encoder: Lazy[Seq2SeqEncoder]) -> Seq2SeqEncoder:
+    """Make an encoder whose input size, which a config may leave out, is the embedder's output size."""
+    width = embedder.get_output_dim()
+    made = encoder.construct(input_size=width, input_dim=width)
+    check_dimensions_match(width, made.get_input_dim(), "embedder output", "encoder input")
+    return made
+
+
 @Model.register("headed")
-class Headed(EncoderAndHead):
-    """Overlapping spans, one class or several classes, learned from the reader `consensus`.
+class Headed(PluginModel):
+    """Any encoder under any head: for tags, overlapping spans, one class or several classes.
 
-    It takes batches of texts with one labelling each, and gives the `loss` and, when it is not training, each
-    text's labels as `span_sets`. Any encoder goes under any head.
+    It takes batches of texts with their labels, and gives the `loss`. When it is not training, it also gives
+    each text's `tags` under the head `chain`, and its `span_sets` under the others.
 
-    Without a `text_field_embedder` it is a logistic regression over tf-idf, which the phase `linear` fits.
+    Without a `text_field_embedder` it reads a document as a bag of features. Without a `hidden_dim` too, it
+    is a logistic regression, which the phase `linear` fits.
 
     # Parameters
 
-    head : `spans`, `class` or `classes`
+    head : `chain`; or `spans`, `class` or `classes`, which learn from the reader `consensus`
     text_field_embedder : gives each token a vector
     encoder : reads the vectors in context
     dropout : on the encoder's output
     input_dropout : on its input, where not the same as `dropout`
+    hidden_dim : units in a hidden layer over the bag of features
+    activation : applied to that layer, if given
+    weighting : of the features: `counts`, or `tfidf`, which is log(1 + count) times the inverse document
+        frequency, scaled to unit length
     """
 
     default_predictor = "headed"
@@ -56,76 +84,108 @@ class Headed(EncoderAndHead):
         dropout: float = 0.1,
         input_dropout: Optional[float] = None,
         regularizer: Optional[RegularizerApplicator] = None,
+        hidden_dim: int = 0,
+        activation: Optional[Activation] = None,
+        weighting: str = "tfidf",
     ) -> None:
         super().__init__(vocab, regularizer)
+        self.text_fields: list[str] = json.loads(next(iter(names_in(vocab, TEXTS_NAMESPACE)), "[]"))
+        """The names of an item's several texts, in order, for a classifier that learned from such items."""
+        self.reads_bags = text_field_embedder is None
         labels = [tag[2:] if self.space.scheme is Scheme.BIO else tag for tag in self.space.tags]
-        reader, width = None, 0
-        if text_field_embedder is None:  # the bag's outputs are the logits, and its texts are apart already
-            self.linear = LinearBag(vocab.get_vocab_size(FEATURE_NAMESPACE), len(labels))
-        else:
+        # A seed's results depend on the order in which the parts are made, and a checkpoint on the order in
+        # which they are assigned. A chain assigns its own as it is made.
+        reader, width, text_count = None, hidden_dim, 1  # a bag's features say which text they are from
+        if not self.reads_bags:
             reader = encoder_over(text_field_embedder, encoder or Lazy(PassThroughEncoder))
-            width = reader.get_output_dim()
-        self.add_encoder(text_field_embedder, reader, dropout, input_dropout)
-        self._text_count = len(self.text_fields) if width and self.text_fields else 1
-        self.head: Head = head.construct(labels=labels, input_dim=width, text_count=self._text_count)
+            width, text_count = reader.get_output_dim(), len(self.text_fields) or 1
+        made = head.construct(model=self, labels=labels, input_dim=width, text_count=text_count)
+        if self.reads_bags:
+            self.bag = FeatureBag(self, width or len(labels), bool(width), weighting)
+            self.activation = activation or torch.nn.Identity()
+        self.text_field_embedder, self.encoder, self.head = text_field_embedder, reader, made
+        if not width:  # a logistic regression has no dropout
+            dropout = input_dropout = 0
+        self.input_dropout = Dropout(dropout if input_dropout is None else input_dropout)
+        self.dropout = Dropout(dropout)
 
-    @property
-    def thresholds(self) -> Optional[list[float]]:
-        """The chance above which a span, or each of several classes, is predicted."""
-        return None if self.head.task is Task.CLASS else self.head.thresholds.tolist()
-
-    @overrides
     def prepare(self, instances: Sequence[Instance]) -> None:
+        """Let the head, and then the encoder, see the training data."""
+        self.head.prepare(list(map(example_of, instances)))
         super().prepare(instances)
-        if self.text_field_embedder is None:
-            self.linear.rarity.copy_(rarity_in(instances, len(self.linear.rarity)))
+        if self.reads_bags:
+            self.bag.prepare(instances)
 
-    def encode_bags(self, ids: Tensor, counts: Tensor, sizes: Tensor) -> Tensor:
-        return self.linear(ids, counts, sizes)
+    def encode(self, metadata: Metadata = (), **inputs: Any) -> Encoded:
+        """Return a state for each word, or one for each bag of features. It never looks at the labels.
+
+        It takes the arguments of `forward`. Prediction, which has no `metadata`, gives the `lengths`.
+        """
+        if ("features" if self.reads_bags else "tokens") not in inputs:
+            given = "a sentence to tag" if self.reads_bags else "a document"
+            wanted = "connet" if self.reads_bags else "connet_classifier"
+            raise InputError(
+                f"{examples_in(metadata)[0].record.origin}: this is {given}, which this model cannot read. "
+                f"Use the model '{wanted}'."
+            )
+        if self.reads_bags:
+            lengths = torch.ones_like(inputs["features"]["sizes"])
+            states = self.activation(self.bag(**inputs["features"], dropout=self.input_dropout))[:, None]
+        else:
+            lengths = self.lengths_of(examples_in(metadata)) if metadata else inputs["lengths"]
+            embedded = self.input_dropout(self.text_field_embedder(inputs["tokens"]))
+            states = self.encoder(embedded, Encoded(embedded, lengths).mask)
+        return Encoded(self.dropout(states), lengths)  # states: (batch, length, dim)
 
     def logits(self, metadata: Metadata = (), **inputs: Any) -> Tensor:
-        """Return the head's logits for a batch. It takes the arguments of `encode`."""
+        """Return the logits of a head for spans or classes. It takes the arguments of `encode`."""
         encoded = self.encode(metadata, **inputs)
-        return self._logits(encoded, examples_in(metadata), inputs.get("text_numbers"))
+        return self.head.logits(encoded, examples_in(metadata), inputs.get("text_numbers"))
 
-    def _logits(self, encoded: Encoded, examples: Sequence[Any], numbers: Optional[Tensor] = None) -> Tensor:
-        if self._text_count == 1:
-            numbers = mask_of(*encoded).long()
-        elif numbers is None:
-            numbers = encoded.lengths.new_tensor(text_numbers([each.words for each in examples]))
-        return self.head(encoded.states, numbers)
+    def forward(
+        self, metadata: Optional[Metadata] = None, tags: Optional[Tensor] = None, **inputs: Any
+    ) -> dict[str, Any]:
+        """Return the batch's `loss` and, outside training, each text's predicted labels.
 
-    def run_head(self, encoded: Encoded, examples: Sequence[Example]) -> dict[str, Any]:
-        """Return the `loss` of the examples' targets and, outside training, each text's `span_sets`."""
-        self._check_task(examples)
-        logits = self._logits(encoded, examples)
-        taught = [each.target or each.record.without_labels() for each in examples]
-        output: dict[str, Any] = {"loss": self.head.loss(logits, self.head.targets(taught, logits.device))}
-        if not self.training:
-            output["span_sets"] = self.score(logits, examples)
-        return output
-
-    def _check_task(self, examples: Sequence[Example]) -> None:
-        if any(each.labellings and each.target is None for each in examples):
-            raise ConfigurationError("The model 'headed' needs the dataset reader 'consensus'.")
-        task = self.head.task
-        for record in filter(None, (each.reference for each in examples)):
-            if record.is_document != task.classifies or (task.is_flat and record.has_overlaps):
-                raise InputError(
-                    f"{record.origin}: these labels do not fit the head `{task.value}`. "
-                    "Run `init` on this data, which chooses the head."
-                )
-
-    def score(self, logits: Tensor, examples: Sequence[Example]) -> list[SpanSet]:
-        """Decode a batch, and count its matches for `get_metrics`."""
-        outputs = self.head.published(logits).detach().cpu().numpy()
-        found = [self.head.decode(own, each.size) for own, each in zip(outputs, examples, strict=True)]
-        for given, expected in against_gold(found, [each.reference for each in examples], self.space.scheme):
-            self.scorer.add_sets(given, expected)
+        `inputs` has the text, as `tokens` or as `features`. From our readers, every source's labels come with
+        the examples in `metadata`. From AllenNLP's, the ids in `tags` are the one source's.
+        """
+        if not (metadata and "example" in metadata[0]):
+            metadata = self._with_examples(metadata, tags, inputs["tokens"])
+        examples = examples_in(metadata)
         for example in examples:
-            self.scorer.count_record(example.reference is not None, example.has_gold)
-        return found
+            self._check_texts(example)
+        return self.head.run(self.encode(metadata, **inputs), examples)
 
-    def headline_metrics(self) -> dict[str, float]:
-        score = self.scorer.score().f1
-        return {"score": score, "accuracy": score} if self.head.task is Task.CLASS else {"score": score}
+    def _with_examples(self, metadata: Optional[Metadata], tags: Optional[Tensor], tokens: Any) -> Metadata:
+        """For a batch from one of AllenNLP's readers, return the metadata that ours would have given."""
+        if metadata is None:  # a reader that does not pass on the words, of which only the number is needed
+            metadata = [{"words": [""] * size} for size in get_text_field_mask(tokens).sum(1).tolist()]
+        names, made = names_in(self.vocab, TAG_NAMESPACE), []
+        for row, each in enumerate(metadata):
+            own = None if tags is None else [names[tag] for tag in tags[row, : len(each["words"])].tolist()]
+            made.append({"example": stock_example(each["words"], own, self.space.scheme)})
+        return made
+
+    def _check_texts(self, example: Example) -> None:
+        """Refuse an item with more or fewer texts than the model reads, or with those in another order."""
+        names, own = list(example.texts), self.text_fields
+        if len(names) != len(own) or (names != own and set(names) == set(own)):
+            raise InputError(
+                f"{example.record.origin}: the model reads {', '.join(own) or 'one text'}, and this item "
+                f"has {', '.join(names) or 'one text'}. Name the model's columns with `text_field`."
+            )
+
+    def tallies(self) -> list[Counter[Any]]:
+        return self.head.tallies()
+
+    def get_metrics(self, reset: bool = False) -> dict[str, float]:
+        """Return the head's scores on what was predicted since the last `reset`. Training has none."""
+        if self.training:
+            return {}
+        metrics = self.head.metrics()
+        if reset:  # each label's scores would crowd the progress bar, so they come at the end alone
+            metrics |= self.head.scorer.details()
+            for tally in self.tallies():
+                tally.clear()
+        return metrics

@@ -40,8 +40,6 @@ class Segmenter(PluginModel):
         self, vocab: Vocabulary, rules: Optional[WordRules], regularizer: Optional[RegularizerApplicator]
     ) -> None:
         super().__init__(vocab, regularizer)
-        self.space = LabelSpace.of(vocab)
-        self.predicted_tags = self.space.tags
         self.domains = _domains(vocab, self.space)
         self.rules = rules or WordRules()
         self.training_words = Stored([[] for _ in self.domains])

@@ -1,63 +1,88 @@
-"""Bags of features weighted by tf-idf, and a linear model over them."""
+"""The encoder that reads a document as a bag of features, weighted by their counts or by tf-idf."""
 
 from collections.abc import Sequence
+from typing import Optional
 
 import numpy as np
 import torch
+from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance
+from allennlp.models import Model
 from scipy.sparse import csr_matrix, diags, hstack
 from torch import Tensor
 
-from allennlp_multisource.data.fields import collate
+from allennlp_multisource.data.fields import FEATURE_NAMESPACE, collate
+from allennlp_multisource.errors import InputError
+
+WEIGHTINGS = ("counts", "tfidf")
 
 
-def rarity_in(instances: Sequence[Instance], size: int) -> Tensor:
-    """Return each of `size` features' smoothed inverse document frequency in the instances."""
-    documents = collate(instances)["features"]["ids"].bincount(minlength=size)
-    return ((1 + len(instances)) / (1 + documents)).log() + 1
+class FeatureBag:
+    """One linear layer over a document's weighted features, with `width` outputs.
 
+    If it `is_hidden`, a head reads those. Otherwise they are the classes' logits, and the model is a logistic
+    regression. The weights are added to `model` under the names that archives and `trainable` patterns know:
+    `hidden` and `hidden_bias` in the first case, and `linear.weights` and `linear.bias` in the second.
 
-def _damped(counts: Tensor) -> Tensor:
-    """log(1 + count). A feature that a file gave may be negative, and keeps its sign."""
-    return counts.sign() * counts.abs().log1p()
-
-
-def tfidf(ids: Tensor, counts: Tensor, sizes: Tensor, rarity: Tensor) -> Tensor:
-    """Return each feature's log(1 + count) times its rarity, with each document scaled to length 1.
-
-    `ids` and `counts` have the features of a batch's documents end to end, and `sizes` how many each has.
-    Both classifiers that count words weigh them with this.
+    A batch has the `ids` and `counts` of its documents' features end to end, and `sizes` says how many each
+    document has.
     """
-    weights = _damped(counts) * rarity[ids]
-    document_of = torch.repeat_interleave(sizes)  # (features,)
-    norms = weights.new_zeros(sizes.shape).index_add(0, document_of, weights.square()).sqrt()
-    return weights / norms.clamp(min=1e-12)[document_of]
 
+    def __init__(self, model: Model, width: int, is_hidden: bool, weighting: str) -> None:
+        if weighting not in WEIGHTINGS:
+            raise ConfigurationError(f"weighting is one of {WEIGHTINGS}, not '{weighting}'")
+        if FEATURE_NAMESPACE not in model.vocab.get_namespaces():
+            raise InputError(
+                "A model that counts words needs documents with text or features, which the reader "
+                "'consensus' gives with `bag_of_words`. To tag, use 'connet'."
+            )
+        size = model.vocab.get_vocab_size(FEATURE_NAMESPACE)
+        self.weighting = weighting
+        self.bias = torch.nn.Parameter(torch.zeros(width))
+        if is_hidden:
+            self.table = torch.nn.EmbeddingBag(size, width, mode="sum")
+            torch.nn.init.uniform_(self.table.weight, -(size**-0.5), size**-0.5)
+            self.holder = model
+            model.hidden, model.hidden_bias = self.table, self.bias
+        else:
+            self.table = torch.nn.EmbeddingBag.from_pretrained(torch.zeros(size, width), False, mode="sum")
+            self.holder = model.linear = torch.nn.Module()
+            model.linear.weights, model.linear.bias = self.table, self.bias
+        self.holder.register_buffer("rarity", torch.ones(size))
 
-class LinearBag(torch.nn.Module):
-    """A logistic regression over tf-idf: from a batch's bags of features to a logit for each class."""
+    @property
+    def rarity(self) -> Tensor:
+        """Each feature's inverse document frequency."""
+        return self.holder.rarity
 
-    rarity: Tensor
+    def prepare(self, instances: Sequence[Instance]) -> None:
+        """Count the training documents that have each feature, and set its smoothed `rarity`."""
+        documents = collate(instances)["features"]["ids"].bincount(minlength=len(self.rarity))
+        self.rarity.copy_(((1 + len(instances)) / (1 + documents)).log() + 1)
 
-    def __init__(self, features: int, classes: int) -> None:
-        super().__init__()
-        self.weights = torch.nn.EmbeddingBag.from_pretrained(
-            torch.zeros(features, classes), freeze=False, mode="sum"
-        )
-        self.bias = torch.nn.Parameter(torch.zeros(classes))
-        self.register_buffer("rarity", torch.ones(features))
+    def _tfidf(self, ids: Tensor, counts: Tensor) -> Tensor:
+        """Return log(1 + count) times rarity. A count that a file gave may be negative, and stays so."""
+        return counts.sign() * counts.abs().log1p() * self.rarity[ids]
+
+    def __call__(
+        self, ids: Tensor, counts: Tensor, sizes: Tensor, dropout: Optional[torch.nn.Module] = None
+    ) -> Tensor:
+        """Return each document's vector, of shape (batch, width). `dropout` drops whole features."""
+        values = counts
+        if self.weighting == "tfidf":
+            values = self._tfidf(ids, counts)
+            document_of = torch.repeat_interleave(sizes)  # (features,)
+            norms = values.new_zeros(sizes.shape).index_add(0, document_of, values.square()).sqrt()
+            values = values / norms.clamp(min=1e-12)[document_of]
+        return self.table(ids, sizes.cumsum(0) - sizes, dropout(values) if dropout else values) + self.bias
 
     def matrix(self, ids: Tensor, counts: Tensor, sizes: Tensor, own: np.ndarray) -> csr_matrix:
-        """Return the rows to fit on, each of length 1, of shape (documents, features + documents).
+        """Return the tf-idf rows to fit on, each of length 1, of shape (documents, features + documents).
 
         After the features comes a column for each document, with its value in `own`.
         """
         from sklearn.preprocessing import normalize  # slow to import, and not needed to predict
 
-        values = _damped(counts) * self.rarity[ids]
-        parts = values, ids, torch.cat([sizes.new_zeros(1), sizes.cumsum(0)])
+        parts = self._tfidf(ids, counts), ids, torch.cat([sizes.new_zeros(1), sizes.cumsum(0)])
         shared = csr_matrix(tuple(part.cpu().numpy() for part in parts), (len(sizes), len(self.rarity)))
         return normalize(hstack([shared, diags(own)], "csr", np.float32))
-
-    def forward(self, ids: Tensor, counts: Tensor, sizes: Tensor) -> Tensor:
-        return self.weights(ids, sizes.cumsum(0) - sizes, tfidf(ids, counts, sizes, self.rarity)) + self.bias

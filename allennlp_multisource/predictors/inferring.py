@@ -38,7 +38,7 @@ class InferringPredictor(PluginPredictor):
         A CRF's scores guide `auto` or `bsc` on the outer spans. Any other head has no scores for rows of
         tags, so its model joins the table as one more source.
         """
-        if hasattr(self._model, "scores_of_tags"):
+        if hasattr(self._model.head, "scores_of_tags"):
             self._check_types(labels.of_sources())
             return self.with_own_predictions(labels), make_guided(method, self._scores, crowd_weight)
         if crowd_weight is not None:
@@ -63,7 +63,7 @@ class InferringPredictor(PluginPredictor):
         """The CRF's emissions for all tokens, end to end, and its transitions for each record."""
 
         def run(batch: list[Request]) -> list[tuple[np.ndarray, np.ndarray]]:
-            return self._model.scores_of_tags(self.network.encode(self.inputs(batch)), tags)
+            return self._model.head.scores_of_tags(self.network.encode(self.inputs(batch)), tags)
 
         records = list(map(Record.of, documents))
         limit = BatchLimit(self.batch_size, self.network.words_a_batch)

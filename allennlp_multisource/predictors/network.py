@@ -14,11 +14,11 @@ from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.data.fields import FEATURE_NAMESPACE, index_sentences
 from allennlp_multisource.data.readers import MultiSourceReader
 from allennlp_multisource.data.word_pieces import pieces_in
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.models.amttl import Amttl
-from allennlp_multisource.models.classifier import ConNetClassifier
-from allennlp_multisource.models.headed import Headed
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.embedders.frozen_transformer import FrozenTransformer
+from allennlp_multisource.modules.heads.chain import Chain
 from allennlp_multisource.modules.segmentation.architectures import DomainRows
 from allennlp_multisource.modules.sources.base import Encoded
 from allennlp_multisource.runtime.decoding import SourceWeights
@@ -66,14 +66,22 @@ def _about_the_task(model: Any) -> dict[str, Any]:
     """The part of a manifest that differs from one kind of model to another."""
     if isinstance(model, Amttl):
         rules = model.rules
-        return {"task": "segmenter", "forced_words": rules.words.value, "keep_runs": rules.keep_runs}
-    if isinstance(model, Headed):
-        task = "document classifier" if model.head.task.classifies else "span finder"
-        return {"task": task, "thresholds": model.thresholds}
+        return {
+            "task": "segmenter",
+            "domains": model.domains,
+            "forced_words": rules.words.value,
+            "keep_runs": rules.keep_runs,
+        }
+    head = model.head
+    if not isinstance(head, Chain):
+        task = "document classifier" if head.task.classifies else "span finder"
+        return {"task": task, "thresholds": None if head.task is Task.CLASS else head.thresholds.tolist()}
     attention = model.sources.attention
     attended = [] if attention is None else attention.attended.nonzero()[:, 0].tolist()
     return {
-        "task": "classifier" if isinstance(model, ConNetClassifier) else "tagger",
+        "task": "classifier" if head.task.classifies else "tagger",
+        "predicted_tags": head.predicted_tags,
+        "domains": head.domains,
         "attended": [model.space.sources[source] for source in attended],
     }
 
@@ -97,8 +105,8 @@ class TorchNetwork:
         self.manifest = {
             "scheme": self.space.scheme.value,
             "tags": self.space.tags,
-            "predicted_tags": model.predicted_tags,
-            "domains": model.domains,
+            "predicted_tags": self.space.tags,
+            "domains": [],
             "attended": [],
             "text_fields": getattr(model, "text_fields", []),
             "language": reader.options.language,
@@ -143,7 +151,7 @@ class TorchNetwork:
             potentials = segmenter_potentials(model, model.domain_id(domain), self._on_device(inputs))
             return CrfScores(potentials.viterbi().cpu().numpy(), potentials)
         encoded = self.encode(inputs)
-        path, potentials = model.best_paths(encoded, domain)
+        path, potentials = model.head.best_paths(encoded, domain)
         attention = None if domain else model.sources.source_weights(encoded)
         weights = named_weights(self.manifest, attention[1]) if attention else ()
         return CrfScores(path.cpu().numpy(), potentials, weights)

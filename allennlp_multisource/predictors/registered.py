@@ -7,6 +7,7 @@ from allennlp.data import DatasetReader
 from allennlp.models import Model
 from allennlp.predictors import Predictor
 
+from allennlp_multisource.documents.task import Task
 from allennlp_multisource.predictors.base import PluginPredictor
 from allennlp_multisource.predictors.inferring import InferringPredictor
 from allennlp_multisource.runtime.classifying import Classifier
@@ -63,7 +64,7 @@ class ClassifierPredictor(InferringPredictor, Classifier):
 
 @Predictor.register("headed")
 class HeadedPredictor(InferringPredictor):
-    """Finds the spans of a `sentence` or its `tokens`, or classifies a `text`, as the model's head does."""
+    """Tags a `sentence` or its `tokens`, finds their spans, or classifies a `text`, as the head does."""
 
     def __init__(
         self,
@@ -85,7 +86,12 @@ class HeadedPredictor(InferringPredictor):
             domain=domain,
         )
         # AllenNLP chooses a predictor by the model's type, and here the task depends on the model's head.
-        self.__class__ = _HeadedClassifier if model.head.task.classifies else _HeadedSpanFinder
+        by_task = {Task.TAGS: _HeadedTagger, Task.SPANS: _HeadedSpanFinder}
+        self.__class__ = by_task.get(model.head.task, _HeadedClassifier)
+
+
+class _HeadedTagger(HeadedPredictor, Tagger):
+    pass
 
 
 class _HeadedClassifier(HeadedPredictor, Classifier):

@@ -65,9 +65,8 @@ class Teacher:
         examples, model = reader.read_examples(data_path), self.archive.model
         if self.scheme is Scheme.BIES:
             return [each for each in examples if model.domain_id(each.record.domain) == 0]
-        return [
-            each for each in examples if model.domain is None or each.record.domain in (model.domain, None)
-        ]
+        domain = model.head.domain
+        return [each for each in examples if domain is None or each.record.domain in (domain, None)]
 
     def own_data(self, key: str) -> list[Example]:
         """Return the examples at a data path of the teacher's config, or none if it cannot be read."""

@@ -36,7 +36,7 @@ class Start(NamedTuple):
     choices: Choices
     """The user's choices, changed to those that would give the archive's encoder."""
     head: Optional[Task]
-    """What the archive's head predicts, or `None` unless its model is `headed`."""
+    """What the archive's head predicts, or `None` for a chain and for a segmenter."""
 
     @classmethod
     def read(cls, archive: Path, corpus: Corpus, choices: Choices) -> "Start":
@@ -52,8 +52,9 @@ class Start(NamedTuple):
         kind = config["model"].get("type")
         if kind not in MODELS:
             raise InputError(f"--from {archive}: its model is '{kind}'. Give one of: {', '.join(MODELS)}.")
-        head = model.head.task if kind == "headed" else None
-        was = model_kind(model.space.scheme, head.classifies if head else kind == "connet_classifier")
+        task = Task.TAGS if kind == "amttl" else model.head.task
+        head = None if kind == "amttl" or hasattr(model, "sources") else task
+        was = model_kind(model.space.scheme, task.classifies)
         wanted = model_kind(corpus.scheme, corpus.records[0].is_document)
         if was != wanted:
             raise InputError(f"--from {archive}: this is a {was}, and the input's labels are for a {wanted}.")

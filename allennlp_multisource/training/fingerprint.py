@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from allennlp.data import Instance
 
@@ -29,9 +30,12 @@ def fingerprint_of(instances: Iterable[Instance]) -> str:
     """
     digest = hashlib.sha256()
     for example in map(example_of, instances):
-        record, labels = example.record, example.labellings
+        record = example.record
+        labels: list[Any] = list(zip(example.sources, example.answers.values(), strict=True))
         if example.target and is_aggregated(example):
             labels = [(name, [repr(record.span_set(example.scheme, name))]) for name in record.sources]
+        elif own := example.target and example.target.span_set(example.scheme):
+            labels = [(None, list(map(repr, own.spans)))]
         scopes = [declared for scope in record.scopes.values() if (declared := scope.to_json())]
         content = [record.tokens or record.features or record.text, record.domain, labels, scopes]
         digest.update(json.dumps(content).encode())

@@ -1,4 +1,4 @@
-"""The phases of the model `headed` that take no gradient steps in epochs."""
+"""The phases that fit a head for spans or classes without epochs: thresholds, and a logistic regression."""
 
 import logging
 import math
@@ -15,6 +15,7 @@ from overrides import overrides
 from allennlp_multisource.data.example import names_in
 from allennlp_multisource.data.fields import FEATURE_NAMESPACE, collate, example_of, examples_in
 from allennlp_multisource.models.headed import Headed
+from allennlp_multisource.modules.heads.chain import chain_of
 from allennlp_multisource.training.context import Context
 from allennlp_multisource.training.phases import Phase
 
@@ -22,10 +23,11 @@ logger = logging.getLogger(__name__)
 
 
 def _model_of(context: Context) -> Headed:
-    """Return the model in evaluation mode, or raise an error if it is not `headed`."""
-    if not isinstance(context.model, Headed):
+    """Return the model in evaluation mode, or raise an error unless its head learns a consensus."""
+    if not isinstance(context.model, Headed) or chain_of(context.model):
         raise ConfigurationError(
-            "The phases 'calibrate', 'domain_labels' and 'linear' are for the model 'headed'."
+            "The phases 'calibrate', 'domain_labels' and 'linear' are for the model 'headed', with the head "
+            "`spans`, `class` or `classes`."
         )
     return context.model.eval()
 
@@ -37,18 +39,18 @@ class CalibrationPhase(Phase):
     def __init__(self, name: str = "calibrating", domains: Optional[list[str]] = None) -> None:
         super().__init__(name, domains)
 
-    @overrides
+    @torch.no_grad()
     def run(self, context: Context) -> dict[str, Any]:
+        """Calibrate the head, and return the dev scores that it then has. Without a dev set, do nothing."""
         model, dev = _model_of(context), context.validation
         if not dev:
             return {}
-        with torch.no_grad():
-            batches = list(context.batches(dev))
-            logits = [model.logits(**batch) for batch in batches]
-            references = [each.reference for batch in batches for each in examples_in(batch["metadata"])]
-            model.head.calibrate([row for each in logits for row in each.cpu()], references)
-            for own, batch in zip(logits, batches, strict=True):
-                model.score(own, examples_in(batch["metadata"]))
+        loader = context.validation_loader.view(dev)
+        batches = [(model.logits(**batch), examples_in(batch["metadata"])) for batch in loader]
+        rows = [row for logits, _ in batches for row in logits.cpu()]
+        model.head.calibrate(rows, [each.reference for _, examples in batches for each in examples])
+        for batch in batches:
+            model.head.predict(*batch)
         metrics: dict[str, Any] = {
             f"best_validation_{name}": value for name, value in model.get_metrics(True).items()
         }
@@ -68,7 +70,7 @@ class DomainLabelsPhase(Phase):
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
         model = _model_of(context)
-        records = (each.fields["metadata"].example.target for each in context.labelled + context.validation)
+        records = (example_of(each).target for each in context.labelled + context.validation)
         kept = {span.label for record in records for span in record.span_set(model.space.scheme).spans}
         model.head.rule_out(kept)
         return {"labels": sorted(kept)}
@@ -103,14 +105,19 @@ class LinearPhase(CalibrationPhase):
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
         model, dev = _model_of(context), context.validation
-        rarity = model.linear.rarity.clone()
+        if not hasattr(model, "linear") or model.bag.weighting != "tfidf":
+            raise ConfigurationError(
+                "The phase 'linear' fits a logistic regression over tf-idf. Leave out the model's "
+                "`text_field_embedder`, `hidden_dim` and `weighting`, or use the phase 'train'."
+            )
+        rarity = model.bag.rarity.clone()
         is_pair = rarity.new_tensor(["_" in name for name in names_in(model.vocab, FEATURE_NAMESPACE)]).bool()
         ids = model.vocab.get_token_to_index_vocabulary(FEATURE_NAMESPACE)
         left_out = {id(each): _left_out(each, ids) for each in context.labelled + dev}
         rarity_in_one = math.log((1 + len(context.labelled)) / 2) + 1
 
         def fit(instances: Sequence[Instance], pair_weight: float, inverse_penalty: float) -> None:
-            model.linear.rarity.copy_(rarity.where(~is_pair, pair_weight * rarity))
+            model.bag.rarity.copy_(rarity.where(~is_pair, pair_weight * rarity))
             squares = np.array([left_out[id(each)] for each in instances]) @ [1, pair_weight**2]
             _fit(model, instances, inverse_penalty, own=rarity_in_one * np.sqrt(squares))
 
@@ -146,7 +153,7 @@ def _left_out(instance: Instance, ids: dict[str, int]) -> list[float]:
 
 def _as_batch(model: Headed, instances: Sequence[Instance], labels: str) -> tuple[dict[str, Any], Any]:
     """Return the features of all instances, and the head's targets from each example's attribute `labels`."""
-    device = model.linear.bias.device
+    device = model.bag.bias.device
     batch = move_to_device(collate(instances), device)
     given = [getattr(example, labels) for example in examples_in(batch["metadata"])]
     return batch["features"], model.head.targets(given, device)
@@ -155,7 +162,7 @@ def _as_batch(model: Headed, instances: Sequence[Instance], labels: str) -> tupl
 @torch.no_grad()
 def _dev_loss(model: Headed, instances: Sequence[Instance]) -> float:
     bags, targets = _as_batch(model, instances, "reference")
-    return float(model.head.loss(model.linear(**bags), targets))
+    return float(model.head.loss(model.bag(**bags), targets))
 
 
 def _fit(model: Headed, instances: Sequence[Instance], inverse_penalty: float, own: np.ndarray) -> None:
@@ -164,24 +171,23 @@ def _fit(model: Headed, instances: Sequence[Instance], inverse_penalty: float, o
     `own` is the value of each document's own feature, whose weights are thrown away afterwards.
     """
     bags, targets = _as_batch(model, instances, "target")
-    shared = model.linear.weights.weight.data
+    shared = model.bag.table.weight.data
     weights = torch.cat([shared, shared.new_zeros(len(own), shared.shape[1])]).requires_grad_()
     optimizer = torch.optim.LBFGS(
-        [weights, model.linear.bias],
+        [weights, model.bag.bias],
         max_iter=50,
         tolerance_change=1e-2,
         history_size=10,
         line_search_fn="strong_wolfe",
     )
-
-    features = model.linear.matrix(**bags, own=own)
+    features = model.bag.matrix(**bags, own=own)
 
     def loss() -> torch.Tensor:
         """SciPy multiplies with the sparse features, in both directions, many times faster than torch."""
         optimizer.zero_grad()
         products = weights.new_tensor(features @ weights.detach().cpu().numpy()).requires_grad_()
         penalty = weights.square().sum() / (2 * inverse_penalty)
-        value = len(instances) * model.head.loss(products + model.linear.bias, targets) + penalty
+        value = len(instances) * model.head.loss(products + model.bag.bias, targets) + penalty
         value.backward()
         weights.grad += weights.new_tensor(features.T @ products.grad.cpu().numpy())
         return value

@@ -14,7 +14,7 @@ from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import DataLoader, Instance
 from allennlp.models import Model
-from allennlp.nn.parallel import DdpAccelerator
+from allennlp.nn.parallel import DdpAccelerator, TorchDdpAccelerator
 from allennlp.training import Checkpointer, Trainer
 from overrides import overrides
 
@@ -80,34 +80,63 @@ class PhasedTrainer(Trainer):
         super().__init__(serialization_dir, cuda_device, distributed, local_rank, world_size)
         if not isinstance(model, PluginModel):
             raise ConfigurationError("The 'phased' trainer trains this plugin's models only.")
-        self.loader = self.validation_loader = as_our_loader(data_loader, model.vocab)
-        self.validation: list[Instance] = []
+        loader = dev_loader = as_our_loader(data_loader, model.vocab)
+        self.dev: list[Instance] = []
         if validation_data_loader is not None:
-            self.validation_loader = as_our_loader(validation_data_loader, model.vocab)
-            self.validation = self.validation_loader.instances
-            check_dev_reader(self.validation_loader.reader)
+            dev_loader = as_our_loader(validation_data_loader, model.vocab)
+            self.dev = dev_loader.instances
+            check_dev_reader(dev_loader.reader)
+        dev_loader.set_target_device(self.cuda_device)
         if len({phase.name for phase in phases}) < max(len(phases), 1):
             raise ConfigurationError("Give the trainer at least one phase, and each phase a name of its own.")
         self.model = model.to(self.cuda_device)
         self.phases = phases
         self.screening = screening
         self.validation_fraction = validation_fraction
-        self.num_epochs = num_epochs
         self.shared_phases = shared_phases
-        self.use_amp, self.drop_seen_dev = use_amp, drop_seen_dev
-        self.accelerator = ddp_accelerator
-        self.phase_defaults = {"grad_clipping": grad_clipping, "checkpointer": checkpointer}
         self.folder = Path(self._serialization_dir)
-        self.seed = torch.initial_seed()
-        self.held_out: list[Instance] = []
+        if distributed and ddp_accelerator is None:
+            # A batch reaches only some of the sources' and domains' weights.
+            ddp_accelerator = TorchDdpAccelerator(find_unused_parameters=True, cuda_device=self.cuda_device)
+        arguments = {
+            "cuda_device": -1 if self.cuda_device.type == "cpu" else self.cuda_device.index,
+            "use_amp": use_amp,
+            "distributed": distributed,
+            "local_rank": processes.rank(),
+            "world_size": world_size,
+            "ddp_accelerator": ddp_accelerator,
+            "grad_clipping": grad_clipping,
+            "checkpointer": checkpointer,
+        }
+        labelled, unlabelled = split_by_labels(loader.instances)
+        dev = [instance for instance in self.dev if example_of(instance).is_taught]
+        self.whole = Context(
+            model,
+            loader,
+            dev_loader,
+            labelled,
+            unlabelled,
+            _unseen(dev, labelled) if drop_seen_dev else dev,
+            [torch.initial_seed()],
+            self.folder,
+            num_epochs,
+            arguments,
+        )
+        """The context with all the data, of which each phase gets its part."""
+        self.held_out = self._hold_out()
         self.history = hashlib.sha256()
         """Of all that the weights so far depend on. It names the files of `shared_phases`."""
 
     @overrides(check_signature=False)
     def train(self) -> dict[str, Any]:
         """Run the phases that are not done yet, save the weights as `best.th`, and return the metrics."""
-        check_same_data(self.folder, self.loader.instances, self.validation)
-        whole, self.held_out = self._split(self._context())
+        whole, reader = self.whole, self.whole.loader.reader
+        check_same_data(self.folder, whole.loader.instances, self.dev)
+        domains = {example_of(each).record.domain for each in whole.loader.instances}
+        if reader.held_out_domain not in {None, *domains}:
+            logger.warning(
+                "The training data has no text of the held-out domain '%s'", reader.held_out_domain
+            )
         for phase in self.phases:
             if not phase.within(whole.labelled):
                 raise InputError(
@@ -122,7 +151,7 @@ class PhasedTrainer(Trainer):
             for part in (whole.labelled, self.held_out):
                 part[:] = [each for each in part if example_of(each).record.domain not in harmful]
         for number, phase in enumerate(self.phases, 1):
-            result = self._run(phase, number, whole)
+            result = self._run(phase, number)
             metrics["phases"][phase.name] = result
             if "best_validation_score" in result:  # that figure and its description go together
                 metrics.pop("validation_against", None)
@@ -130,17 +159,28 @@ class PhasedTrainer(Trainer):
         if self._primary:  # of each node: AllenNLP writes an archive on every one
             with atomic_write(self.folder / "best.th") as stream:
                 torch.save({name: value.cpu() for name, value in self.model.state_dict().items()}, stream)
-        sampled = self.loader.reader.sampled_corpora | self.validation_loader.reader.sampled_corpora
+        sampled = reader.sampled_corpora | whole.validation_loader.reader.sampled_corpora
         if sampled:
             logger.warning(sample_notice(sampled))
         return metrics | {"sample_data": bool(sampled) or self.model.learned_from_samples}
 
-    def _run(self, phase: Phase, number: int, whole: Context) -> dict[str, Any]:
+    def _run(self, phase: Phase, number: int) -> dict[str, Any]:
         """Run one phase and save its result, or load that if an earlier run has saved it."""
         folder = self.folder / f"phase_{number}"
         context = replace(
-            self._for_phase(whole, phase), seed=[self.seed, number], checkpoint=folder / "checkpoint.th"
+            self.whole,
+            labelled=phase.within(self.whole.labelled),
+            validation=phase.within(self.whole.validation),
+            seed=[*self.whole.seed, number],
+            checkpoint=folder / "checkpoint.th",
         )
+        if not context.validation and self.validation_fraction:
+            held_out = phase.within(self.held_out)
+            if len(held_out) < processes.count():
+                logger.warning("%s: too little data to hold any out, so the last epoch is kept", phase.name)
+            else:
+                logger.info("%s: no dev set, so %d training records are held out", phase.name, len(held_out))
+                context.validation, context.validation_is_held_out = held_out, True
         result_file = self._shared_result(number, context) if self.shared_phases else folder / "result.th"
         result = processes.load(result_file)
         if result is not None:
@@ -177,64 +217,25 @@ class PhasedTrainer(Trainer):
         self.history.update(json.dumps(parts, sort_keys=True).encode())
         return Path(self.shared_phases or "") / f"{self.history.hexdigest()[:24]}.th"
 
-    def _context(self) -> Context:
-        """Return the context with all the data, of which each phase gets its part."""
-        labelled, unlabelled = split_by_labels(self.loader.instances)
-        validation = [instance for instance in self.validation if example_of(instance).labellings]
-        if self.drop_seen_dev:
-            validation = _unseen(validation, labelled)
-        held_out = self.loader.reader.held_out_domain
-        if held_out is not None and not any(
-            each.record.domain == held_out for each in map(example_of, self.loader.instances)
-        ):
-            logger.warning("The training data has no text of the held-out domain '%s'", held_out)
-        return Context(
-            model=self.model,
-            loader=self.loader,
-            validation_loader=self.validation_loader,
-            labelled=labelled,
-            unlabelled=unlabelled,
-            validation=validation,
-            validation_is_held_out=False,
-            initial_weights={},
-            seed=[self.seed],
-            checkpoint=self.folder,
-            device=self.cuda_device,
-            use_amp=self.use_amp,
-            most_epochs=self.num_epochs,
-            accelerator=self.accelerator,
-            phase_defaults=self.phase_defaults,
-        )
+    def _hold_out(self) -> list[Instance]:
+        """Take records out of the labelled data, and return them, for the phases that have no dev set.
 
-    def _split(self, whole: Context) -> tuple[Context, list[Instance]]:
-        """Hold records out for the phases that have no dev set, before anything learns from them."""
+        This is done before anything learns from the data, the consensus included.
+        """
+        whole = self.whole
         lacking = [phase for phase in self.phases if not phase.within(whole.validation)]
         wanted = {id(each) for phase in lacking for each in phase.within(whole.labelled)}
-        # A few experts' labels are worth more in training than in choosing an epoch.
-        trusted = {id(each) for each in whole.labelled if example_of(each).is_trusted} & wanted
-        if 2 * len(trusted) < len(wanted):
-            wanted -= trusted
         pool = [each for each in whole.labelled if id(each) in wanted]
+        # A few experts' labels are worth more in training than in choosing an epoch.
+        untrusted = [each for each in pool if not example_of(each).is_trusted]
+        if 2 * len(untrusted) > len(pool):
+            pool = untrusted
         chosen = in_split([example_of(each).record for each in pool], 0, self.validation_fraction)
         if not processes.count() <= sum(chosen) < len(chosen):
-            return whole, []
+            return []
         held_out = {id(each): each for each in compress(pool, chosen)}
-        labelled = [each for each in whole.labelled if id(each) not in held_out]
-        return replace(whole, labelled=labelled), list(held_out.values())
-
-    def _for_phase(self, whole: Context, phase: Phase) -> Context:
-        """Return the context for the phase's domains, which validates on held-out records if need be."""
-        context = replace(
-            whole, labelled=phase.within(whole.labelled), validation=phase.within(whole.validation)
-        )
-        if context.validation or not self.validation_fraction:
-            return context
-        held_out = phase.within(self.held_out)
-        if len(held_out) < processes.count():
-            logger.warning("%s: too little data to hold any out, so the last epoch is kept", phase.name)
-            return context
-        logger.info("%s: no dev set, so %d training records are held out", phase.name, len(held_out))
-        return replace(context, validation=held_out, validation_is_held_out=True)
+        whole.labelled = [each for each in whole.labelled if id(each) not in held_out]
+        return list(held_out.values())
 
 
 def _unseen(dev: list[Instance], training: list[Instance]) -> list[Instance]:

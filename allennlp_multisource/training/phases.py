@@ -10,7 +10,6 @@ import torch
 from allennlp.common import Lazy, Registrable
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance
-from allennlp.nn.parallel import TorchDdpAccelerator
 from allennlp.training import Checkpointer, TrainerCallback
 from allennlp.training.callbacks.should_validate import ShouldValidateCallback
 from allennlp.training.learning_rate_schedulers import LearningRateScheduler
@@ -20,8 +19,9 @@ from overrides import overrides
 
 from allennlp_multisource.data.fields import example_of, relabelled
 from allennlp_multisource.documents.scopes import Scope
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
-from allennlp_multisource.models.multisource import MultiSourceModel
+from allennlp_multisource.modules.heads.chain import chain_of
 from allennlp_multisource.training import processes
 from allennlp_multisource.training.context import Context
 from allennlp_multisource.training.epochs import EpochTrainer
@@ -135,7 +135,7 @@ class TrainingPhase(Phase):
         """
         if self.validation_metric is not None:
             return self.validation_metric
-        if not isinstance(context.model, MultiSourceModel) or type(self.supervision) is not Supervision:
+        if chain_of(context.model) is None or type(self.supervision) is not Supervision:
             return "+score"
         crowd = not all(example_of(instance).has_gold for instance in context.validation)
         known = {source for each in context.labelled for source in example_of(each).record.annotations}
@@ -151,8 +151,10 @@ class TrainingPhase(Phase):
 
         On a few spans, the epoch that scores best is the luckiest, and often an early one.
         """
-        examples = map(example_of, validation)
-        spans = sum(len(each.scheme.spans(each.references[0].tags)) for each in examples)
+        spans = 0
+        for example in map(example_of, validation):
+            labels = example.reference.span_set(example.scheme, example.references[0]) or SpanSet()
+            spans += len(labels.flattened().spans)
         if not (validation and context.validation_is_held_out and spans < self.spans_to_select):
             return self.callbacks
         logger.info("%s: too few labels are held out to choose an epoch, so the last is kept", self.name)
@@ -188,15 +190,9 @@ class TrainingPhase(Phase):
             num_epochs=epochs,
             callbacks=self._callbacks(context, validation, epochs),
             patience=self.patience or self.num_epochs + 1,
-            cuda_device=-1 if context.device.type == "cpu" else context.device.index,
-            use_amp=context.use_amp,
-            local_rank=share[0],
-            world_size=share[1],
-            distributed=share[1] > 1,
-            ddp_accelerator=_accelerator(context),
             enable_default_callbacks=False,
             run_confidence_checks=False,
-            **context.phase_defaults | self.trainer_arguments,
+            **context.trainer_arguments | self.trainer_arguments,
         )
         metrics = trainer.run(
             self.name, context.seed, context.checkpoint, self.patience, self._metric(context)
@@ -215,7 +211,7 @@ class DecouplingPhase(TrainingPhase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
-        attention = context.multisource_model.sources.attention
+        attention = context.chain.sources.attention
         if attention is None:
             return super().run(context)
         attention.is_on = False
@@ -233,28 +229,19 @@ class DomainPhase(TrainingPhase):
     def run(self, context: Context) -> dict[str, Any]:
         if not self.domains:
             raise ConfigurationError(f"{self.name}: a phase of type 'for_domain' needs `domains`.")
-        model = context.multisource_model
-        examples = [example_of(instance) for instance in context.labelled + context.validation]
-        used = {tag for example in examples for answers in example.answers for tag in answers.tags_meant}
-        kept = model.space.scheme.complete(used)
-        model.tag_bias[[index for index, tag in enumerate(model.space.tags) if tag not in kept]] = FORBIDDEN
+        space = context.chain.space
+        used = (tag for each in context.labelled + context.validation for tag in example_of(each).tags_meant)
+        kept = space.scheme.complete(used)
+        context.chain.tag_bias[[tag not in kept for tag in space.tags]] = FORBIDDEN
+        others = {tag[2:] for tag in space.tags if tag not in kept}
 
         def widened(scope: Scope) -> Scope:
             """Here `O` rules out the types that only other domains have."""
             known = {fine for name in scope.knows or () for fine in scope.fine(name)}
-            others = {tag[2:] for tag in model.space.tags if tag not in kept}
             return replace(scope, knows=frozenset(known | others)) if known else scope
 
         labelled = [relabelled(each, example_of(each).with_scopes(widened)) for each in context.labelled]
         return super().run(replace(context, labelled=labelled))
-
-
-def _accelerator(context: Context) -> Any:
-    """Return what joins the processes of a distributed run, or `None` for a single one."""
-    if context.accelerator is not None or processes.count() == 1:
-        return context.accelerator
-    # A batch reaches only some of the sources' and domains' weights.
-    return TorchDdpAccelerator(find_unused_parameters=True, cuda_device=context.device)
 
 
 @Phase.register("vote")
@@ -272,15 +259,9 @@ class VotePhase(Phase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
-        model = context.multisource_model
-        if not model.sources.voters:
+        if not context.chain.sources.voters:
             logger.warning("%s is skipped: the data has no sources", self.name)
             return {}
-        vote = self.vote.hold(context, context.target_text)
-        model.vote.value = {
-            "method": self.vote.method,
-            "options": vote.options,
-            "state": vote.aggregator.state(),
-            "voters": vote.voters,
-        }
-        return {"voters": len(vote.voters)}
+        vote, _ = self.vote.hold(context, context.target_text)
+        context.chain.vote.value = vote
+        return {"voters": len(vote["voters"])}

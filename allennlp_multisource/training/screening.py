@@ -73,7 +73,8 @@ def _vectors(context: Context, instances: Sequence[Instance]) -> np.ndarray:
 
 def _tags(instances: Sequence[Instance]) -> np.ndarray:
     """Return the tags of all words, with an empty string where one is unknown."""
-    return np.array([tag or "" for each in instances for tag in example_of(each).labellings[0][1]])
+    rows = (next(iter(example_of(each).answers.values())) for each in instances)
+    return np.array([tag or "" for row in rows for tag in row])
 
 
 def _by_type(context: Context, tags: Sequence[str], probabilities: np.ndarray) -> Chances:

@@ -20,6 +20,7 @@ from allennlp_multisource.data.loader import LengthBatchLoader
 from allennlp_multisource.data.readers import MultiSourceReader, check_dev_reader
 from allennlp_multisource.data.stock import as_our_instances, examples_from
 from allennlp_multisource.models.base import PluginModel, embedders_to_prepare, prepare_embedders
+from allennlp_multisource.modules.heads.chain import chain_of
 from allennlp_multisource.training import processes
 from allennlp_multisource.training.epochs import EpochTrainer
 
@@ -63,8 +64,23 @@ prepare_from_python = around(GradientDescentTrainer, "__init__")(_prepare)
 
 @around(GradientDescentTrainer, "train")
 def refuse_what_needs_phases(original: Function, trainer: GradientDescentTrainer) -> dict[str, Any]:
-    """Refuse before the first step. `find-lr` does not come here, so it serves such a model's first phase."""
+    """Refuse, before the first step, a model of which one phase would leave a part untrained.
+
+    `find-lr` does not come here, so it serves such a model's first phase.
+    """
     if isinstance(trainer.model, PluginModel):
         check_dev_reader(getattr(trainer._validation_data_loader, "reader", None))
-        trainer.model.check_one_phase_is_enough(examples_from(list(trainer.data_loader.iter_instances())))
+    if chain := chain_of(trainer.model):
+        if chain.domain is not None:
+            raise ConfigurationError(
+                "The model's `domain` is fitted by a phase of type 'for_domain'. Use the trainer 'phased'."
+            )
+        examples = examples_from(list(trainer.data_loader.iter_instances()))
+        has_truth = any(None in example.sources for example in examples)
+        if chain.sources.attention is not None and len(chain.space.sources) > 1 and not has_truth:
+            raise ConfigurationError(
+                "ConNet's attention learns in a second phase, from its heads' vote, and this trainer has one "
+                "phase. Use the trainer 'phased', as connet_amtc.jsonnet does. To train without the "
+                "attention, set model.source_model to {type: 'matrix', attention: false} or to 'pooled'."
+            )
     return original(trainer)

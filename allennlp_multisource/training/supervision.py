@@ -60,12 +60,9 @@ class WithText(Supervision):
         return context.labelled + context.unlabelled
 
 
-def _as_truth(text: Sequence[Instance], tags: Sequence[Sequence[Optional[str]]]) -> list[Instance]:
-    """Return the instances with `tags` as their only labels, which belong to no source."""
-    return [
-        relabelled(instance, example_of(instance).with_truth(each))
-        for instance, each in zip(text, tags, strict=True)
-    ]
+def _with_truth(instance: Instance, tags: Sequence[Optional[str]]) -> Instance:
+    """Return the instance with `tags` as its only labels, which belong to no source."""
+    return relabelled(instance, example_of(instance).with_truth(tags))
 
 
 def _confident_paths(potentials: Potentials) -> tuple[torch.Tensor, torch.Tensor]:
@@ -90,15 +87,15 @@ class HeadVoteSupervision(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
-        sources = context.multisource_model.sources
+        sources = context.chain.sources
         if not sources.voters:
             return []
-        vote = self.vote.hold(context, context.target_text)
-        sources.restrict(vote.voters)
-        voted = _as_truth(context.target_text, vote.tags)
+        vote, voted = self.vote.hold(context, context.target_text)
+        if sources.attention is not None:
+            sources.attention.restrict(vote["voters"])
         return [
-            given if example_of(given).is_trusted else each
-            for given, each in zip(context.target_text, voted, strict=True)
+            instance if example_of(instance).is_trusted else _with_truth(instance, tags)
+            for instance, tags in zip(context.target_text, voted, strict=True)
         ]
 
 
@@ -175,13 +172,13 @@ class InferredSupervision(ConsensusSupervision):
 
     @overrides
     def aggregator(self, context: Context) -> Aggregator:
-        model = context.multisource_model
+        chain = context.chain
         crowd = [each for each in context.labelled if is_aggregated(example_of(each))]
 
         def run_model(documents: Lazy[Document], tags: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
             chosen = [crowd[number] for number in documents.numbers]
             scores = context.run_model(
-                chosen, "reading the training text", lambda encoded: model.scores_of_tags(encoded, tags)
+                chosen, "reading the training text", lambda encoded: chain.scores_of_tags(encoded, tags)
             )
             emissions, transitions = zip(*scores, strict=True)
             return np.concatenate(emissions), np.stack(transitions)
@@ -201,10 +198,10 @@ class TrustedSupervision(Supervision):
     @overrides
     def instances(self, context: Context) -> list[Instance]:
         return [
-            relabelled(instance, example.with_truth(tags, scope))
+            relabelled(instance, example.with_truth(tags, example.record.scope(name)))
             for instance in context.labelled
             if (example := example_of(instance)).is_trusted
-            for source, tags, scope in example.answers
+            for source, (name, tags) in zip(example.sources, example.answers.items(), strict=True)
             if source is None
         ]
 
@@ -236,30 +233,30 @@ class SelfTraining(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
-        model, text = context.multisource_model, context.unlabelled
+        chain, text = context.chain, context.unlabelled
         if not text:
             return []
 
         def read(encoded: Encoded) -> Iterator[tuple[list[str], float, np.ndarray]]:
             """Each row's tags, the probability of its least sure tag, and its first position's scores."""
-            potentials = model.best_paths(encoded).potentials
+            _, potentials = chain.best_paths(encoded)
             path, confidence = _confident_paths(potentials)
             least = confidence.masked_fill(path < 0, 1.0).min(1).values.tolist()
             first = potentials.emissions[:, 0].cpu().numpy()
-            return zip(model.tag_names(path), least, first, strict=True)
+            return zip(chain.space.tag_names(path), least, first, strict=True)
 
         answers = context.run_model(text, "labelling the target text", read)
         tags, confidence, scores = zip(*answers, strict=True)
         sureness, groups = np.array(confidence), np.zeros(len(text), int)
         if self.balance:
             groups, sureness = self._balanced(context, np.stack(scores))
-            tags = tuple([model.space.tags[group]] for group in groups)
+            tags = tuple([chain.space.tags[group]] for group in groups)
         chosen: list[int] = []
         for group in np.unique(groups):
             members = np.flatnonzero(groups == group)
             ranked = members[np.argsort(-sureness[members], kind="stable")]
             chosen += ranked[: max(round(self.share * len(members)), 1)].tolist()
-        own = _as_truth([text[index] for index in chosen], [tags[index] for index in chosen])
+        own = [_with_truth(text[index], tags[index]) for index in chosen]
         return own + context.labelled if self.keep_sources else own
 
     @staticmethod
@@ -273,8 +270,8 @@ class SelfTraining(Supervision):
         examples = [example_of(instance) for instance in context.labelled]
         if not examples[0].record.is_document:
             raise ConfigurationError("self_training can balance the classes of documents, not of tokens.")
-        given = [tags[0] for example in examples for _, tags in example.labellings]
-        wanted = np.array([given.count(tag) + 1 for tag in context.multisource_model.space.tags], float)
+        given = [tags[0] for example in examples for tags in example.answers.values()]
+        wanted = np.array([given.count(tag) + 1 for tag in context.chain.space.tags], float)
         log_odds = torch.from_numpy(scores).double().log_softmax(1)  # (documents, classes)
         for _ in range(200):  # Sinkhorn's scaling
             log_odds = (log_odds + torch.from_numpy(np.log(wanted)) - log_odds.logsumexp(0)).log_softmax(1)
@@ -298,17 +295,17 @@ class TriTraining(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
-        model = context.multisource_model
-        if not isinstance(model.sources, TriHeads):
+        chain = context.chain
+        if not isinstance(chain.sources, TriHeads):
             raise ConfigurationError("The supervision 'tri_training' needs the source model 'tri_heads'.")
         drawn = np.random.default_rng(context.seed).permutation(len(context.target_text))[: self.pool]
         text = [context.target_text[index] for index in drawn]
 
         def read(encoded: Encoded) -> list[dict[str, Tags]]:
             tags, confidence = [], []
-            for head in model.each_head(encoded, model.sources.voters):
+            for head in chain.each_head(encoded, chain.sources.voters):
                 path, marginals = _confident_paths(head)
-                tags.append(model.tag_names(path))
+                tags.append(chain.space.tag_names(path))
                 confidence.append((marginals.sum(1) / encoded.lengths).tolist())
             return [
                 {

@@ -1,25 +1,19 @@
-"""Decoding text with the sources' heads, and aggregating what they say."""
+"""ConNet's vote: the sources' heads each tag the text, and an aggregator decides."""
 
 import logging
 import math
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Optional
+from collections import Counter, defaultdict
+from typing import Any, Optional
 
-import numpy as np
-import torch
 from allennlp.common import FromParams
 from allennlp.common.util import lazy_groups_of
 from allennlp.data import Instance
 
-from allennlp_multisource.aggregators import Aggregator, make_aggregator
+from allennlp_multisource.aggregators import make_aggregator
 from allennlp_multisource.data.fields import example_of, examples_in
-from allennlp_multisource.data.label_batch import UNKNOWN
 from allennlp_multisource.data.paths import plain
 from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.models.multisource import as_answered
-from allennlp_multisource.modules.sources.base import Encoded
 from allennlp_multisource.training.context import Context
 
 logger = logging.getLogger(__name__)
@@ -29,18 +23,10 @@ RECORDS_AT_ONCE = 8000
 
 
 def own_predictions(context: Context) -> list[dict[str, Tags]]:
-    """For each labelled sentence, what the heads of the sources that labelled it predict."""
-    model = context.multisource_model
+    """Return, for each labelled sentence, what the heads of the sources that labelled it predict."""
 
     def read(batch: dict[str, Any]) -> list[dict[str, Tags]]:
-        encoded, labels = model.encode(**batch), model.labels_of(examples_in(batch["metadata"]))
-        results: list[dict[str, Any]] = [{} for _ in encoded.lengths]
-        rows, sources, _ = labels.where(labels.sources != UNKNOWN)
-        if len(rows):
-            tags = model.tag_names(model.head_potentials(encoded, rows, sources).viterbi())
-            for row, source, predicted in zip(rows.tolist(), sources.tolist(), tags, strict=True):
-                results[row][model.space.sources[source]] = predicted
-        return results
+        return context.chain.tags_by_source(context.model.encode(**batch), examples_in(batch["metadata"]))
 
     return context.map_batches(context.labelled, "scoring each source's head", read)
 
@@ -50,21 +36,12 @@ def training_fit(context: Context) -> dict[str, float]:
 
     The measure is F1, or accuracy for plain tags. No gold is used.
     """
-    scorers: dict[str, Scorer] = defaultdict(lambda: Scorer(context.multisource_model.space.scheme))
-    for instance, predictions in zip(context.labelled, own_predictions(context), strict=True):
-        for answers in example_of(instance).answers:
-            if (source := answers.source) in predictions:
-                scorers[source].add(as_answered(predictions[source], answers), answers.tags)
+    scorers: dict[str, Scorer] = defaultdict(lambda: Scorer(context.chain.space.scheme))
+    for example, predictions in zip(map(example_of, context.labelled), own_predictions(context), strict=True):
+        for source, tags in predictions.items():
+            annotator = source if example.record.annotations else None  # a domain's are the record's own
+            example.count_matches(scorers[source], tags, [annotator])
     return {source: scorer.headline for source, scorer in scorers.items()}
-
-
-class FittedVote(NamedTuple):
-    """A fitted vote, and its outcome on the text that it was fitted on."""
-
-    voters: list[int]
-    options: dict[str, Any]
-    aggregator: Aggregator
-    tags: list[list[str]]
 
 
 class HeadVote(FromParams):
@@ -91,48 +68,36 @@ class HeadVote(FromParams):
         self.weight_power = weight_power
         make_aggregator(method, **self.options)  # a wrong name fails now, not after the first phase
 
-    def hold(self, context: Context, text: Sequence[Instance]) -> FittedVote:
+    def hold(self, context: Context, text: list[Instance]) -> tuple[dict[str, Any], list[list[str]]]:
         """Have the heads tag `text`, and fit the aggregator on their answers.
 
-        Returns the ids of the sources that voted, the aggregator with its options, and the voted tags of each
-        instance.
+        Returns the vote as a model stores it, and each instance's voted tags. The former has the aggregator's
+        `method`, `options` and fitted `state`, and the ids of the `voters`.
         """
-        model = context.multisource_model
-        names, voters, options = model.space.sources, list(model.sources.voters), self.options
-        if self.method == "weighted" or len(voters) > self.max_voters:
-            fit = training_fit(context)
-            voters = self._best(context, voters, fit)
-            if self.method == "weighted":
-                weights = {
-                    names[each]: max(fit.get(names[each], 0.0), 1e-3) ** self.weight_power for each in voters
-                }
-                options = {"weights": weights} | options
-
-        def read(encoded: Encoded) -> list[np.ndarray]:
-            paths = model.decode_voters(encoded, voters).to("cpu", torch.int16).numpy()
-            return [path[:, :size].copy() for path, size in zip(paths, encoded.lengths.tolist(), strict=True)]
-
-        paths = context.run_model(text, f"decoding with {len(voters)} heads", read)
+        chain = context.chain
+        voters, options = self._voters(context)
+        task = f"decoding with {len(voters)} heads"
+        paths = context.run_model(text, task, lambda each: chain.voters_paths(each, voters))
         spread = paths[:: math.ceil(len(paths) / RECORDS_AT_ONCE)]
-        aggregator = make_aggregator(self.method, **options).fit(model.votes(spread, voters))
-        parts = (model.votes(part, voters) for part in lazy_groups_of(paths, RECORDS_AT_ONCE))
-        return FittedVote(
-            voters, options, aggregator, [tags for part in parts for tags in aggregator.predict(part).tags]
-        )
+        aggregator = make_aggregator(self.method, **options).fit(chain.as_votes(spread, voters))
+        tags = []
+        for part in lazy_groups_of(paths, RECORDS_AT_ONCE):
+            tags += aggregator.predict(chain.as_votes(part, voters)).tags
+        vote = {"method": self.method, "options": options, "state": aggregator.state(), "voters": voters}
+        return vote, tags
 
-    def _best(self, context: Context, voters: list[int], fit: dict[str, float]) -> list[int]:
-        """Return the `max_voters` sources that `fit` their labels best, allowing for how many they gave."""
-        if len(voters) <= self.max_voters:
-            return voters
-        names = context.multisource_model.space.sources
-        volume: dict[Optional[str], int] = defaultdict(int)
-        for instance in context.labelled:
-            for source, _ in example_of(instance).labellings:
-                volume[source] += 1
-        logger.info("%d of the %d sources vote (max_voters)", self.max_voters, len(voters))
-
-        def merit(voter: int) -> float:
-            # Ten imagined failures keep a perfect fit on three sentences from winning a seat.
-            return fit.get(names[voter], 0.0) * volume[names[voter]] / (volume[names[voter]] + 10)
-
-        return sorted(sorted(voters, key=merit, reverse=True)[: self.max_voters])
+    def _voters(self, context: Context) -> tuple[list[int], dict[str, Any]]:
+        """Return the ids of the sources whose heads vote, and the aggregator's options with their weights."""
+        names, voters = context.chain.space.sources, list(context.chain.sources.voters)
+        is_weighted, are_too_many = self.method == "weighted", len(voters) > self.max_voters
+        fit = defaultdict(float, training_fit(context) if is_weighted or are_too_many else {})
+        if are_too_many:
+            logger.info("%d of the %d sources vote (max_voters)", self.max_voters, len(voters))
+            answers = Counter(source for each in context.labelled for source in example_of(each).sources)
+            # Ten imagined failures keep a perfect fit on three sentences from winning a place.
+            merit = [fit[name] * answers[name] / (answers[name] + 10) for name in names]
+            voters = sorted(sorted(voters, key=merit.__getitem__, reverse=True)[: self.max_voters])
+        if not is_weighted:
+            return voters, self.options
+        weights = {names[each]: max(fit[names[each]], 1e-3) ** self.weight_power for each in voters}
+        return voters, {"weights": weights} | self.options

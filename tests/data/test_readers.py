@@ -77,13 +77,13 @@ def test_the_splits_of_broad_twitter_are_disjoint_and_keep_the_target_apart():
     assert Counter(each.record.domain for each in test) == {"f": 14}
     origins = [each.record.origin for each in train + dev + test]
     assert len(set(origins)) == len(origins)
-    assert all(bool(each.labellings) == (each.record.domain != "f") for each in train + test)
+    assert all(each.is_taught == (each.record.domain != "f") for each in train + test)
 
 
 def test_the_aggregated_reader_gives_one_labelling(tmp_path):
     (tmp_path / "crowd.conll").write_text("Mira B-PER B-PER B-ORG\nleft O O O\n")
     (example,) = reader(type="aggregated", method="mvt").read_examples(tmp_path / "crowd.conll")
-    assert example.labellings == [(None, ["B-PER", "O"])]
+    assert example.sources == [None] and example.answers == {None: ["B-PER", "O"]}
 
 
 def test_a_changed_file_is_read_again(tmp_path):

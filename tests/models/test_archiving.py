@@ -32,7 +32,7 @@ def test_an_archive_holds_no_address_and_no_folder_and_still_knows_its_sources(t
 
     assert api.load(run).tag("Kason left", domain=NAMES[0])["words"] == ["Kason", "left"]
     (instance, *_) = loaded.dataset_reader.read(data | {"exclude": NAMES[-1:]})
-    assert loaded.model.labels_of([example_of(instance)]).sources.min() >= 0
+    assert min(map(loaded.model.space.source_id, example_of(instance).sources)) >= 0
     assert with_run_config(loaded, run).config["train_data_path"]["path"] == data["path"]
 
 

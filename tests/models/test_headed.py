@@ -5,10 +5,12 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from allennlp.common.checks import ConfigurationError
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
 from allennlp_multisource.datasets.locate import SAMPLES
+from allennlp_multisource.datasets.shipped import config_folder
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet
@@ -227,3 +229,39 @@ def test_dev_records_that_are_training_data_are_left_out_and_counted(train, tmp_
     run = train(tmp_path / "project/config.jsonnet")
     assert json.loads((run / "metrics.json").read_text())["best_validation_records"] == 30
     assert "also training data: 10" in (run / "out.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("config", "sizes", "data"),
+    [
+        ("connet_amtc_scratch", {"encoder": {"type": "bilstm", "hidden_size": 4}}, "corpus:amt/answers.txt"),
+        ("connet_mds", {"hidden_dim": 4, "weighting": "counts"}, str(DATA / "reviews.jsonl")),
+    ],
+)
+def test_the_papers_models_are_the_model_headed_with_a_chain(train, weights, config, sizes, data, tmp_path):
+    settings = evaluate_jsonnet(config_folder() / f"{config}.jsonnet")["model"] | sizes
+    headed = settings | {"type": "headed"}
+    headed["head"] = {"type": "chain", "source_model": headed.pop("source_model")}
+    quick = {"trainer.num_epochs": 1, "train_data_path": {"path": data, "first": 40}}
+    quick |= {"validation_data_path": None, "test_data_path": None}
+    one, two = (train(config, quick | {"model": model}) for model in (settings, headed))
+    torch.testing.assert_close(weights(two), weights(one), rtol=0, atol=0)
+    assert {"sources.matrices", "tag_bias", "vote._extra_state"} <= weights(two).keys()
+    assert api.load(two).tag("Kason left") == api.load(one).tag("Kason left")
+    assert main(["export", str(two), "-o", str(tmp_path / "shipped")]) == 0
+    assert main(["init", data, "--from", str(two / "model.tar.gz"), "-o", str(tmp_path / "next")]) == 0
+    continued = api.load(train(tmp_path / "next/config.jsonnet", {"trainer.num_epochs": 1}))
+    assert continued.labels == api.load(two).labels
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"model.head": "chain"}, "needs a `text_field_embedder` or a `hidden_dim`"),
+        ({"model.head": "chain", "model.hidden_dim": 2}, "takes the reader 'multisource'"),
+        ({"model.hidden_dim": 2}, "fits a logistic regression"),
+    ],
+)
+def test_parts_that_do_not_fit_together_are_refused(train, overrides, message):
+    with pytest.raises(ConfigurationError, match=message):
+        train("heads/class", overrides | {"dataset_reader.max_instances": 30})

@@ -111,7 +111,7 @@ def test_a_source_at_a_time_gives_the_same_heads(params):
 
 def test_attention_mixes_the_matrices_by_the_sentences_ends():
     model, encoded = build(type="matrix")
-    model.restrict([0, 2])
+    model.attention.restrict([0, 2])
     summary = torch.cat([encoded.states[1, 1, :2], encoded.states[1, 0, 2:]])
     first, third = (model.attention.query[[0, 2]] @ summary).softmax(0)
     mixed = first * model.matrices[0] + third * model.matrices[2]

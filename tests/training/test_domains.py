@@ -15,6 +15,7 @@ from allennlp_multisource import api, plugin  # noqa: F401
 from allennlp_multisource.cli.main import main
 from allennlp_multisource.data.domain_loader import DomainBatchLoader
 from allennlp_multisource.data.fields import collate, example_of, examples_in
+from allennlp_multisource.data.label_batch import label_batch
 from allennlp_multisource.data.readers import MultiSourceReader
 from allennlp_multisource.datasets.locate import SAMPLES
 from allennlp_multisource.errors import InputError
@@ -54,10 +55,13 @@ def test_the_loss_is_the_papers_sum_with_the_raw_text_on_the_targets_side(target
     states, likelihoods = {name: [] for name in ("a", "b", "e", None)}, {name: [] for name in "abe"}
     for instance in instances:
         batch, example = collate([instance]), example_of(instance)
-        encoded, labels = model.encode(**batch), model.labels_of(examples_in(batch["metadata"]))
-        states[example.record.domain if example.labellings else target].append(encoded.states[0])
-        if example.labellings:
-            own = model.head_potentials(encoded, labels.rows, labels.sources)
+        encoded, labels = (
+            model.encode(**batch),
+            label_batch(examples_in(batch["metadata"]), model.space, "cpu"),
+        )
+        states[example.record.domain if example.is_taught else target].append(encoded.states[0])
+        if example.is_taught:
+            own = model.head.for_decoding(heads.of_sources(encoded, labels.rows, labels.sources))
             likelihoods[example.record.domain].append(own.negative_log_likelihood(labels.tags))
     moves = dict(zip(model.space.sources, heads.head_transitions, strict=True))
     moves[None] = heads.head_transitions.mean(0)
@@ -75,7 +79,7 @@ def test_the_loss_is_the_papers_sum_with_the_raw_text_on_the_targets_side(target
 def test_the_targets_head_predicts_and_must_exist():
     model, instances = tagger({"target": "b"})
     encoded = model.encode(**collate(instances))
-    own, of_b, of_a = (model.best_paths(encoded, name).potentials.emissions for name in (None, "b", "a"))
+    own, of_b, of_a = (model.head.best_paths(encoded, name)[1].emissions for name in (None, "b", "a"))
     assert torch.allclose(own, of_b) and not torch.allclose(own, of_a)
     with pytest.raises(InputError, match="one of: a, b, e"):
         tagger({"target": "f"})
@@ -84,7 +88,7 @@ def test_the_targets_head_predicts_and_must_exist():
 def test_raw_text_is_in_every_batch_and_makes_no_epoch_longer():
     loader = DomainBatchLoader(MultiSourceReader(), THREE_AND_TEXT, 8, target_share=0.25, target_domain="e")
     batches = [[example_of(loader.instances[index]) for index in batch] for batch in loader.plan([1], 0)]
-    kinds = [sorted(each.record.domain if each.labellings else "text" for each in batch) for batch in batches]
+    kinds = [sorted(each.record.domain if each.is_taught else "text" for each in batch) for batch in batches]
     assert kinds == [["a", "a", "b", "b", "e", "e", "text", "text"]] * 2
 
 

@@ -13,13 +13,16 @@ from allennlp.data import DatasetReader, Vocabulary
 from allennlp_multisource import api, plugin  # noqa: F401
 from allennlp_multisource.aggregators import make_aggregator
 from allennlp_multisource.data.consensus import with_consensus
-from allennlp_multisource.data.example import LabelSpace, SourceTags, names_in
+from allennlp_multisource.data.example import Example, LabelSpace, names_in
 from allennlp_multisource.data.fields import example_of
 from allennlp_multisource.data.label_batch import OTHER_TYPE_WEIGHT, UNFIRED_WEIGHT, label_batch
 from allennlp_multisource.datasets.shipped import config_folder
+from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.models.multisource import MultiSourceModel, as_answered
+from allennlp_multisource.metrics.spans import Scorer
+from allennlp_multisource.models.headed import Headed
+from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.training.running import train_config
 from allennlp_multisource.training.supervision import InferredSupervision
 
@@ -106,14 +109,16 @@ def test_a_batch_weighs_the_tags_that_each_answer_permits(tmp_path):
 
 def test_noticed_scopes_count_only_when_asked_for(corpora):
     assert not any(each.record.scopes for each in reader().read_examples(corpora))
-    assert reader(notice_scopes=True).read_examples(corpora)[0].answers[0].scope.knows == {"PER"}
+    assert reader(notice_scopes=True).read_examples(corpora)[0].record.scope().knows == {"PER"}
 
 
 def test_a_prediction_is_scored_in_the_sources_own_terms():
     scope = Scope(frozenset({"PER"}), (("PER", ("actor", "poet")),))
-    answers = SourceTags("news", ["B-PER", "O", "O", "B-PER", None], scope)
-    predicted = ["B-poet", "B-LOC", "B-actor", "B-LOC", "B-LOC"]
-    assert as_answered(predicted, answers) == ["B-PER", "O", "B-actor", "B-LOC", "B-LOC"]
+    given, found, expected = ["B-PER", "O", "O", "B-PER", None], Scorer(Scheme.BIO), Scorer(Scheme.BIO)
+    example = Example(Record(list("abcde"), annotations={"news": given}, scopes={"news": scope}))
+    example.count_matches(found, ["B-poet", "B-LOC", "B-actor", "B-LOC", "B-LOC"], ["news"])
+    expected.add(["B-PER", "O", "B-actor", "B-LOC", "B-LOC"], given)
+    assert found.counts == expected.counts and found.totals() == [1, 3, 2]
 
 
 def test_corpora_that_each_mark_one_type_teach_both(fit, corpora):
@@ -152,9 +157,10 @@ def test_the_consensus_claims_only_what_someone_could_have_said(tmp_path):
         {"tokens": ["Ada", "Oslo"], "annotations": {"kim": ["B-PER", "O"], "lee": ["B-PER", "O"]}},
     ]
     examples = reader(knows={"kim": ["PER"]}).read_examples(write(tmp_path / "two.jsonl", rows))
-    assert [each.answers for each in with_consensus(examples, make_aggregator("mvt"))] == [
-        [(None, ["B-PER", "O", None], Scope(frozenset({"PER"})))],
-        [(None, ["B-PER", "O"], Scope())],
+    agreed = with_consensus(examples, make_aggregator("mvt"))
+    assert [(each.sources, each.answers, each.record.scope()) for each in agreed] == [
+        ([None], {None: ["B-PER", "O", None]}, Scope(frozenset({"PER"}))),
+        ([None], {None: ["B-PER", "O"]}, Scope()),
     ]
 
 
@@ -192,10 +198,8 @@ def test_gold_on_other_text_is_learned_and_held_out_labels_are_not(fit, tmp_path
     rows = [
         {"tokens": ["Acme", "saw", "Lima", str(n)], "tags": ["B-ORG", "O", "B-LOC", "O"]} for n in range(20)
     ]
-    prepare, seen = MultiSourceModel.prepare, []
-    monkeypatch.setattr(
-        MultiSourceModel, "prepare", lambda self, given: seen.extend(given) or prepare(self, given)
-    )
+    prepare, seen = Headed.prepare, []
+    monkeypatch.setattr(Headed, "prepare", lambda self, given: seen.extend(given) or prepare(self, given))
     model, metrics = fit(
         {"path": data, "tune": write(tmp_path / "gold.jsonl", rows)}, "with_experts(lib.methods.auto)"
     )

@@ -8,11 +8,13 @@ local shorter(phase) = phase {
 
 function(config, archive, token_indexers, model, shorten=true)
   local reader = { token_indexers: token_indexers };
+  local chosen = { [name]: config.model[name] for name in ['source_model', 'domain', 'head'] if name in config.model };
   config {
     dataset_reader+: reader,
     [if 'validation_dataset_reader' in config then 'validation_dataset_reader']+: reader,
     vocabulary: { type: 'continued', archive: archive, [if 'vocabulary' in config then 'new']: config.vocabulary },
-    model: model + { [name]: config.model[name] for name in ['source_model', 'domain', 'head'] if name in config.model },
+    // The model `headed` has its source model inside its head.
+    model: model + (if 'head' in model && 'source_model' in chosen then { head: { type: 'chain' } + chosen } else chosen),
     trainer+: { phases: [{ type: 'carry_over', archive: archive }] + [
       (if shorten then shorter(phase) else phase) { reinitialize:: [] }
       for phase in super.phases

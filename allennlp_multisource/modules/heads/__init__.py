@@ -1,1 +1,1 @@
-"""Heads, which turn any encoder's states into spans or classes."""
+"""Heads, which turn any encoder's states into tags, spans or classes."""

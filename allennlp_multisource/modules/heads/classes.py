@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import compress, pairwise
-from typing import NamedTuple
 
 import torch
 from numpy import ndarray
@@ -13,7 +12,13 @@ from torch.nn import functional
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.modules.heads.base import FEWEST_TO_CALIBRATE, THRESHOLDS, Head, silence
+from allennlp_multisource.modules.heads.base import (
+    FEWEST_TO_CALIBRATE,
+    THRESHOLDS,
+    ConsensusHead,
+    Head,
+    switch_off,
+)
 from allennlp_multisource.runtime.schemes import Scheme
 
 _TEMPERATURES = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
@@ -21,24 +26,22 @@ _TEMPERATURES = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
 _FEWEST_FOR_A_THRESHOLD, _LEAST_F1 = 10, 0.2
 
 
-class Targets(NamedTuple):
-    """Each class's chance in each document, and how much it counts. An unknown one has no weight."""
-
-    values: Tensor
-    weights: Tensor
+Targets = tuple[Tensor, Tensor]
+"""Each class's probability in each document, and how much that counts. An unknown one has no weight."""
 
 
-class _DocumentHead(Head):
+class _DocumentHead(ConsensusHead):
     """A linear layer over the mean of a document's states. With no `input_dim` the states are the logits.
 
     An item's several texts have a mean each. The layer reads them side by side, with the distance and the
     product of each two neighbours, which say how alike those are (Conneau et al. 2017).
     """
 
+    scheme = Scheme.PLAIN
     temperature: Tensor
 
     def __init__(self, labels: list[str], input_dim: int, text_count: int = 1) -> None:
-        super().__init__(labels, input_dim)
+        super().__init__(labels)
         self.text_count, width = text_count, input_dim * (3 * text_count - 2)
         self.projection = torch.nn.Linear(width, len(labels)) if width else torch.nn.Identity()
         self.register_buffer("temperature", torch.ones(()))
@@ -52,7 +55,7 @@ class _DocumentHead(Head):
         return self.projection(torch.cat(means + compared, 1))
 
     def rule_out(self, kept: Collection[str]) -> None:
-        silence(self.projection, [label not in kept for label in self.labels])
+        switch_off(self.projection, [label not in kept for label in self.labels])
 
     def _chances(self, record: Record) -> list[float]:
         """The consensus's probabilities if the record has them, and else 1 for each of its classes."""
@@ -82,10 +85,11 @@ class ClassHead(_DocumentHead):
     def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
         values = torch.tensor(list(map(self._chances, records)), device=device)
         totals = values.sum(1, keepdim=True)
-        return Targets(values / totals.clamp(min=1e-9), (totals > 0).float())
+        return values / totals.clamp(min=1e-9), (totals > 0).float()
 
     def loss(self, logits: Tensor, targets: Targets) -> Tensor:
-        return -(targets.weights * targets.values * logits.log_softmax(1)).sum() / len(logits)
+        values, weights = targets
+        return -(weights * values * logits.log_softmax(1)).sum() / len(logits)
 
     def decode(self, outputs: ndarray, length: int) -> SpanSet:
         return SpanSet.of_classes([self.labels[int(outputs.argmax())]])
@@ -112,9 +116,9 @@ class ClassesHead(_DocumentHead):
     def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
         values = torch.tensor(list(map(self._chances, records)), device=device)
         weights = values.new_tensor(
-            [[each * record.is_labelled for each in self.known_weights(record)] for record in records]
+            [[each * record.is_labelled for each in self.negative_weights(record)] for record in records]
         )
-        return Targets(values, weights.maximum((values > 0.5).float()))
+        return values, weights.maximum((values > 0.5).float())
 
     def loss(self, logits: Tensor, targets: Targets) -> Tensor:
         return functional.binary_cross_entropy_with_logits(logits, *targets, reduction="sum") / len(logits)

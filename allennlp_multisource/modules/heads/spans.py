@@ -12,7 +12,13 @@ from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.metrics.spans import Scorer
-from allennlp_multisource.modules.heads.base import FEWEST_TO_CALIBRATE, THRESHOLDS, Head, silence
+from allennlp_multisource.modules.heads.base import (
+    FEWEST_TO_CALIBRATE,
+    THRESHOLDS,
+    ConsensusHead,
+    Head,
+    switch_off,
+)
 from allennlp_multisource.runtime.heads import SPAN_BIAS, best_spans, span_chances
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -28,7 +34,7 @@ class SpanTargets(NamedTuple):
 
 
 @Head.register("spans")
-class SpanHead(Head):
+class SpanHead(ConsensusHead):
     """Scores every span of a sentence as every type, each with a sigmoid of its own.
 
     A span's score joins its words' chances of starting, ending and lying inside one with a product of its two
@@ -41,14 +47,13 @@ class SpanHead(Head):
     pair_dim : of the two vectors whose product says whether a start and an end belong together
     """
 
-    task = Task.SPANS
+    task, scheme = Task.SPANS, Scheme.BIO
 
     def __init__(self, labels: list[str], input_dim: int, pair_dim: int = 64) -> None:
-        super().__init__(labels, input_dim)
-        self.words, self.pairs = (
-            torch.nn.Linear(input_dim, 3 * len(labels)),
-            torch.nn.Linear(input_dim, 2 * pair_dim),
-        )
+        super().__init__(labels)
+        self.ids = {label: number for number, label in enumerate(labels)}
+        self.words = torch.nn.Linear(input_dim, 3 * len(labels))
+        self.pairs = torch.nn.Linear(input_dim, 2 * pair_dim)
         torch.nn.init.constant_(self.words.bias, _FIRST_BIAS)
         self.scale = pair_dim**-0.25
         self.register_buffer("thresholds", torch.tensor(THRESHOLDS[:1]))
@@ -81,7 +86,7 @@ class SpanHead(Head):
             spans += [
                 (row, self.ids[label], start, end - 1) for start, end, label in own.only(self.ids).spans
             ]
-        by_type = torch.tensor(list(map(self.known_weights, records)), device=device)
+        by_type = torch.tensor(list(map(self.negative_weights, records)), device=device)
         places = torch.tensor(spans, dtype=torch.int64, device=device).view(-1, 4)
         return SpanTargets(places, is_unknown.to(device), by_type)
 
@@ -116,7 +121,7 @@ class SpanHead(Head):
         return functional.binary_cross_entropy_with_logits(logits, values, weights, reduction="sum")
 
     def rule_out(self, kept: Collection[str]) -> None:
-        silence(self.words, [label not in kept for label in self.labels for _ in range(3)])
+        switch_off(self.words, [label not in kept for label in self.labels for _ in range(3)])
 
     def decode(self, outputs: ndarray, length: int) -> SpanSet:
         return SpanSet.of(best_spans(span_chances(outputs[:length], self.labels), float(self.thresholds[0])))

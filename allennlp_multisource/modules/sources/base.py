@@ -8,8 +8,8 @@ from allennlp.common import Registrable
 from allennlp.data import Vocabulary
 from torch import Tensor
 
-from allennlp_multisource.data.example import LabelSpace
-from allennlp_multisource.data.label_batch import UNKNOWN, LabelBatch
+from allennlp_multisource.data.example import UNKNOWN, LabelSpace
+from allennlp_multisource.data.label_batch import LabelBatch
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.modules.crf import Crf, Potentials
 
@@ -20,7 +20,13 @@ class Encoded(NamedTuple):
     states: Tensor  # (batch, length, dim)
     lengths: Tensor  # (batch,)
 
+    @property
+    def mask(self) -> Tensor:
+        """Which positions are not padding, of shape (batch, length)."""
+        return torch.arange(self.states.shape[1], device=self.lengths.device) < self.lengths[:, None]
+
     def select(self, rows: Tensor) -> "Encoded":
+        """Return the sentences at `rows`, which may name one several times."""
         return Encoded(self.states.index_select(0, rows), self.lengths[rows])
 
 
@@ -54,11 +60,6 @@ class SourceModel(torch.nn.Module, Registrable):
 
     def prepare(self, records: Iterable[Record]) -> None:
         """Set starting values from the training records, before the first phase."""
-
-    def restrict(self, sources: Sequence[int]) -> None:
-        """From now on, build the consensus from these sources alone."""
-        if self.attention is not None:
-            self.attention.restrict(sources)
 
     def bare(self, encoded: Encoded) -> Potentials:
         """The shared model, with no source's part and no constraints."""
