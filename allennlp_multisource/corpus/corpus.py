@@ -1,4 +1,4 @@
-"""What reading an input gives."""
+"""The `Corpus`, which is what reading an input gives."""
 
 import html
 from collections import Counter, UserList
@@ -22,9 +22,10 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 
 class Records(UserList[Record]):
-    """A list of records that is made from a table when it is first used.
+    """A list of records that is made from a table of `Labels` when it is first used.
 
-    Until then the table is all there is. From then on the list counts, so that changes to it are kept.
+    Until then no `Record` exists, which saves most of a large corpus's memory. From then on the list is what
+    counts, so that a user's changes to it or to its records are kept.
     """
 
     def __init__(self, rows: Sequence[Record] = ()) -> None:
@@ -36,6 +37,7 @@ class Records(UserList[Record]):
 
     @property
     def rows(self) -> Sequence[Record]:
+        """The list if it has been made, and else the table."""
         return vars(self).get("data", self._rows)
 
     def __len__(self) -> int:
@@ -76,7 +78,11 @@ class Corpus:
 
     @property
     def labels(self) -> Labels:
-        """The labels as columns, which aggregators, reports and training work on."""
+        """The labels as columns, which aggregators, reports and training work on.
+
+        Once `records` has been used it may have been changed, so the table is then made anew from it. Keep
+        the result if you need it twice.
+        """
         if isinstance(self.rows, Labels):
             return self.rows
         labels = Labels.of(self.rows, self.scheme)
@@ -90,13 +96,16 @@ class Corpus:
     @property
     def sources(self) -> list[str]:
         """The annotators, in order of first appearance."""
-        return list(self.labels.sources)
+        if isinstance(self.rows, Labels):
+            return list(self.rows.sources)
+        return list(dict.fromkeys(source for record in self.rows for source in record.sources))
 
     def warning_counts(self) -> Counter[str]:
+        """Count the warnings of each kind."""
         return Counter(problem.kind for problem in self.problems if problem.severity == "warning")
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """The records as native JSON Lines holds them. `api.read` and `pandas.DataFrame` take the result."""
+        """Return the records as native JSON Lines holds them. `api.read` and pandas take the result."""
         return list(map(record_to_json, self.rows))
 
     def to_frame(self) -> Any:

@@ -24,7 +24,7 @@ _MOST_PLANS = 5
 
 
 class Reading(Protocol):
-    """What is described of a `Corpus`."""
+    """The parts of a `Corpus` that are described here. That class itself imports this module."""
 
     format: str
     options: ReadOptions
@@ -59,6 +59,7 @@ def list_problems(corpus: Reading, most: Optional[int] = None) -> list[str]:
 
 
 def _order(problem: Problem) -> tuple[bool, str, int]:
+    """Return a key that sorts warnings before errors, and then by file and line."""
     place = re.fullmatch(r"(.*):(\d+)( \(.*\))?", problem.where)
     file, line = place.group(1, 2) if place else (problem.where, "0")
     return problem.severity == "error", file, int(line)
@@ -82,7 +83,7 @@ def _places(problems: Sequence[Problem], most: int) -> str:
 
 
 def _one_line(text: str) -> str:
-    """A user's line break would let a name pass for a line of ours."""
+    """Escape the line breaks in a user's names, which would otherwise pass for lines of our output."""
     return text.replace("\n", "\\n")
 
 
@@ -101,6 +102,7 @@ def describe(corpus: Reading) -> list[str]:
 
 
 def headed(rows: Sequence[tuple[str, str]]) -> list[str]:
+    """Return a line for each heading and its value, with the values aligned."""
     return [f"{heading + ':':<13}{_one_line(value)}" for heading, value in rows]
 
 

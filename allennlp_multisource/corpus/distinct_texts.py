@@ -8,6 +8,8 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
+from more_itertools import map_reduce
+
 from allennlp_multisource.documents.record import Record
 
 FEWEST_TEXTS = 2
@@ -18,7 +20,7 @@ _SENTENCE_ID = re.compile(r"(.*)@\d+")
 
 
 def wording(parts: Iterable[str]) -> str:
-    """A text's letters and digits, which copies share however they were cased, spaced or tokenised."""
+    """Return a text's letters and digits, which copies share however they were cased, spaced or tokenised."""
     return _NO_LETTERS.sub("", "".join(parts)).casefold()
 
 
@@ -34,16 +36,10 @@ def grouped_by_text(records: Sequence[Record]) -> list[list[int]]:
     wordings = [wording(each.tokens or each.text or sorted(each.features or ())) for each in records]
     documents: dict[Hashable, set[str]] = defaultdict(set)
     for index, record in enumerate(records):
-        split_from = _SENTENCE_ID.fullmatch(record.id or "")
-        name = (
-            (record.domain, split_from[1])
-            if split_from
-            else (record.document and record.document.part_of) or index
-        )
+        name: Hashable = (record.document and record.document.part_of) or index
+        if split_from := _SENTENCE_ID.fullmatch(record.id or ""):
+            name = record.domain, split_from[1]
         documents[name].add(wordings[index])
     shortest_first = sorted(documents.values(), key=lambda own: (len(own), sorted(own)))
     text_of = {letters: number for number, own in enumerate(shortest_first) for letters in own}
-    groups = defaultdict(list)
-    for index, letters in enumerate(wordings):
-        groups[text_of[letters]].append(index)
-    return list(groups.values())
+    return list(map_reduce(range(len(records)), lambda index: text_of[wordings[index]]).values())

@@ -6,9 +6,10 @@ _NEEDS_GUARD = re.compile(r"(?![-+]([0-9]*\.)?[0-9]+([eE][-+]?[0-9]+)?\Z)'*(\s*[
 
 
 def guarded(cell: str) -> str:
-    """A cell as it is written to CSV. One that only looks guarded is guarded too, so nothing is lost.
+    """Return a cell for CSV, with an apostrophe before it if a spreadsheet would run it as a formula.
 
-    A plain number cannot be a formula, and stays a number for any program that reads the file.
+    A cell that only looks guarded is guarded too, so that `unguarded` loses nothing. A plain number cannot be
+    a formula, and stays a number for any program that reads the file.
 
     >>> guarded("=1+1"), guarded("'-"), guarded("'s"), guarded("-1"), guarded("-1+A1")
     ("'=1+1", "''-", "'s", '-1', "'-1+A1")

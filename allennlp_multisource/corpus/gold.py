@@ -9,7 +9,6 @@ from typing import NamedTuple, Optional
 from allennlp_multisource.corpus.corpus import Corpus, Records
 from allennlp_multisource.corpus.describing import log_findings
 from allennlp_multisource.corpus.files.inputs import Input, as_list
-from allennlp_multisource.corpus.labels.tasks import unify_classes
 from allennlp_multisource.corpus.labels.vetting import vet_truth
 from allennlp_multisource.corpus.merging.onto_records import labels_onto
 from allennlp_multisource.corpus.options import ReadOptions
@@ -32,6 +31,8 @@ _CHANCE_DRAWN = "chance_drawn"
 
 
 class _Gold(NamedTuple):
+    """The true labels that one or several files give."""
+
     matched: list[Optional[Record]]
     """For each of the corpus's records. Its tokens are unknown where gold covers only a part of it."""
     new: list[Record]
@@ -41,9 +42,10 @@ class _Gold(NamedTuple):
 
 
 def read_gold_records(files: Input, corpus: Corpus, options: ReadOptions) -> list[Optional[Record]]:
-    """Each of the corpus's records with the files' labels as its own, or `None` where they have none.
+    """Return each of the corpus's records with the files' labels as its own, or `None` where they have none.
 
-    A record holds a set of spans if it has overlaps, or if documents have several classes.
+    Records are matched by id or by text, and a later file corrects an earlier one. A record holds a set of
+    spans if it has overlaps, or if documents have several classes.
     """
     return _read_each(files, corpus, options, keep_unmatched=False).matched
 
@@ -95,7 +97,7 @@ def without_learned(
 
 
 def _read_each(files: Input, corpus: Corpus, options: ReadOptions, keep_unmatched: bool) -> _Gold:
-    """Read and check each file alone, and lay it over the earlier ones, as a later round corrects those."""
+    """Read and check each file alone, and let it correct the earlier ones, as a later round does."""
     size, is_judged = len(corpus.records), False
     truths: list[Optional[Record]] = [None] * size
     for path in [files] if isinstance(files, Mapping) else as_list(files):
@@ -140,12 +142,14 @@ def _laid_over(earlier: Record, later: Record, scheme: Scheme) -> tuple[Record, 
 @collector_paused()
 def _read(path: Input, corpus: Corpus, options: ReadOptions, keep_unmatched: bool) -> _Gold:
     # The layout of the gold file is its own; how text is decoded and tokenised is the input's.
+    """Read one gold file, put its labels on the corpus's own tokens, and check them against the sources.
+
+    With `keep_unmatched`, its texts that the corpus lacks are tokenised too, and returned as new records.
+    """
     wanted = options.scheme if options.wants_characters or options.scheme == "plain" else None
     options = replace(options.for_other_file(), scheme=wanted)
     findings = Findings(True, options.skip_bad_records)
-    spellings = corpus.labels.count_types()
-    documents, scheme, *_ = read_documents(path, options, findings, spellings)
-    unify_classes(documents, options, findings, several=corpus.task is Task.CLASSES)
+    documents, scheme, *_ = read_documents(path, options, findings, corpus.labels)
     _check_fit(path, documents, scheme, corpus, keep_unmatched)
     gold = _with_one_labelling(documents)
     given = list(corpus.rows)
@@ -181,7 +185,10 @@ def _read(path: Input, corpus: Corpus, options: ReadOptions, keep_unmatched: boo
 def _check_fit(
     path: Input, documents: Sequence[Document], scheme: Scheme, corpus: Corpus, makes_records: bool
 ) -> None:
-    """Refuse a file whose labels are of another kind than the corpus's, or are several people's."""
+    """Refuse a file whose labels are of another kind than the corpus's, or are several people's.
+
+    `makes_records` says that its unmatched texts will join the corpus.
+    """
     kinds = {True: "documents to classify", False: "texts to tag"}
     if documents and corpus.records and documents[0].classifies != corpus.task.classifies:
         own, other = kinds[documents[0].classifies], kinds[corpus.task.classifies]
@@ -190,15 +197,14 @@ def _check_fit(
     # A few plain tags can look like another scheme, which matters only if they make records of their own.
     if has_rows and scheme is not corpus.scheme and (makes_records or corpus.scheme is not Scheme.PLAIN):
         raise InputError(f"{path}: its tags are {scheme.value}, and the input's are {corpus.scheme.value}.")
-    if all(each.reference is None for each in documents) and any(
-        len(each.annotations) > 1 for each in documents
-    ):
+    has_own_labels = any(each.reference for each in documents)
+    if not has_own_labels and any(len(each.annotations) > 1 for each in documents):
         sources = {name for each in documents for name in each.annotations}
         raise InputError(f"{path}: gold needs one label a token, and this has {len(sources)} annotators.")
 
 
 def _with_one_labelling(documents: Sequence[Document]) -> list[Document]:
-    """The documents that have a reference or one annotator, with those labels as the reference."""
+    """Return the documents that have labels of their own or of one annotator, with those as their own."""
     gold = []
     for document in documents:
         labels = [document.reference] if document.reference else list(document.annotations.values())
@@ -208,7 +214,7 @@ def _with_one_labelling(documents: Sequence[Document]) -> list[Document]:
 
 
 def _as_truth(record: Record) -> Optional[Record]:
-    """Return a record with its gold labels but nothing that was said of them, or `None` if it got none."""
+    """Return a record with its gold labels but no confidences or sources, or `None` if it has no labels."""
     return (
         replace(record, confidences=None, given_by=None, probabilities=None) if record.is_labelled else None
     )

@@ -34,7 +34,10 @@ def _names(value: Any, separator: str = "") -> list[str]:
 
 
 def _in_one_form(name: str, value: Any) -> Any:
-    """Return an option as `ReadOptions` holds it. Python and configs may give it in other ways."""
+    """Return an option's value in the form that `ReadOptions` holds, or raise `InputError`.
+
+    The command line gives strings with commas, while Python and configs may give lists, numbers or enums.
+    """
     if name in CHOICES:
         spellings = {choice.lower(): choice for choice in CHOICES[name]}
         if chosen := spellings.get(str(getattr(value, "value", value)).lower()):
@@ -57,7 +60,10 @@ def _in_one_form(name: str, value: Any) -> Any:
 
 @dataclass(frozen=True)
 class ReadOptions(ViewOptions):
-    """`None` leaves a choice to detection. `docs/formats.md` explains the fields."""
+    """The options of every command that reads labels. `docs/formats.md` explains them.
+
+    A field that is `None` leaves that choice to be guessed from the input.
+    """
 
     format: Optional[str] = None
     encoding: Optional[str] = None
@@ -146,16 +152,26 @@ class ReadOptions(ViewOptions):
         return self.scheme in ("BIES", "BMES")
 
     def field_names(self, option: str, fields: Collection[str] = ()) -> list[str]:
-        """The names in one of `FIELD_OPTIONS`. Commas separate them, unless one of `fields` has those."""
+        """Return the names that one of `FIELD_OPTIONS` holds, without any `?` after them.
+
+        Commas separate names, unless one of the input's `fields` has a comma in its name. `none` is no name,
+        unless a field is called that.
+
+        >>> ReadOptions(label_field="kim, tone, mood").field_names("label_field", ["kim", "tone, mood"])
+        ['kim', 'tone, mood']
+        """
         given = getattr(self, option) or ""
-        whole = "".join(
-            f"{re.escape(name)}|" for name in sorted(fields, key=len, reverse=True) if name and name in given
-        )
+        longest_first = sorted(fields, key=len, reverse=True)
+        whole = "".join(f"{re.escape(name)}|" for name in longest_first if name and name in given)
         names = re.findall(rf"\s*({whole}[^,]+?)\?*\s*(?:,|$)", given)
         return [name for name in names if name in fields or name != "none"]
 
+    def named_fields(self, fields: Collection[str]) -> list[str]:
+        """Return the names in all of `FIELD_OPTIONS`, as `field_names` splits them."""
+        return [name for option in FIELD_OPTIONS for name in self.field_names(option, fields)]
+
     def unanswered(self, answers: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of some likely options that were not given already, since an option always wins."""
+        """Return those of some suggested options that the user has not set. A label map can always grow."""
         return {
             name: value
             for name, value in answers.items()
@@ -163,14 +179,15 @@ class ReadOptions(ViewOptions):
         }
 
     def with_answers(self, answers: Mapping[str, Any]) -> "ReadOptions":
-        """These options with some more. A label map adds to the one that is there."""
+        """Return these options with some suggested ones. A suggested label map adds to the user's."""
         label_map = (self.label_map or {}) | answers.get("label_map", {})
         return replace(self, **{**answers, "label_map": label_map or None})
 
     def for_other_file(self) -> "ReadOptions":
-        """Return the options for a file beside the input, such as gold.
+        """Return the options for a file that goes with the input, such as one of gold labels.
 
-        Its layout is its own, but it may have the same fields, and the same levels or classes as columns.
+        Its layout is guessed afresh. The fields that were named for the input count if it has them, and so
+        does a statement that columns are levels or classes.
         """
         changes: dict[str, Any] = dict.fromkeys(
             ("format", "columns", "files_are", "domain_pattern", "trusted", "order", "rows_are", "plan")

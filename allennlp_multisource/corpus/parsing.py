@@ -1,4 +1,4 @@
-"""From what a user names to each file's documents, as its format gives them."""
+"""The first step of reading: list an input's files, tell their formats, and parse them into documents."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -66,7 +66,11 @@ def parse_input(
 def _selected(
     files: list[InputFile], paths: set[str], options: ReadOptions, findings: Findings
 ) -> tuple[list[InputFile], dict[str, Format]]:
-    """Return the files to parse, and the formats that their names show. Data beside a brat folder is kept."""
+    """Return the files to parse, and by path the formats that their names show.
+
+    A format such as brat picks its own files out of a folder. A data file that the user named in `paths` is
+    kept beside those.
+    """
     beside = {file.path: file for file in files if file.path in paths and file.is_named_as_data}
     chosen, common = select_files([file for file in files if file.path not in beside], options, findings)
     kept = beside | {file.path: file for file in chosen}
@@ -75,7 +79,10 @@ def _selected(
 
 
 def _format(opened: OpenFile, alone: bool) -> Optional[Format]:
-    """The file's format, or `None` if it is passed over."""
+    """Return the file's format, or `None` for an empty file or a workbook's sheet without data.
+
+    Either gets a warning, unless the empty file is `alone`, which is an error later.
+    """
     if opened.file.among_sheets and not _has_items(opened):
         message = "this seems to be no table of labels, so this sheet was left out."
         opened.findings.warn("sheet not read", opened.file.path, message)
@@ -87,7 +94,7 @@ def _format(opened: OpenFile, alone: bool) -> Optional[Format]:
 
 
 def _has_items(opened: OpenFile) -> bool:
-    """Whether a workbook's sheet is data. One of instructions or codes is short, and names no text."""
+    """Whether a workbook's sheet holds data. One of instructions or codes is short, and names no text."""
     header = opened.once(find_header)
     names = header.names if header and header.line else []
     if opened.options.text_field:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Optional
 
 from allennlp_multisource.corpus.files.decoding import STANDARD_INPUT, stream_lines
 from allennlp_multisource.corpus.options import ReadOptions
-from allennlp_multisource.corpus.tables.opening import tables_in
+from allennlp_multisource.corpus.tables.opening import add_inner_columns, tables_in
 from allennlp_multisource.documents.findings import listed, shown
 from allennlp_multisource.documents.model import TEXT_SEPARATOR, Document
 from allennlp_multisource.documents.record import Record
@@ -20,6 +20,8 @@ _TEXT_FILE = re.compile(r"(\.te?xt|\.md|^[^.]+)(\.gz|\.bz2|\.xz)?$", re.I)
 
 
 class RawText(NamedTuple):
+    """One text for a model, with what its output must repeat of the input."""
+
     text: str
     id: Any = None
     """As the input has it: JSON may give a number."""
@@ -29,13 +31,14 @@ class RawText(NamedTuple):
     """The other cells of its row, under their own names and with their types."""
 
     def as_record(self) -> Record:
+        """Return the text as a record without labels, which keeps its id, its texts and its fields."""
         several = self.texts if len(self.texts or ()) > 1 else None
         name = None if self.id is None else str(self.id)
         return Record(text=self.text, id=name, document=Document(texts=several, fields=self.fields))
 
 
 def lines(path: Optional[str], encoding: Optional[str] = None) -> Iterator[str]:
-    """A file's lines, with a warning if they are the rows of a table."""
+    """Yield the lines of a file or of standard input. Warn if they seem to be the rows of a table."""
     for number, line in enumerate(stream_lines(path, encoding)):
         if not number and (_TABLE.search(path or "") or re.match(r'\{\s*"[^"]*"\s*:', line)):
             logger.warning(
@@ -47,11 +50,15 @@ def lines(path: Optional[str], encoding: Optional[str] = None) -> Iterator[str]:
 
 
 def whole_file(path: Optional[str], encoding: Optional[str] = None) -> RawText:
+    """Return all of a file as one text, whose id is the file's name without `.txt`."""
     return RawText(_content(path, encoding), None if path in (None, "-") else _id_of(Path(_name(path)).name))
 
 
 def folder_of_texts(folder: Path, encoding: Optional[str] = None) -> Iterator[RawText]:
-    """Each text file in or below a folder. Its id is its path there, without `.txt`."""
+    """Yield each text file in or below a folder as one text. Hidden files are skipped.
+
+    The id is the file's path within the folder, without `.txt` unless two files would then share an id.
+    """
     paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
     visible = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
     texts = [path.as_posix() for path in visible if _TEXT_FILE.search(path.name)]
@@ -67,9 +74,14 @@ def folder_of_texts(folder: Path, encoding: Optional[str] = None) -> Iterator[Ra
 def field_of_table(
     path: Optional[str], text_field: str, id_field: Optional[str] = None, encoding: Optional[str] = None
 ) -> Iterator[RawText]:
-    """A column of any table. Ids are from `id_field`, or else from `id` if there is one."""
+    """Yield a text for each row of a table in any format, with the row's other cells as its fields.
+
+    `text_field` names one column or several. Ids come from `id_field`, or else from a column called `id`.
+    Raises `InputError` if a named column is missing, or holds a list or an object.
+    """
     options = ReadOptions(encoding=encoding, text_field=text_field, id_field=id_field)
     for table in tables_in(path or "-", options):
+        add_inner_columns(table, options)
         names = options.field_names("text_field", table.columns)
         ids = [id_field] if id_field else [name for name in table.columns if name.lower() == "id"][:1]
         if len(table) and (missing := [name for name in names + ids if name not in table.columns]):
@@ -79,9 +91,8 @@ def field_of_table(
             )
         for row, cells in enumerate(table.objects):
             texts = {name: "" if cells.get(name) is None else cells[name] for name in names}
-            if cells.keys().isdisjoint(names) or any(
-                isinstance(text, (list, dict)) for text in texts.values()
-            ):
+            is_nested = any(isinstance(text, (list, dict)) for text in texts.values())
+            if is_nested or cells.keys().isdisjoint(names):
                 raise InputError(
                     f"{table.place(row)}: {shown(text_field)} holds no text. Name a field that does."
                 )

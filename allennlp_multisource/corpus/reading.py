@@ -9,7 +9,7 @@ There are four steps, and each happens once:
 """
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, Optional
 
@@ -47,7 +47,7 @@ class Documents(NamedTuple):
     scheme: Scheme
     format: str
     labels: Optional[Labels]
-    """In place of documents, if the input is one table of classes and `takes_columns` allowed it."""
+    """In place of documents, if the main input is one table of classes with nothing to mend."""
 
 
 def read_corpus(path: Input, options: ReadOptions = _DEFAULTS) -> Corpus:
@@ -66,18 +66,20 @@ def inspect_corpus(path: Input, options: ReadOptions = _DEFAULTS) -> Corpus:
 
 
 def read_documents(
-    path: Input,
-    options: ReadOptions,
-    findings: Findings,
-    spellings: Collection[str] = (),
-    takes_columns: bool = False,
+    path: Input, options: ReadOptions, findings: Findings, main: Optional[Labels] = None
 ) -> Documents:
-    """Take the first three steps. Of two ways to type a label, one that is in `spellings` wins."""
-    parsed = parse_input(path, options, findings, takes_columns)
+    """Parse the files, give their labels one task and one spelling, and join them: the first three steps.
+
+    Args:
+        main: The labels of the main input, if this one holds gold labels for it. Its spellings then win, and
+            if it has several classes a document, so has this one.
+    """
+    parsed = parse_input(path, options, findings, takes_columns=main is None)
     files = [part.documents for part in parsed]
     unify_task(files, options, findings)
-    scheme = normalize_labels(files, options, findings, spellings)
+    scheme = normalize_labels(files, options, findings, main.count_types() if main else ())
     documents = findings.kept(join_files(parsed, path, scheme, options, findings))
+    unify_classes(documents, options, findings, several=bool(main and main.task is Task.CLASSES))
     formats = "+".join(dict.fromkeys(part.format.name for part in parsed))
     return Documents(documents, scheme, formats, next((part.labels for part in parsed), None))
 
@@ -85,17 +87,21 @@ def read_documents(
 @asking_once
 @collector_paused()
 def _read(path: Input, options: ReadOptions, findings: Findings) -> Corpus:
+    """Take all four steps, then give each source its scope and check the trusted ones.
+
+    Unless `findings` is strict, an error ends up in the corpus's `problems`, beside whatever was read before
+    it.
+    """
     corpus = Corpus([], Scheme.PLAIN, "", options=options)
     with findings.recovering():
-        documents, corpus.scheme, corpus.format, labels = read_documents(path, options, findings, (), True)
-        unify_classes(documents, options, findings)
+        documents, corpus.scheme, corpus.format, labels = read_documents(path, options, findings)
         view = View(corpus.scheme, options, findings)
         view.check_language(documents)
         labels = labels or Labels.of_rows(_rows(documents, view, options), corpus.scheme)
         corpus.scheme = labels.scheme
         if len(labels):
             labels = with_scopes(labels, options, findings)
-            corpus.records = Records(labels)
+            corpus.records = Records(labels)  # so that `check` can describe it even if the truth is refused
             corpus.relations = _count_relations(labels, name_of(path), findings)
             _check_order(labels, options)
             trusted = matching(options.trusted or (), labels.sources)
@@ -125,6 +131,7 @@ def _count_relations(labels: Labels, where: str, findings: Findings) -> int:
 
 
 def _check_order(labels: Labels, options: ReadOptions) -> None:
+    """Refuse `--order` unless the documents have one class each, and it lists every class."""
     if options.order and labels.task is not Task.CLASS:
         raise InputError(
             "--order is for documents that have one class each, and this input has other labels."
@@ -159,6 +166,7 @@ def _rows(documents: list[Document], view: View, options: ReadOptions) -> Iterat
 
 
 def _set_domain(document: Document, options: ReadOptions, findings: Findings) -> None:
+    """Apply the options `domain` and `domain_pattern` to a document."""
     if options.domain is not None:
         document.domain = options.domain
     elif options.domain_pattern is not None:

@@ -9,15 +9,16 @@ from allennlp_multisource.documents.record import Record
 
 
 def _content(record: Record) -> str:
+    """Return what identifies a record's text: its tokens, or else its raw text or its features."""
     if record.tokens is not None:
         return "\n".join(record.tokens)
     return record.text if record.text is not None else repr(record.features)
 
 
 def in_split(records: Sequence[Record], start: float, end: float, seed: int = 0) -> list[bool]:
-    """Which records lie between two fractions of a seeded shuffle of their domain.
+    """Return for each record whether it lies between the fractions `start` and `end` of its shuffled domain.
 
-    The shuffle depends on the text alone. Copies of one text stay together, and the same
+    The shuffle depends only on the seed and the text. So copies of one text stay together, and the same
     arguments give the same answer on every machine.
     """
     keys = [
@@ -34,6 +35,6 @@ def in_split(records: Sequence[Record], start: float, end: float, seed: int = 0)
 
 
 def without_overlap(records: Iterable[Record], others: Iterable[Record]) -> list[Record]:
-    """The records whose text is not found, token for token, among `others`."""
+    """Return the records whose text is not found, token for token, among `others`."""
     seen = {_content(record) for record in others}
     return [record for record in records if _content(record) not in seen]

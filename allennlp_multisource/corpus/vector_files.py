@@ -21,6 +21,8 @@ _AS_TEXT = "Give a GloVe, word2vec or fastText text file, with a word and its nu
 
 
 class WordVectors(NamedTuple):
+    """A matrix of vectors, (rows, dimensions), and each word's row in it. Several words may share a row."""
+
     rows: dict[str, int]
     vectors: ndarray
 
@@ -33,7 +35,11 @@ def is_installed(name: str) -> bool:
 
 
 def read_vectors(name: str, most_numbers: int, wanted: Collection[str] = ()) -> WordVectors:
-    """The first vectors, up to `most_numbers` numbers in all, and any later ones of the `wanted` words."""
+    """Return the first vectors of a text file or a spaCy pipeline, and any later ones of the `wanted` words.
+
+    `name` is a path or an installed pipeline. As many first vectors are kept as have `most_numbers` numbers
+    in all.
+    """
     path = Path(name).expanduser()
     if is_installed(name):  # found and not imported, so none of its code runs
         path = Path(str(getattr(importlib.util.find_spec(name), "origin", name))).parent
@@ -52,6 +58,7 @@ def read_vectors(name: str, most_numbers: int, wanted: Collection[str] = ()) -> 
 
 
 def _of_pipeline(name: str, folder: Path, most_numbers: int, wanted: Collection[str]) -> WordVectors:
+    """Read the vectors from a spaCy pipeline's vocabulary, without loading the pipeline."""
     from spacy.vocab import Vocab
 
     files = [*folder.glob("vocab/vectors"), *folder.glob("*/vocab/vectors")]
@@ -72,6 +79,7 @@ def _of_pipeline(name: str, folder: Path, most_numbers: int, wanted: Collection[
 
 
 def _of_text(path: Path, most_numbers: int, wanted: Collection[str]) -> WordVectors:
+    """Read a file with a word and its numbers on each line. The first line may give the sizes instead."""
     found: dict[str, ndarray] = {}
     width = 0
     for number, line in enumerate(stream_lines(path), 1):

@@ -19,12 +19,19 @@ _ENTRY = re.compile(rf"(\S{{1,{LONGEST_WORD}}})(?:\s+(\d{{1,18}}))?(?:\s+([!-~]+
 
 
 class Entry(NamedTuple):
+    """One line of a word list."""
+
     word: str
     frequency: Optional[int]
     word_class: Optional[str]
 
 
 def read_word_list(address: PathLike, encoding: Optional[str] = None) -> Iterator[Entry]:
+    """Yield the entries of a word list, given its path or the address of a built-in one.
+
+    Lines that are no entry are skipped with a warning. If most are, it is no word list, and `InputError` is
+    raised.
+    """
     path = locate(address)
     if not path.exists() or path.is_dir():
         raise InputError(f"{path}: no such word list. Give the path of a text file with one word a line.")
@@ -47,7 +54,7 @@ def read_word_list(address: PathLike, encoding: Optional[str] = None) -> Iterato
 
 
 def jieba_dictionary() -> Path:
-    """The file alone is used, so jieba is not imported."""
+    """Return the path of the dictionary that comes with jieba, without importing jieba."""
     package = importlib.util.find_spec("jieba")
     if package is None or package.origin is None:
         raise InputError(

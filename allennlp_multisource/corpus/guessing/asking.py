@@ -16,7 +16,7 @@ Reader = Callable[[Any, ReadOptions, Findings], Any]
 
 
 class Unclear(Unusable):
-    """Input that could mean several things. `options` are the reading options for the likeliest of them."""
+    """Input that could mean several things. `options` are the reading options for the likeliest meaning."""
 
     def __init__(self, kind: str, where: str, message: str, **options: Any) -> None:
         super().__init__(kind, where, message)
@@ -29,7 +29,12 @@ class Unclear(Unusable):
 
 
 def asking_once(read: Reader) -> Reader:
-    """Decorate the reading of an input, so that its first question has the later ones' options too."""
+    """Decorate a function that reads an input, so that the user is asked only one question.
+
+    When the reading raises `Unclear`, or records such a problem, it is tried again with the suggested
+    options. The options of any further question are added, until the input reads or has a fault that no
+    option mends. The first problem then carries them all.
+    """
 
     def completed(problem: Problem, given: Any, options: ReadOptions) -> Problem:
         answers: dict[str, Any] = {}
@@ -70,7 +75,10 @@ def asking_once(read: Reader) -> Reader:
 
 
 def _as_arguments(given: Any, options: ReadOptions, answers: Collection[str]) -> str:
-    """An input and the options that were given for it, as `api.read` takes them. Data in memory is `data`."""
+    """Return the input and the user's own options as the arguments of `api.read`, for the error in Python.
+
+    The options named in `answers` are left out, since the error adds them. Data in memory is shown as `data`.
+    """
     changed = (
         f"{name}={value!r}"
         for name, value in vars(options).items()
@@ -80,7 +88,10 @@ def _as_arguments(given: Any, options: ReadOptions, answers: Collection[str]) ->
 
 
 def the_one(candidates: Collection[str], what: str, opened: OpenFile) -> Optional[str]:
-    """Return the only candidate for the `text` or the `label`. If there are several, the user is asked."""
+    """Return the only field that could hold the `text` or the `label`, as `what` says, or `None` for none.
+
+    Raises `Unclear` if there are several.
+    """
     first = next(iter(candidates), None)
     if len(candidates) > 1:
         message = (
@@ -94,7 +105,7 @@ def the_one(candidates: Collection[str], what: str, opened: OpenFile) -> Optiona
 def the_question(questions: Collection[str], opened: OpenFile) -> Optional[str]:
     """Return the question to read: the one that `--question` names, or the only one.
 
-    Otherwise the error lists them, so that a command can take each in turn.
+    If there are several, `Unclear` is raised with their names, so that a command can take each in turn.
     """
     names = opened.named_by("question", questions) or list(questions)
     first = next(iter(names), None)
@@ -110,7 +121,7 @@ def the_question(questions: Collection[str], opened: OpenFile) -> Optional[str]:
 
 
 def warn_of_unread(names: Sequence[str], opened: OpenFile) -> None:
-    """Warn of fields that seem to hold other labels than those read, unless the user chose."""
+    """Warn that these fields seem to hold labels and are not read, unless an option chose the labels."""
     if names and not (opened.options.label_field or opened.options.question):
         message = (
             f"the labels in {listed(names)} were not read. "

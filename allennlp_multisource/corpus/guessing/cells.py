@@ -1,4 +1,4 @@
-"""What the lists and objects in a column of labels mean, so that none of unknown shape is coerced."""
+"""Check the columns of labels whose cells are lists or objects. What such a cell means is never assumed."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from allennlp_multisource.documents.findings import Unusable
 
 
 def paths_in(path: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """Yield each value within a cell, after the name by which an option reaches it.
+    """Yield each value within a cell, after the path by which an option such as `--label-field` reaches it.
 
     >>> list(paths_in("answer", [{"mood": {"label": "calm"}, "topics": {"late": True}}]))
     [('answer.0.mood.label', 'calm'), ('answer.0.topics', {'late': True})]
@@ -47,7 +47,10 @@ def check_cells(guess: Guess) -> None:
 
 
 def refuse_unread(guess: Guess, entities: list[Column]) -> None:
-    """Refuse a table in which no labels were found, if a column seems to hold some all the same."""
+    """Ask about a table in which no labels were found, if a column seems to hold some all the same.
+
+    Reading it as unlabelled would lose them in silence. `entities` are the unread columns that hold spans.
+    """
     nested = lacking(having(guess.free, Shape.OBJECT, Shape.LIST), "aside")
     have_offsets = [column for column in nested if "start" in str(column.values[0])]
     for column in entities + have_offsets + having(nested, "label", "person") + having(guess.free, "reply"):
@@ -64,12 +67,15 @@ def refuse_unread(guess: Guess, entities: list[Column]) -> None:
 
 
 def are_votes(guess: Guess, column: Column) -> bool:
-    """Whether a column has lists of words that repeat, such as `["yes", "yes", "no"]`."""
+    """Whether a column lists each item's votes, as `["yes", "yes", "no"]` does."""
     return not guess.given("annotator") and "numbers" not in column.traits and are_vectors(column.values)
 
 
 def _check_objects(guess: Guess, column: Column) -> None:
-    """An object has a score or a count for each class, or else labels by annotator, if its keys share any."""
+    """Decide whether a column of objects has a score for each class, or labels by annotator.
+
+    The user is asked if the values add up as counts of votes do, or if no two keys ever have the same label.
+    """
     objects = [cell for cell in column.values if isinstance(cell, dict)]
     if usual_sum([list(map(str, each.values())) for each in objects]) and not guess.options.columns_are:
         message = f"does `{column}` count the votes for each class? Say --columns-are counts, or annotators."
@@ -85,7 +91,10 @@ def _check_objects(guess: Guess, column: Column) -> None:
 
 
 def _check_lists(guess: Guess, column: Column) -> None:
-    """A list has a document's several classes, unless it repeats values, has fractions or quotes the text."""
+    """Decide whether a column of lists has each item's several classes, or its votes.
+
+    The user is asked if the lists hold fractions, repeat numbers, or quote the text, since classes do not.
+    """
     labels = column.counts
     if are_votes(guess, column):
         guess.give("source", [column])

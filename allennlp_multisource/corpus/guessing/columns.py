@@ -28,18 +28,18 @@ from allennlp_multisource.corpus.tables.table import as_list, changed, name_of
 
 
 def drawn(values: Sequence[Any]) -> Sequence[Any]:
-    """Return all of a few values, or a sample of many that is the same every time."""
+    """Return the values if there are few, or else a random sample of them that is the same every time."""
     return values if len(values) <= limit.SAMPLE_ITEMS else Random(0).sample(values, limit.SAMPLE_ITEMS)
 
 
 def _as_compared(cell: Any) -> Optional[str]:
-    """A cell without what typing varies: letter case, spacing, and the way to write a number."""
+    """Return a cell as a label, without what typing varies: case, spacing, and `1.0` for `1`."""
     name = plain_number(name_of(cell))
     return name and " ".join(folded(name).split())
 
 
 class Column(str):
-    """The name of a column, together with the evidence on it.
+    """The name of a column, together with the evidence on it. `study` fills in the attributes.
 
     Attributes:
         whole: All its cells.
@@ -48,7 +48,9 @@ class Column(str):
         rows: The rows on which it is compared with other columns.
         heading: The role that its name gives outright, if it gives one.
         family: Its name without what tells `Coder A` from `Coder B`.
-        traits: Its name's hints, its shape, and the keys of `shown` below that hold for it.
+        shape: Whether its cells are single values, lists, objects or entities.
+        traits: Its name's hints, its shape, the keys of `shown` in `study` that hold for it, and `index` if
+            it was a level of a frame's index.
     """
 
     def study(self, cells: list[Any]) -> "Column":
@@ -83,30 +85,31 @@ class Column(str):
         return changed([self.whole[row] for row in self.rows], _as_compared)
 
     def shares(self, other: "Column") -> bool:
-        """Whether two columns draw on one set of labels."""
+        """Whether two columns draw on one set of labels, or on one range of numbers."""
         return share_values(self.counts, other.counts)
 
     def agreement(self, *others: "Column") -> Agreement:
-        """How well this column agrees with the one of some others that it agrees with best."""
+        """Return this column's best agreement with any of some others. One on very few rows ranks last."""
         found = [Agreement.of(rows_of(self, other)) for other in others[: limit.MOST_COMPARED]]
         return max(found, key=lambda each: (each.rows >= limit.FEW_ROWS, each.kappa))
 
     def varies(self, within: Sequence["Column"]) -> bool:
-        """Whether this column differs between rows that are the same in some others."""
+        """Whether this column differs between rows that are the same in all the columns `within`."""
         return distinct(self, *within) > distinct(*within)
 
 
 def having(columns: Iterable[Column], *traits: object) -> list[Column]:
-    """Those of some columns that have any of these traits."""
+    """Return the columns that have any of these traits."""
     return [column for column in columns if column.traits.intersection(traits)]
 
 
 def lacking(columns: Iterable[Column], *traits: object) -> list[Column]:
-    """Those of some columns that have none of these traits."""
+    """Return the columns that have none of these traits."""
     return [column for column in columns if column.traits.isdisjoint(traits)]
 
 
 def without(columns: Iterable[Column], others: Collection[str]) -> list[Column]:
+    """Return the columns that are not among `others`."""
     return [column for column in columns if column not in others]
 
 
@@ -118,27 +121,30 @@ def likeliest(columns: list[Column], *tests: Callable[[Column], object]) -> list
 
 
 def rows_of(*columns: Column) -> list[tuple[Any, ...]]:
-    """The cells of some columns in each of the sampled rows."""
+    """Return the cells of some columns, as a tuple for each sampled row."""
     return list(zip(*(column.cells for column in columns), strict=True))
 
 
 def distinct(*columns: Column) -> int:
-    """How many different combinations of cells some columns have in the sampled rows."""
+    """Count the different combinations of cells that some columns have in the sampled rows."""
     return len(set(rows_of(*columns)))
 
 
 def repeats(*columns: Column) -> bool:
-    """Whether many rows have the same cells in some columns as another row."""
+    """Whether many rows have the same cells in these columns as another row has."""
     return distinct(*columns) <= limit.REPEATED * len(columns[0].rows)
 
 
 def tell_rows_apart(*columns: Column) -> bool:
-    """Whether hardly any row has the same cells in some columns as another."""
+    """Whether nearly every row has a combination of cells in these columns that no other row has."""
     return distinct(*columns) >= limit.NEARLY_ALL * len(columns[0].rows)
 
 
 def alternatives(columns: list[Column]) -> list[Column]:
-    """The first of some columns, and those filled only where it is empty, as JSON's keys may be."""
+    """Return the first column, and any others that are filled only where it is empty.
+
+    Those are one field under several names, as when JSON records have either `tags` or `spans`.
+    """
     return columns[:1] + [
         column
         for column in columns[1:]

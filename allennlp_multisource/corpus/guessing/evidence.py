@@ -1,4 +1,4 @@
-"""What the values of columns show: texts, shared labels, agreement, and columns that follow from others."""
+"""Tests on the values of columns: for texts, for shared labels, for agreement, and for computed columns."""
 
 import re
 from collections import Counter
@@ -21,6 +21,7 @@ _WORD = re.compile(r"(?<!\S)\W*[^\W\d]")
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is a whole or a decimal number in plain digits."""
     return bool(_NUMBER.fullmatch(cell))
 
 
@@ -36,12 +37,15 @@ def plain_number(cell: Optional[str]) -> Optional[str]:
 
 
 def split_tags(cell: object) -> list[str]:
-    """The parts of a cell that may hold a sentence's tags, as `B-PER O` or `B-PER,O` does."""
+    """Split a cell at spaces and commas, since it may hold a sentence's tags, as `B-PER O` does."""
     return str(cell).replace(",", " ").split()
 
 
 def usual_sum(rows: Sequence[Sequence[Optional[str]]]) -> int:
-    """Return the number that most rows add up to, as counts of votes do, or 0 if there is none."""
+    """Return the number that most rows add up to, as counts of votes do, or 0 if there is none.
+
+    A sum of 1 is no evidence, since one-hot classes have it. Nor is a table with only two kinds of row.
+    """
     sums = [sum(int(cell[:9]) for cell in row if cell and cell.isdecimal()) for row in rows]
     total = mode(sums or [0])
     is_usual = sums.count(total) >= max(limit.FEW_ROWS, limit.USUAL_SUM * len(rows))
@@ -49,7 +53,7 @@ def usual_sum(rows: Sequence[Sequence[Optional[str]]]) -> int:
 
 
 def is_prose(cells: Sequence[Any]) -> bool:
-    """Whether some cells are texts, and not names, dates or addresses: they have several words each."""
+    """Whether some cells are texts: they have several words on average, and are not mostly timestamps."""
     texts = [cell[:1000] for cell in cells[: limit.SAMPLE_CELLS] if isinstance(cell, str) and cell]
     words = sum(len(text) / 2 if is_unspaced(text) else len(_WORD.findall(text)) for text in texts)
     return words >= limit.PROSE_WORDS * max(len(texts), 1) and not most(
@@ -58,7 +62,11 @@ def is_prose(cells: Sequence[Any]) -> bool:
 
 
 def share_values(first: Counter[str], second: Counter[str]) -> bool:
-    """Whether at least half of either column's labels are in the other too, or half of their range."""
+    """Whether two columns draw on one set of labels, given how often each has each label.
+
+    They do if at least half of either's cells have a label that the other has too. Numbers also do if their
+    ranges mostly overlap.
+    """
     pairs = [(first, second), (second, first)]
     with suppress(ValueError):  # unless both hold numbers
         lows, highs = ([pick(map(float, each)) for each in (first, second)] for pick in (min, max))
@@ -71,6 +79,8 @@ def share_values(first: Counter[str], second: Counter[str]) -> bool:
 
 
 class Agreement(NamedTuple):
+    """How well two columns agree, and on how many rows that was measured."""
+
     kappa: float
     """Cohen's kappa or, if that is higher for ratings, their correlation."""
     rows: int
@@ -91,7 +101,7 @@ class Agreement(NamedTuple):
 
     @property
     def is_plausible(self) -> bool:
-        """Whether the labels could be answers to one question. The more rows, the more they must show."""
+        """Whether the labels could be answers to one question. On few rows, any positive kappa will do."""
         return self.is_above_chance or (self.rows < limit.ENOUGH and self.kappa > 0)
 
     @property
@@ -105,8 +115,13 @@ class Agreement(NamedTuple):
 def formula_for(table: Iterable[Sequence[Optional[str]]], is_odd: bool = False) -> Optional[str]:
     """Return how the first of some columns is computed from the others, or `None` if it is an opinion.
 
-    Only the rows in which the others differ are evidence. A good annotator sides with the majority in many
-    of them, so that formula needs more, unless the column `is_odd`: the only one not named as a person.
+    The answer is `agreement` (a flag), `sum`, `mean` or `majority`. The formula must hold in every row, and
+    enough rows must be disputed, since a unanimous row proves nothing. A good annotator sides with the
+    majority in many disputes, so `majority` needs the most of them.
+
+    Args:
+        table: A row for each item, with the column in question first.
+        is_odd: Whether that column is the only one that is not named as a person. One dispute then suffices.
     """
     rows = [(cell, given) for cell, *others in table if cell and (given := list(filter(None, others)))[1:]]
     disputed = sum(len(set(given)) > 1 for _, given in rows)
@@ -117,11 +132,10 @@ def formula_for(table: Iterable[Sequence[Optional[str]]], is_odd: bool = False) 
         "majority": lambda cell, given: given.count(cell) == max(map(given.count, given)),
     }
     for name, holds in formulas.items():
-        with suppress(ValueError):
-            is_telling = disputed >= (
-                1 if is_odd else limit.ENOUGH / 2 if name == "majority" else limit.FEWEST_ROWS
-            )
-            is_telling |= name == "sum" and any(cell not in given for cell, given in rows)
+        needed = limit.ENOUGH / 2 if name == "majority" else limit.FEWEST_ROWS
+        is_telling = disputed >= (1 if is_odd else needed)
+        is_telling |= name == "sum" and any(cell not in given for cell, given in rows)
+        with suppress(ValueError):  # labels that are no numbers have no sum or mean
             if is_telling and len(rows) >= limit.FEW_ROWS and all(holds(*row) for row in rows):
                 return name
     return None

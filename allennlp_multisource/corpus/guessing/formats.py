@@ -39,6 +39,7 @@ from allennlp_multisource.errors import InputError
 
 
 def _is_sheet(opened: OpenFile) -> bool:
+    """Whether a text file is CSV or the like, and not JSON, CoNLL or `word|TAG`, which may look so."""
     is_other = conll.COLUMNS_COMMENT.match(opened.head[0]) or most(map(starts_json, opened.head))
     header = None if is_other else opened.once(find_header)
     if header is None or (not header.line and header.separator == "|" and word_pos.FORMAT.recognises(opened)):
@@ -78,6 +79,7 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 def format_named(name: str) -> Format:
+    """Return the format that `--format` names, under any of its spellings, or raise `InputError`."""
     key = name.lower().replace("-", "_")
     try:
         return FORMATS[_OTHER_NAMES.get(key, key)]
@@ -88,7 +90,7 @@ def format_named(name: str) -> Format:
 def select_files(
     files: list[InputFile], options: ReadOptions, findings: Findings
 ) -> tuple[list[InputFile], Optional[Format]]:
-    """The files to parse, and their format if it is one that is known by its files' names."""
+    """Return the files to parse, with their format if their names show it, as brat's `.ann` and `.txt` do."""
     for candidate in [format_named(options.format)] if options.format else FORMATS.values():
         if candidate.select and (chosen := candidate.select(files, findings)):
             return chosen, candidate
@@ -96,15 +98,15 @@ def select_files(
 
 
 def choose_format(opened: OpenFile) -> Optional[Format]:
-    """The file's format, or `None` if it is empty."""
+    """Return the file's format, or `None` if it is empty. Raises `Unusable` if none fits.
+
+    A table is parsed here, since its columns tell whether an annotation tool or a model wrote it.
+    """
     named = format_named(opened.options.format) if opened.options.format else None
     chosen = (named or SHEET) if is_typed(opened) else _by_content(opened, named)
     if is_typed(opened) and chosen not in (JSON, SHEET, *_EXPORTS):
-        raise Unusable(
-            "unknown format",
-            opened.file.path,
-            f"this is a table, and not {opened.options.format}. Leave --format out.",
-        )
+        message = f"this is a table, and not {opened.options.format}. Leave --format out."
+        raise Unusable("unknown format", opened.file.path, message)
     if chosen not in (JSON, SHEET):
         return chosen
     table = replace(SHEET, name=table_of(opened).format)
@@ -114,6 +116,7 @@ def choose_format(opened: OpenFile) -> Optional[Format]:
 
 
 def _by_content(opened: OpenFile, named: Optional[Format]) -> Optional[Format]:
+    """Return the `named` format, or else the first that recognises the file. An empty file has `None`."""
     if named is spacy_docs.FORMAT or (not named and spacy_docs.FORMAT.recognises(opened)):
         return spacy_docs.FORMAT
     if opened.data.startswith(_OLD_OFFICE):
@@ -134,6 +137,7 @@ def _is_foreign(opened: OpenFile) -> bool:
 
 
 def _why_unknown(opened: OpenFile) -> Unusable:
+    """Return the error for a file that no format recognises, with the remedy for what it most resembles."""
     start = opened.text.lstrip()
     where = opened.at(opened.text.count("\n", 0, len(opened.text) - len(start)) + 1)
     first_line = shown(start[:80].partition("\n")[0])

@@ -17,7 +17,11 @@ WHICH = "Name the columns of one question with --label-field, or say what they a
 
 
 class Guess:
-    """The columns of one table, and the roles that they have been given so far."""
+    """The columns of one table, and the roles that they have been given so far.
+
+    `roles.py` passes it to one step after another. Each looks at the columns that are still `free`, and gives
+    roles to those that it recognises, or raises the question that `unclear` makes.
+    """
 
     def __init__(self, table: Table, opened: OpenFile) -> None:
         self.table, self.opened, self.options = table, opened, opened.options
@@ -29,10 +33,11 @@ class Guess:
         """The number of rows on which columns are compared."""
 
     def give(self, role: str, columns: Iterable[Column]) -> None:
+        """Give a role to some columns, in place of any that they have."""
         self.roles.update(dict.fromkeys(columns, role))
 
     def given(self, *roles: str) -> list[Column]:
-        """The columns that have one of these roles."""
+        """Return the columns that have one of these roles, in the order in which they first got a role."""
         return [column for column, role in self.roles.items() if role in roles]
 
     @property
@@ -47,15 +52,18 @@ class Guess:
 
     @property
     def scalars(self) -> list[Column]:
-        """The free columns that have one value a cell."""
+        """The free columns whose cells are single values, and not lists or objects."""
         return having(self.free, Shape.SCALAR)
 
     def headed(self, role: Optional[str]) -> list[Column]:
-        """The free columns whose heading names a role outright."""
+        """Return the free columns whose heading names this role outright. `None` is for no role."""
         return [column for column in self.free if column.heading == role]
 
     def sample_items(self, item: Column) -> None:
-        """From now on, compare columns on all the rows of some items, however the table is sorted."""
+        """From now on, compare columns on all the rows of a sample of items, which the column `item` names.
+
+        The first rows would not do: in a table that is sorted by annotator, they show no item twice.
+        """
         items = list(map(str, item.whole))
         chosen = set(drawn(items))
         rows = [row for row, name in enumerate(items) if name in chosen]
@@ -65,7 +73,10 @@ class Guess:
             vars(column).pop("cells", None)
 
     def unclear(self, message: str, **options: Any) -> Unclear:
-        """Return the error that asks the user, with a sample of each column and the likeliest options."""
+        """Return the error that asks the user, with a sample of each column.
+
+        `options` are the reading options for the likeliest answer, from which a whole command is printed.
+        """
         width = max(map(len, self.columns), default=0)
         samples = [
             f"{name:<{width}}  {shown(column.values[0], 60) if column.values else '(empty)'}"
@@ -74,7 +85,7 @@ class Guess:
         return Unclear("unclear columns", f"{self.table.path}:1", message, **options).having(columns=samples)
 
     def quotes_text(self, column: Column) -> bool:
-        """Whether nearly all the strings in a column are found in the texts of their rows."""
+        """Whether nearly all the strings in a column occur in the texts of their rows, as spans would."""
         found = (
             str(each) in str(text.whole[row])
             for text in self.given("text")[:1]

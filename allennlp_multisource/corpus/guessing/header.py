@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from statistics import median, mode
 from typing import Optional
 
@@ -12,7 +12,6 @@ from allennlp_multisource.corpus.guessing.evidence import is_number, is_prose
 from allennlp_multisource.corpus.guessing.names import SKIP, UNKNOWN, role_of, squeezed
 from allennlp_multisource.corpus.guessing.thresholds import most, share
 from allennlp_multisource.corpus.labels.spellings import entity_tag, is_structured
-from allennlp_multisource.corpus.options import FIELD_OPTIONS
 from allennlp_multisource.corpus.tables.sheet import Header, is_blank, is_quoted, lines_of, split_rows
 from allennlp_multisource.corpus.tables.table import Row, filled_down
 from allennlp_multisource.documents.findings import Unusable
@@ -25,10 +24,12 @@ _SEPARATORS = "\t,;|"
 
 
 def is_named_as_table(opened: OpenFile) -> bool:
+    """Whether the file is a table by its type or its suffix, whatever it holds."""
     return opened.file.cells is not None or bool(re.search(r"\.[ct]sv(\.gz)?$", opened.file.name, re.I))
 
 
 def is_tag(cell: str) -> bool:
+    """Whether a cell is `?`, or a tag of entities or of segmentation."""
     return cell == UNKNOWN or is_structured(cell)
 
 
@@ -54,7 +55,7 @@ def find_header(opened: OpenFile) -> Optional[Header]:
 
 
 def _samples(opened: OpenFile) -> dict[str, list[Row]]:
-    """By separator, the first rows that hold anything, as text."""
+    """Return the file's first rows that hold anything, as each possible separator would split them."""
     rows: dict[str, Iterator[Row]]
     if isinstance(opened.file.cells, list):
         rows = {",": ((line, list(map(str, cells))) for line, cells in opened.file.cells)}
@@ -72,19 +73,23 @@ def _samples(opened: OpenFile) -> dict[str, list[Row]]:
 
 
 def _trimmed(rows: Sequence[Row]) -> list[list[str]]:
+    """Return the rows' cells without spaces around them, or quotation marks after such a space."""
     return [
         [cell.strip(' "') if cell.startswith(' "') else cell.strip() for cell in cells] for _, cells in rows
     ]
 
 
 def _header(separator: str, rows: list[Row], opened: OpenFile) -> Optional[Header]:
-    """Return the header under one separator, or names of ours if there is none. `None` is no table."""
+    """Return the header that the rows have when split by one separator, or `None` if they are no table then.
+
+    A row near the top is the header if an option names one of its cells, or if two of them name roles.
+    Otherwise the first row of full width is, if it is unlike the rows below it. A table without a header gets
+    names of ours: `token` or `text` for one column, and numbers for the others.
+    """
     table, given = _trimmed(rows), opened.options.columns
     for (line, _), cells in zip(rows[: limit.TITLE_ROWS], table, strict=False):
-        named = (
-            opened.options.field_names(option, cells) for option in FIELD_OPTIONS if option != "question"
-        )
-        is_named = sum(map(bool, cells)) > 1 and not set(cells).isdisjoint(chain(*named))
+        named = set(opened.options.named_fields(cells)) - {opened.options.question}  # which may be a cell
+        is_named = sum(map(bool, cells)) > 1 and not named.isdisjoint(cells)
         if is_named or (len(_roles(cells)) > 1 and '"' not in "".join(cells)):
             return Header(separator, cells, line)
         if is_tag(cells[-1]):
@@ -119,11 +124,16 @@ def _header(separator: str, rows: list[Row], opened: OpenFile) -> Optional[Heade
 
 
 def _roles(names: Sequence[str]) -> set[Optional[str]]:
+    """Return the roles that some headings name outright."""
     return set(map(role_of, names)) - {None, SKIP}
 
 
 def is_heading(names: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row names columns. A row of data has a cell that is like those below it."""
+    """Whether the row `names` is a header for the rows `below`.
+
+    It is data instead if one of its cells recurs in its column, or is a tag, a number or a text like those
+    below.
+    """
     if len(_roles(names)) > 1 or any("ImportId" in row[0] for row in below[:2]):
         return True
     numbers = [name for name in names if name.isdecimal()]
@@ -173,10 +183,8 @@ def _with_second_row(names: list[str], cells: list[str]) -> Optional[list[str]]:
     pairs = list(zip_longest(names, cells[: len(names)], fillvalue=""))
     if cells[0].startswith('{"ImportId"'):
         return names
-    if (
-        cells != names
-        and sum(name[:1].isalpha() and squeezed(name) == squeezed(cell) for name, cell in pairs) > 2
-    ):
+    repeated = sum(name[:1].isalpha() and squeezed(name) == squeezed(cell) for name, cell in pairs)
+    if cells != names and repeated > 2:
         return [name if squeezed(name) == squeezed(cell) else cell or name for name, cell in pairs]
     if names[0] and not cells[0] and any(cell and not name for name, cell in pairs):
         spread = filled_down(names)

@@ -19,7 +19,10 @@ from allennlp_multisource.corpus.guessing.surveys import find_survey
 
 
 def find_items(guess: Guess) -> None:
-    """In a table of texts, give the roles `annotator`, `id`, `question` and `item`."""
+    """In a table of texts, find what each row is about and who answered.
+
+    This gives the roles `annotator`, `id` and `question`, or `item` to the columns of a survey.
+    """
 
     def find(role: str, finder: Callable[[Guess], list[Column]]) -> None:
         if not guess.given(role) and getattr(guess.options, f"{role}_field") != "none":
@@ -49,7 +52,11 @@ def find_items(guess: Guess) -> None:
 
 
 def _named_annotator(guess: Guess) -> list[Column]:
-    """Columns such as `worker_id`. With a row an item, `judge` may instead hold labels, as others do."""
+    """Return the columns that are named as saying who answered, such as `worker_id`, the likeliest first.
+
+    In a table with one row for each item, a column such as `judge` may instead hold that person's labels. It
+    then shares its values with other columns.
+    """
     has_one_row = guess.items and distinct(*guess.items) == guess.rows
 
     def names_people(column: Column) -> bool:
@@ -64,7 +71,10 @@ def _named_annotator(guess: Guess) -> list[Column]:
 
 
 def _annotator_by_evidence(guess: Guess) -> list[Column]:
-    """The column that differs between the rows of one item. The user confirms one that is named otherwise."""
+    """Return the columns that differ between the rows of one item and are named as people, best first.
+
+    If a column with another name tells those rows apart, the user is asked.
+    """
     items, columns = guess.items, lacking(guess.scalars, "aside", "question", "label", "prose")
     people = having(columns, "person")
     if guess.given("answers") or any(people[0].shares(other) for other in people[1:]) or not repeats(*items):
@@ -84,27 +94,29 @@ def _annotator_by_evidence(guess: Guess) -> list[Column]:
 
 
 def _id_without_text(guess: Guess) -> list[Column]:
-    """What identifies an item that has no text. It repeats only if there is a row for each judgement."""
+    """Return the columns that could identify the items of a table without texts, the likeliest first.
+
+    An id has many distinct values, and repeats only if there is a row for each judgement.
+    """
     columns = without(guess.scalars, guess.headed(SKIP))
+    named = having(columns, "id", "index")
     is_long = bool(guess.given("annotator")) or len(having(columns, "person")) == 1
 
     def may_be_id(column: Column) -> bool:
         holds_labels = repeats(column) and sum(map(column.shares, columns)) > 1
-        return bool(having([column], "id", "index")) or (
-            not holds_labels and (is_long or column == columns[0])
-        )
+        return column in named or (not holds_labels and (is_long or column == columns[0]))
 
-    found = sorted(
-        filter(may_be_id, lacking(columns, "person", "label", "subject")), key=distinct, reverse=True
-    )
+    candidates = lacking(columns, "person", "label", "subject")
+    found = sorted(filter(may_be_id, candidates), key=distinct, reverse=True)
     found = likeliest(found, lambda column: repeats(column) == is_long)
     return having(found, "id") or found
 
 
 def _id_beside_text(guess: Guess) -> list[Column]:
-    """The id of an item, and not that of a judgement or a batch. It keeps items with one text apart.
+    """Return the column with each item's id, if there is one. It keeps items with equal texts apart.
 
-    The less its name says, the more its values must show.
+    An item's id has one text, unlike a batch's, and keeps the item's rows together, unlike a judgement's. The
+    less a column's name says, the more of that its values must show.
     """
     texts, rows, is_long = guess.items, guess.rows, guess.given("annotator")
     columns = lacking(guess.scalars, "person", "label")

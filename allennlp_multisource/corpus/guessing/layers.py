@@ -23,7 +23,7 @@ _CHUNK_TYPES = {"np", "vp", "pp", "adjp", "advp", "sbar", "prt", "conjp", "intj"
 
 
 class _TagSet:
-    """The tags that one or several columns have, and how often."""
+    """The tags of one or several columns, counted, and which of `_KINDS` they are."""
 
     def __init__(self, cells: Counter[str]) -> None:
         self.cells = cells
@@ -49,7 +49,7 @@ class _TagSet:
 
 
 def _tags(guess: Guess, column: Column) -> list[str]:
-    """A column's tags, end to end. A span counts as a tag of its type."""
+    """Return a column's tags, end to end. A span counts as a tag of its type."""
 
     def tags_in(cell: Any) -> list[Any]:
         if (spans := spans_in(cell)) is not None:
@@ -63,7 +63,11 @@ def _tags(guess: Guess, column: Column) -> list[str]:
 
 
 def find_tags(guess: Guess, columns: list[Column], own: list[Column]) -> None:
-    """Give the roles of the columns of tags or spans among `columns`. `own` are named as our labels are."""
+    """Decide which of some columns of tags or spans are read, and whether as annotators or as levels.
+
+    Columns with one tag set are annotators, unless their spans nest. Of columns with different tag sets, one
+    is read. `own` has the column that is named as our own labels are, and only those like it then join it.
+    """
     guess.give("label", own)
     cells = {column: _tags(guess, column) for column in own + columns}
     tags = {column: _TagSet(Counter(each)) for column, each in cells.items()}
@@ -93,7 +97,11 @@ def find_tags(guess: Guess, columns: list[Column], own: list[Column]) -> None:
 
 
 def _possible_labels(tags: dict[Column, _TagSet]) -> list[Column]:
-    """Beside entities, numbers are offsets. Beside a layer left as `_`, a column of O is another."""
+    """Return the columns that could hold labels. A column of only `_` or `-` cannot.
+
+    Beside entities, nor can numbers, which are offsets, or an unnamed column of `O` in a file with such
+    fillers.
+    """
     columns = [column for column in tags if tags[column].kind != "filler"]
     if not any(each.has_entities for each in tags.values()):
         return columns
@@ -117,7 +125,11 @@ def _are_annotators(columns: list[_TagSet]) -> bool:
 
 
 def _the_layer(guess: Guess, layers: dict[Column, _TagSet]) -> Column:
-    """Of columns with distinct tag sets, entities come before chunks, and then the last before the others."""
+    """Return the one to read of some columns with different tag sets, such as parts of speech and entities.
+
+    Entities come before chunks, and then the last column before the others. The user is asked if two hold
+    entities or share their tags, since those may be annotators.
+    """
     seen: dict[Optional[str], Counter[str]] = defaultdict(Counter)
     is_unclear = sum(tags.has_entities for tags in layers.values()) > 1
     for tags in layers.values():

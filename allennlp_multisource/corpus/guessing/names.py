@@ -1,4 +1,8 @@
-"""What the name of a column suggests. Names are hints, which the column's values confirm or overrule."""
+"""What the heading of a column suggests.
+
+A few headings name a role outright (`role_of`). Many more give hints (`hints`), which the column's values
+confirm or overrule.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -96,6 +100,7 @@ _HINTS = {
 
 
 def squeezed(heading: str) -> str:
+    """Return a heading in lower case and without spaces or punctuation, such as `goldlabel`."""
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
@@ -107,7 +112,7 @@ def _remembered(function: Callable[[str], Result]) -> Callable[[str], Result]:
 
 @_remembered
 def role_of(heading: str) -> Optional[str]:
-    """The role that a heading names outright, such as `label` for `Gold Label`."""
+    """Return the role that a heading names outright, such as `label` for `Gold Label`, or else `None`."""
     if heading.startswith(ESCAPE):
         return None
     if heading in (SKIP, "-", "#", "") or re.match(rf"{GIVEN}|column \d+$", heading):
@@ -137,12 +142,16 @@ def hinted(headings: Iterable[str], hint: str) -> bool:
 
 
 def family(heading: str) -> str:
-    """A heading without the numbers and single letters that tell `Coder A` from `Coder B`."""
+    """Return a heading without the numbers and single letters that tell its columns apart.
+
+    >>> family("Coder A"), family("coder_2"), family("second coder")
+    ('coder', 'coder', 'coder')
+    """
     words = [word.casefold() for word in WORD.findall(heading) if word[1:] and not word.isdigit()]
     return " ".join(word for word in words if word not in ("first", "second", "third") or not words[1:])
 
 
 def annotator_heading(name: str) -> str:
-    """A heading that is read back as this annotator, even one who is called `text` or `final`."""
+    """Return a heading that is read back as this annotator, even for one who is called `text` or `final`."""
     is_misleading = role_of(name) or name.startswith(ESCAPE) or hints(name) & {"aside", "final", "annotator"}
     return ESCAPE + name if is_misleading else name

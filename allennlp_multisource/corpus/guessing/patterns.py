@@ -14,7 +14,10 @@ from allennlp_multisource.documents.findings import listed
 
 
 def without_counts(guess: Guess, columns: list[Column], own: list[Column]) -> list[Column]:
-    """Return the columns that may be opinions. Counts of votes add up to one number in most rows."""
+    """Return the columns, after checking that they are not counts of votes, which add up to one number.
+
+    If they are, only the column `own` is returned, which has the label. Without one, the user is asked.
+    """
     numbers = without(lacking(having(columns, "numbers"), "person", "final"), own)
     for left_out in ["", *numbers[: limit.ENOUGH]]:  # one may be the class that won
         counts = without(numbers, [left_out])
@@ -28,15 +31,14 @@ def without_counts(guess: Guess, columns: list[Column], own: list[Column]) -> li
 
 
 def with_names_beside(guess: Guess, columns: list[Column]) -> Questions:
-    """Return the questions, if columns such as `annotator_1` and `annotator_2` say who gave each label.
+    """Return the questions if columns such as `annotator_1` and `annotator_2` say who gave each label.
 
-    One person does not answer twice, so those never have the same cell in a row.
+    Those get the role `annotator`. One person does not answer twice, so they never have equal cells in a row.
     """
     families: Questions = defaultdict(list)
     for column in guess.scalars:
-        is_consensus = (
-            column.casefold() == column.family and families[column.family][1:]
-        )  # after `Answer 1`...
+        # `Answer` after `Answer 1` and `Answer 2` was made from them.
+        is_consensus = column.casefold() == column.family and families[column.family][1:]
         if not is_consensus:
             families[column.family].append(column)
     for names in families.values():
@@ -58,9 +60,10 @@ def with_names_beside(guess: Guess, columns: list[Column]) -> Questions:
 
 
 def grid(columns: list[Column]) -> Questions:
-    """Return the questions, if the names cross them with annotators, as `tone_kim` to `topic_lee` do.
+    """Return the questions if the headings cross them with annotators, as `tone_kim` to `topic_lee` do.
 
-    Either part of a name may be the question. It is the one within which the columns agree.
+    Each way to cut the headings in two is tried. The part that names the question is the one within which the
+    columns agree much better than across it.
     """
 
     def kappa(pairs: list[tuple[Column, Column]]) -> float:
@@ -85,7 +88,7 @@ def grid(columns: list[Column]) -> Questions:
 
 
 def _ways_to_part(names: list[Column]) -> Iterator[list[list[str]]]:
-    """Yield each name in two parts, either way round, for each place at which they could be cut."""
+    """Yield the names as pairs of a question and an annotator, for each place to cut them and each order."""
     for words in (1, 2, 3, -1, -2, -3):
         parts = []
         for name in names:

@@ -38,7 +38,7 @@ class Plan(dict[str, str]):
     """The role of each column of a table, by its name. `check` prints it, and `init` stores it."""
 
     def columns(self, *roles: str) -> list[str]:
-        """The columns that have one of these roles."""
+        """Return the names of the columns that have one of these roles, in the table's order."""
         return [name for name, role in self.items() if role in roles]
 
     @property
@@ -58,6 +58,9 @@ class Plan(dict[str, str]):
 
 
 def worth_storing(plans: Optional[Sequence[dict[str, str]]]) -> list[dict[str, str]]:
-    """Return the plans that hold a guess. A table finds its plan by its columns, so those must be unique."""
+    """Return the plans that a config should hold, which are those that involved a guess.
+
+    A table finds its plan by the names of its columns, so two plans with the same names are both left out.
+    """
     uses = Counter(frozenset(plan) for plan in plans or ())
     return [plan for plan in plans or () if uses[frozenset(plan)] == 1 and not Plan(plan).is_evident]

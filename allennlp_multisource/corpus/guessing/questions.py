@@ -17,7 +17,10 @@ from allennlp_multisource.documents.findings import listed
 
 
 def find_classes(guess: Guess, own: list[Column]) -> None:
-    """Give the roles of the columns of classes. `own` has the one that is named as our own labels are."""
+    """Find the columns of classes or ratings, group them by question, and give roles to one group.
+
+    `own` has the column that is named as our own labels are, if there is one.
+    """
     candidates = lacking(having(guess.free, Shape.SCALAR, Shape.LIST), "aside", "id")
     columns = [
         column for column in having(candidates, "person", "few", "numbers") if _may_be_labels(guess, column)
@@ -57,19 +60,23 @@ def give_named(guess: Guess, columns: list[Column]) -> None:
 
 
 def _one_each(columns: list[Column]) -> Questions:
+    """Return a question for each column, under its name."""
     return {column: [column] for column in columns}
 
 
 def _may_be_labels(guess: Guess, column: Column) -> bool:
+    """Rule out notes, positions, a tool's own `_fields`, a model's free text, and objects with the text."""
     hides_the_text = not (column.counts or guess.given("text", "tokens"))  # a list of objects may
     is_free_text = "reply" in column.traits and len(column.counts) == column.counts.total()
-    return not (
-        column.heading in (SKIP, "position") or column.startswith("_") or hides_the_text or is_free_text
-    )
+    is_skipped = column.heading in (SKIP, "position") or column.startswith("_")
+    return not (is_skipped or hides_the_text or is_free_text)
 
 
 def _choose(guess: Guess, questions: Questions) -> None:
-    """Give their roles to the columns of the question that is to be read."""
+    """Pick the question that is to be read, and give its columns their roles.
+
+    They are annotators, apart from a final label and from any column that is computed from the others.
+    """
     for column in without(guess.free, list(chain(*questions.values()))):
         if column == guess.options.question:  # the option may name a column that was taken for no question
             questions.setdefault(column, [column])

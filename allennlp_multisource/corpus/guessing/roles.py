@@ -48,14 +48,15 @@ def plan_for(table: Table, opened: OpenFile, declared: bool = False) -> Plan:
 
 
 def _find_roles(guess: Guess, declared: bool) -> None:
-    """Find the native keys, the text, the items and who answered, and then the labels."""
+    """Take the steps of the guess in order: native keys, the text, the items and who answered, the labels.
+
+    Roles that options gave are in `guess` already. The last steps refuse a result that is plainly wrong.
+    """
     named = guess.given("label")
     native = _NATIVE_KEYS + (_OF_A_CONSENSUS if guess.columns.keys() & OWN_LABELS else ())
     for column in guess.free:
-        if (
-            column in native
-            and (column.shape is not Shape.SCALAR or set(map(repr, column.values)) == {"True"})
-        ) or (column == "score" and "probabilities" in guess.columns):
+        has_our_form = column.shape is not Shape.SCALAR or set(map(repr, column.values)) == {"True"}
+        if (column in native and has_our_form) or (column == "score" and "probabilities" in guess.columns):
             guess.give("native", [column])
         elif squeezed(column) == "annotations" and not named:
             has_sources = any(isinstance(cell, dict) and "entities" not in cell for cell in column.values)
@@ -83,7 +84,11 @@ def _find_roles(guess: Guess, declared: bool) -> None:
 
 
 def _find_labels(guess: Guess) -> None:
-    """Columns that are named as ours come first, then those that plainly hold entities, and then classes."""
+    """Give their roles to the columns of labels, when no option names them.
+
+    A column that is named as our own labels are, such as `label` or `spans`, is the records' own labelling.
+    Other columns are sought among those that hold tags or spans, or failing those, among those with classes.
+    """
     headed = guess.headed("label")
     ours = [column for key in OWN_LABELS for column in headed if column.strip().lower() == key]
     has_tokens = guess.given("token", "tokens")  # without which `tags` may be a text's keywords
@@ -109,7 +114,10 @@ def _find_labels(guess: Guess) -> None:
 
 
 def _check_without_text(guess: Guess) -> None:
-    """Refuse a table without a text, unless it has classes. Then the items' ids stand in for their texts."""
+    """Ask where the text is, unless the table has classes. Then the items' ids can stand in for their texts.
+
+    The question is also asked if an object in some cell seems to hold the text.
+    """
     inner = [
         path
         for column in having(guess.free, Shape.OBJECT)

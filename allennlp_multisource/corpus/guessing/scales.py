@@ -22,7 +22,11 @@ Counts = Mapping[Optional[str], Counter[str]]
 
 
 def no_answers(by_source: Counts, opened: OpenFile) -> set[str]:
-    """Return the cells that mean no answer. The user is asked about those in doubt, and has the last word."""
+    """Return those of a table's classes that mean no answer, and count them in the notes.
+
+    Raises `Unclear` for any that are in doubt, with a label map to suggest. What the user's label map names
+    is never in doubt.
+    """
     counts = sum(by_source.values(), Counter[str]())
     classes = counts.keys() - (opened.options.label_map or {}).keys()
     numbers = set(filter(is_number, classes))
@@ -50,7 +54,10 @@ def no_answers(by_source: Counts, opened: OpenFile) -> set[str]:
 
 
 def _off_the_scale(numbers: set[str], counts: Counter[str]) -> set[str]:
-    """The rare numbers that lie far from a scale of whole steps, as 99 or 44 does from 1 to 5."""
+    """Return the rare numbers that lie far from a scale of whole steps, as 99 or 44 does from 1 to 5.
+
+    The scale is grown from the commonest number, and may skip one step at a time.
+    """
     low = high = float(max(sorted(numbers), key=counts.__getitem__))
     values = set(map(float, numbers))
     while values & {low - 1, low - 2}:
@@ -64,7 +71,11 @@ def _off_the_scale(numbers: set[str], counts: Counter[str]) -> set[str]:
 
 
 def _is_snorkels(by_source: Counts, counts: Counter[str]) -> Optional[bool]:
-    """Whether `-1` is a rule's abstention and not a point on a scale. `None` if it could be either."""
+    """Whether `-1` is a rule's abstention, as in Snorkel, or a point on a scale. `None` if it is unclear.
+
+    It is an abstention if the sources are named as rules, or if it is the usual cell and most sources give
+    only one class beside it.
+    """
     if any(cell.startswith("-") and is_number(cell) and cell != "-1" for cell in counts):
         return False
     if all(re.match("lf|rule", name or "", re.I) for name in by_source):

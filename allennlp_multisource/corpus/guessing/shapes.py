@@ -13,6 +13,8 @@ from allennlp_multisource.corpus.labels.spellings import UNTYPED, entity_tag
 
 
 class Shape(Enum):
+    """What the cells of a column are."""
+
     ENTITY_TAGS = auto()
     """A list such as `["B-PER", "O"]`."""
     SPANS = auto()
@@ -25,7 +27,10 @@ class Shape(Enum):
 
 
 def shape_of(values: Iterable[Any]) -> Optional[Shape]:
-    """The shape of a column's first values that hold anything. Entities in some of them decide."""
+    """Return the commonest shape among a column's first filled cells, or `None` if it has none.
+
+    Spans and quotes win even as a minority, since the other cells may be answers that found no entity.
+    """
     shapes = Counter(map(_shape, islice((value for value in values if value or value == 0), SAMPLE_CELLS)))
     for shape in (Shape.SPANS, Shape.QUOTES):
         if shapes[shape] > SOME_ENTITIES * shapes.total():
@@ -49,11 +54,11 @@ def _shape(value: Any) -> Shape:
 
 
 def are_vectors(values: Sequence[Any]) -> bool:
-    """Whether lists have a place for each annotator or class, as `[1, 0, 0]` and `[0.2, 0.8]` have.
+    """Whether the lists among some cells have a place for each annotator or class, as `[1, 0, 0]` has.
 
-    A set of classes repeats nothing, and has no fractions.
+    The other kind of list is a set of classes. That repeats no value, has no fractions, and is not always
+    just 0 and 1.
     """
     lists = [value for value in values if isinstance(value, list) and value]
-    return any(len(set(map(str, each))) < len(each) or float in map(type, each[1:]) for each in lists) or (
-        bool(lists) and all(sorted(map(str, each)) == ["0", "1"] for each in lists)
-    )
+    is_no_set = any(len(set(map(str, each))) < len(each) or float in map(type, each[1:]) for each in lists)
+    return is_no_set or {tuple(sorted(map(str, each))) for each in lists} == {("0", "1")}

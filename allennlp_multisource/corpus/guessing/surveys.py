@@ -29,17 +29,18 @@ def find_survey(guess: Guess) -> None:
         guess.give(SKIP, guess.given("text"))
         guess.give("item", items)
         unique = without(unique, items)
-        guess.give(
-            "annotator",
-            (who or having(unique, "person") or having(unique, "id") or lacking(unique, "aside"))[:1],
-        )
+        people = who or having(unique, "person") or having(unique, "id") or lacking(unique, "aside")
+        guess.give("annotator", people[:1])
     elif worded[1:] and items[1:]:
         message = "is each row an annotator, and each column an item? Say --rows-are annotators, or items."
         raise guess.unclear(message, rows_are="annotators")
 
 
 def _on_one_scale(columns: list[Column]) -> list[Column]:
-    """The columns that mostly hold digits, or answers that others have too. Each shows only a few of them."""
+    """Return the columns that mostly hold single digits, or answers that other columns have too.
+
+    A survey has few rows, so each item's column shows only a part of the scale.
+    """
     uses = Counter(label for column in columns for label in column.counts)
     usual = {label for label, count in uses.items() if count > 1 or (label.isdecimal() and len(label) == 1)}
     return [column for column in columns if most(label in usual for label in column.counts.elements())]

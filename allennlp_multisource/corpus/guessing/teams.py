@@ -1,4 +1,7 @@
-"""Group the columns of a sheet into teams, which answer one question: they share values, and agree."""
+"""Group the columns of a sheet into teams. A *team* is the annotators of one question.
+
+Its columns draw on one set of labels, and agree above chance or are named as people.
+"""
 
 from itertools import combinations, starmap
 
@@ -12,9 +15,10 @@ from allennlp_multisource.documents.findings import listed
 
 
 def teams_of(guess: Guess, columns: list[Column], own: list[Column]) -> Questions:
-    """Return the questions of a sheet whose headings have no pattern. `own` is named as our own labels are.
+    """Return the questions of a sheet whose headings follow no pattern, each with the columns that answer it.
 
-    A column that is in no team is a fact about the item, unless there is no team at all.
+    A column that is in no team is a fact about the item, unless there is no team at all. `own` has the column
+    that is named as our own labels are, if there is one.
     """
     # One row shows nothing of what columns share, and two do only if some columns share anything.
     is_tiny = guess.rows == 1 or (
@@ -53,7 +57,10 @@ def teams_of(guess: Guess, columns: list[Column], own: list[Column]) -> Question
 
 
 def _belongs(column: Column, group: list[Column], is_tiny: bool) -> bool:
-    """Whether a column answers the same question as a group. Columns named as people need not agree."""
+    """Whether a column answers the same question as a group. Columns that are named as people need not agree.
+
+    `is_tiny` says that the table has too few rows to show which columns share their labels.
+    """
     first, is_kin = group[0], column.family == group[0].family
     if having([column, first], "fact"):
         return False
@@ -73,7 +80,10 @@ def _belongs(column: Column, group: list[Column], is_tiny: bool) -> bool:
 
 
 def _lone_questions(guess: Guess, columns: list[Column]) -> list[Column]:
-    """Return those of some unrelated columns that are each one labelling."""
+    """In a sheet without a team, return the columns that each hold the only answers to a question.
+
+    The user is asked if two of them share their labels, since they may be annotators who hardly agree.
+    """
     are_named = having(columns, "label", "subject", "person")
     columns = [
         column
@@ -128,7 +138,11 @@ def _check_flags(guess: Guess, columns: list[Column]) -> None:
 
 
 def _check_unnamed_team(guess: Guess, team: list[Column], alone: list[Column]) -> None:
-    """Ask if a team whose headings do not say that it is people may lack a member, or be no people at all."""
+    """Ask about a team whose headings do not say that it is people, if there is a reason for doubt.
+
+    One reason is a column in `alone` with the team's labels, which may be a careless member. The other is a
+    second file with the same columns for the same texts, which makes the columns questions.
+    """
     labels = set().union(*(column.counts for column in team))
     odd = [
         column

@@ -21,7 +21,11 @@ from allennlp_multisource.documents.findings import listed
 
 
 def find_text(guess: Guess) -> None:
-    """Give the roles `text`, `tokens` and `token`, and those of the columns that place a token or a span."""
+    """Find the column of texts, and decide whether a row is a whole text, one of its spans, or one token.
+
+    This gives the role `text`, `tokens` (a list in each cell) or `token` (one a row). A table of tokens also
+    gets the roles that tell its sentences apart, and a table of spans gets `start` and `end`.
+    """
     if not guess.given("text"):
         headed = guess.headed("token") + guess.headed("text") + guess.headed("sentence")
         guess.give("tokens", alternatives(having(headed, "lists")))
@@ -30,9 +34,8 @@ def find_text(guess: Guess) -> None:
         words = [column for column in guess.headed("token") if not texts or column.varies(texts)]
         guess.give("text", words[:1] or _texts(guess))
     if not guess.items:
-        guess.give(
-            "text", [column for column in having(guess.free, "lists") if column.endswith("tokens")][:1]
-        )
+        lists = having(guess.free, "lists")
+        guess.give("text", [column for column in lists if column.endswith("tokens")][:1])
     guess.give("tokens", having(guess.given("text"), "lists"))
     if guess.given("tokens") or not guess.given("text"):
         return
@@ -46,7 +49,11 @@ def find_text(guess: Guess) -> None:
 
 
 def _is_token(guess: Guess, text: Column) -> bool:
-    """`text` may head tokens, and `word` may head items that people rated."""
+    """Whether each cell of the column `text` is one token of a sentence.
+
+    The heading is not enough: `text` may head tokens, and `word` may head items that people rated. The signs
+    are a column of single tags, a column of sentences, and empty lines.
+    """
     others = without(guess.columns.values(), [text])
     if having(having(others, "entities"), Shape.SCALAR):  # a sentence's tags in each cell
         return False
@@ -59,7 +66,7 @@ def _is_token(guess: Guess, text: Column) -> bool:
 
 
 def _lie_within(ends: Column, texts: Column) -> bool:
-    """Whether some numbers could be offsets. The `start` and `end` of an utterance are times instead."""
+    """Whether some numbers could be offsets into their texts. An utterance's `start` and `end` are times."""
     pairs = zip(ends.cells, texts.whole, strict=False)
     return not limit.most(
         not end.isdecimal() or int(end[:9]) > 2 * len(str(text)) for end, text in pairs if end
@@ -67,7 +74,10 @@ def _lie_within(ends: Column, texts: Column) -> bool:
 
 
 def _texts(guess: Guess) -> list[Column]:
-    """The columns of texts: one that is named so, or else the only one that has prose."""
+    """Return the column that is named as the text, or else the only one that has prose. Ask if several do.
+
+    More than one is returned only if they are one field under several names.
+    """
     columns = having(guess.free, Shape.SCALAR, Shape.QUOTES, None)
     prose = [column for column in having(columns, "prose") if not _holds_answers(guess, column)]
     named = [column for column in columns if squeezed(column) == "text"]
@@ -94,7 +104,7 @@ def _texts(guess: Guess) -> list[Column]:
 
 
 def _holds_answers(guess: Guess, column: Column) -> bool:
-    """Labels may have several words too, as `Neither agree nor disagree` has."""
+    """Whether a column of prose holds labels of several words, such as `Neither agree nor disagree`."""
     is_shared = "few" in column.traits and any(
         map(column.shares, without(guess.free[: limit.ENOUGH], [column]))
     )
@@ -102,7 +112,11 @@ def _holds_answers(guess: Guess, column: Column) -> bool:
 
 
 def _find_sentences(guess: Guess) -> None:
-    """In a table of tokens, give the roles of the columns that tell sentences and annotators apart."""
+    """In a table of tokens, find the columns that give each row's sentence, position and annotator.
+
+    If no heading names the sentence and there are no empty lines, it may be a column of texts, or a first
+    column whose values come in runs.
+    """
     columns = lacking(guess.free, "tag", "entities")
     for role in ("sentence", "position", "annotator"):
         named = [column for column in columns if role == column.heading or role in column.traits]

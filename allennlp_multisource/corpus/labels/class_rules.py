@@ -61,7 +61,10 @@ def _has_a_default(counts: ndarray, records: int) -> ndarray:
 
 
 def _surprises(counts: ndarray) -> ndarray:
-    """Return how unlikely it is that each source's answers are all alike, as minus a log probability."""
+    """Return how unlikely it is that each source's answers are all alike, as minus a log probability.
+
+    Each answer is taken to have the source's usual class with that class's share among the other sources.
+    """
     own = counts.sum(axis=1)
     share = (counts.sum(axis=0)[counts.argmax(axis=1)] - counts.max(axis=1) + 1) / (own.sum() - own + 2)
     return -(own - 1) * np.log(share)
@@ -106,7 +109,11 @@ def _rules_with_a_default(counts: ndarray, records: int) -> ndarray:
 
 
 def _rules_among_sets(labels: Labels, counts: ndarray, is_narrow: ndarray) -> ndarray:
-    """Return a mask of the sources of one class that are otherwise absent, or miss most of that class."""
+    """Find the rules where documents have any number of classes, and return a mask of them.
+
+    A rule gives one class. It either answers only where it fires, or misses most of the documents to which
+    some source gives that class.
+    """
     poll, fired = labels.poll(), counts.sum(axis=1)
     found = np.bincount(poll.source, poll.label == counts.argmax(axis=1)[poll.source], len(fired))
     chooses = (fired == labels.per_source(None)) & (

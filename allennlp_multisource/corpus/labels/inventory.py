@@ -13,7 +13,7 @@ from allennlp_multisource.runtime.schemes import OUTSIDE
 
 
 class Inventory:
-    """Some documents, with the `counts` of their labels.
+    """Some documents, with `counts` of how often they use each label.
 
     What to mend is decided on the few distinct labels. The documents are gone through again only if one of
     those has to be renamed or reported, so clean input is passed over once.
@@ -69,6 +69,7 @@ class Inventory:
 
 
 def _labels_in(annotation: Annotation) -> Sequence[Any]:
+    """Return an answer's tags, the types of its spans, or its classes, whichever it has."""
     return annotation.tags or [span.label for span in annotation.spans] or sorted(annotation.classes)
 
 
@@ -77,13 +78,14 @@ def _as_tag(name: str) -> str | None:
 
 
 def _rename_spans(annotation: Annotation, names: Mapping[str, str]) -> None:
+    """Rename the types of an answer's spans in place. `O` removes a span, and `?` makes its text unseen."""
     spans = (replace(span, label=names.get(span.label, span.label)) for span in annotation.listed_spans())
     renamed = Annotation.of_spans(span for span in spans if span.label != OUTSIDE)
     annotation.spans, annotation.unseen = renamed.spans, renamed.unseen
 
 
 def _rename_classes(annotation: Annotation, names: Mapping[str, str], may_have_none: bool) -> None:
-    """Where a document must have one class, `O` is a class like any other."""
+    """Rename an answer's classes in place. `O` removes one, unless the document must have a class."""
     has_several = len(annotation.classes) > 1
     removed = {UNSEEN, OUTSIDE} if has_several or may_have_none else {UNSEEN}
 

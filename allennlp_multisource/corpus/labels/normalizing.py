@@ -68,6 +68,7 @@ def normalize_labels(
 
 
 def _tags_of(documents: Iterable[Document], findings: Findings) -> Inventory:
+    """Return the inventory of those documents that have rows of tags."""
     return Inventory([document for document in documents if document.task is Task.TAGS], findings)
 
 
@@ -77,6 +78,7 @@ def _type_of(tag: str) -> str:
 
 
 def _check_count(labels: Inventory, limit: int) -> None:
+    """Refuse more than `limit` distinct labels, which usually means that texts were taken for labels."""
     distinct = list(labels.counts)
     for document, _, _ in labels.occurrences(distinct[limit:][:1]):
         raise Unusable(
@@ -113,6 +115,7 @@ def _refuse_doubtful_labels(tags: Inventory, names: Inventory) -> None:
 
 
 def _scheme_of(tags: Inventory, options: ReadOptions) -> Scheme:
+    """Return the scheme that the option names or that most tags fit. Warn if plain tags may be entities."""
     if options.scheme:
         return _SCHEMES.get(options.scheme, Scheme.BIO)
     scheme = detect_scheme(tags.counts)
@@ -134,7 +137,11 @@ def _spell_alike(
     spellings: Collection[str],
     scheme: Scheme,
 ) -> None:
-    """Give each type or class its commonest spelling, as `PER` for `per`. What the label map names stays."""
+    """Give each type or class its commonest spelling, as `PER` for `per`, and warn of each change.
+
+    `tags` are the rows of tags, and `names` the spans' types and the classes. A spelling in `spellings`
+    always wins, and one that the label map gives is never changed.
+    """
     types = {tag: _type_of(tag) for tag in tags.counts if scheme is Scheme.BIO}
     types = {tag: name for tag, name in types.items() if name not in label_map}
     counts = names.counts.copy()

@@ -29,7 +29,13 @@ from allennlp_multisource.runtime.spans import ranges
 
 
 class _Marks:
-    """What the answers in a mask mark. Arrays have an entry for each token of the corpus."""
+    """The phrases that some answers mark, for testing whether their source acts like a word list.
+
+    Attributes:
+        words: The corpus's tokens, end to end.
+        readers: For each token, how many of the answers cover it.
+        markers: For each token, how many of them have a span on it.
+    """
 
     def __init__(self, labels: Labels, answers: ndarray) -> None:
         own = labels.only(answers)
@@ -43,7 +49,7 @@ class _Marks:
 
     @cached_property
     def consistency(self) -> float:
-        """How often a marked phrase is also marked where it recurs. NaN if too few phrases recur."""
+        """The share of a marked phrase's other occurrences that are marked too. NaN if too few recur."""
         known = set(self.phrases.values())
         lengths = map_reduce(known, lambda phrase: phrase[0], len, set)
         outcomes = defaultdict(list)

@@ -1,6 +1,7 @@
-"""Leave out the sources that the user excludes, and decide what each of the others can say.
+"""Leave out the sources that the user excludes, and give each of the others its scope.
 
-A source is an annotator, or a domain for records with tags of their own.
+A scope says what a source's labels mean: which types its `O` or its silence rules out, and which of its
+labels stand for several. A source is an annotator, or a domain for records with tags of their own.
 """
 
 from collections.abc import Collection, Sequence
@@ -109,12 +110,12 @@ class _Sources:
         return {self.labels.types[label] for label in np.unique(used)}
 
     def change(self, names: Collection[str], **fields: Any) -> None:
-        """Set these fields of some sources' scopes on all their records."""
+        """Set these fields in the scopes of some sources, on all their records."""
         if names:
             self.labels = self.labels.with_scopes(lambda scope: replace(scope, **fields), self.answers(names))
 
     def make_coarse(self, name: str, label: str, fine: Sequence[str]) -> None:
-        """Let one of a source's types or classes stand for any of the `fine` ones, unless it is coarse."""
+        """Let one of a source's labels stand for any of the `fine` ones, unless it is coarse already."""
         self.labels = self.labels.with_scopes(
             lambda scope: replace(
                 scope, coarse=tuple(sorted({label: tuple(fine), **dict(scope.coarse)}.items()))
@@ -191,7 +192,11 @@ def _declare_knowledge(name: str, known: Sequence[str], sources: _Sources) -> No
 
 
 def _infer_knowledge(sources: _Sources, exempt: Collection[str], findings: Findings) -> None:
-    """Take a source not to know the types or classes that it never gives, where others give many."""
+    """Take a source not to know the types or classes that it never gives, where others give many.
+
+    Its silence then says nothing against those. The evidence is how many it would have given at the others'
+    rate. Sources in `exempt` keep their scopes.
+    """
     labels, counts = sources.labels, sources.count_labels()  # (sources, types)
     uses, seen = counts > 0, sources.sum(labels.tokens_seen)
     # Each type's spans per token among its users. A source's first span only made it a user, so is left out.

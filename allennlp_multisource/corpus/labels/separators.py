@@ -15,7 +15,11 @@ _SEPARATORS = "#|;,"
 
 
 def split_classes(documents: Sequence[Document], options: ReadOptions) -> Optional[str]:
-    """Split each name that stands for several classes, in place. Returns the separator, if there is one."""
+    """Split each class that stands for several, in place. Returns the separator, or `None` if there is none.
+
+    It is the option `class_separator`, or else the first of `_SEPARATORS` for which the classes give
+    evidence.
+    """
     answers = [
         (document, each)
         for document in documents
@@ -23,9 +27,8 @@ def split_classes(documents: Sequence[Document], options: ReadOptions) -> Option
         if each.classes and (options.class_separator or document.task is not Task.CLASSES)
     ]
     origins = {name: document.origin for document, each in answers for name in each.classes}
-    separator = options.class_separator or next(
-        (each for each in _SEPARATORS if _separates(each, origins)), None
-    )
+    evident = (each for each in _SEPARATORS if _separates(each, origins))
+    separator = options.class_separator or next(evident, None)
     if separator in (None, "none"):
         return None
     for _, annotation in answers:

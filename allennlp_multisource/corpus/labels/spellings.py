@@ -21,7 +21,11 @@ _ENTITY_TAG = re.compile(r"([BIMESLU])[-_]\s*(\S.*)", re.I | re.S | re.A)
 
 @lru_cache(maxsize=4096)
 def entity_tag(tag: str) -> Optional[str]:
-    """An entity tag of any scheme respelled as BIOES, or `None` if it is no entity tag."""
+    """Return an entity tag of any scheme as BIOES spells it, or `None` if it is no entity tag.
+
+    >>> entity_tag("u_PER"), entity_tag("o"), entity_tag("NOUN")
+    ('S-PER', 'O', None)
+    """
     if tag in ("O", "o"):
         return OUTSIDE
     match = _ENTITY_TAG.fullmatch(tag)
@@ -29,7 +33,7 @@ def entity_tag(tag: str) -> Optional[str]:
 
 
 def without_point_zero(name: str) -> str:
-    """A whole number as it was before pandas or a spreadsheet made a float of it: `1.0` is `1`."""
+    """Return `1` for `1.0`, which is what pandas or a spreadsheet makes of a whole number. Others stay."""
     return name[:-2] if re.fullmatch(r"-?[0-9]+\.0", name) else name
 
 
@@ -47,11 +51,12 @@ def holds_several_tags(cell: str) -> bool:
 
 
 def is_address(text: str) -> bool:
+    """Whether a text is a URL, or the path of a file that was uploaded to Label Studio."""
     return bool(re.fullmatch(r"(/data/|[a-z][a-z0-9-]*://)\S+", text))
 
 
 def folded(name: str) -> str:
-    """What is left of a typed name without its letter case, width, accent encoding and final full stop."""
+    """Return a name without what typing varies: case, width, accents' encoding, a final stop."""
     return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
@@ -71,7 +76,10 @@ def is_structured(tag: str) -> bool:
 
 
 def detect_scheme(counts: Counter[str]) -> Scheme:
-    """The scheme that most tags belong to, so that a few mistyped ones are found rather than obeyed."""
+    """Return the scheme that most of the counted tags belong to: BIO, BIES or plain.
+
+    Going by most means that a few mistyped tags are reported, and do not turn all the others into plain tags.
+    """
     total = counts.total()
     outside = counts["O"] + counts["o"]
     prefixed = sum(count for tag, count in counts.items() if entity_tag(tag)) - outside
@@ -106,9 +114,10 @@ def entity_dialect(prefixes: set[str], sequences: Iterable[Sequence[Optional[str
 
 
 def to_bio(tags: Sequence[Optional[str]], dialect: str) -> tuple[Tags, Optional[int]]:
-    """Read BIOES-spelled tags as conlleval does. Also return the first position that broke `dialect`.
+    """Turn a row of BIOES tags into BIO, repairing it as the CoNLL scorer does.
 
-    A span may go on after an unknown tag, since the annotator did not say that it starts there.
+    Returns the new row, and the first position that was ill-formed in the file's own scheme, `dialect`, or
+    `None`. A span may go on after an unknown tag, since the annotator did not say that it starts there.
     """
     must_close, must_open = dialect in ("BIOES", "BIOUL"), dialect not in ("IOB1", "IO")
     result: Tags = []
@@ -131,7 +140,7 @@ def to_bio(tags: Sequence[Optional[str]], dialect: str) -> tuple[Tags, Optional[
 
 
 def to_bies(tags: Sequence[Optional[str]]) -> tuple[Tags, Optional[int]]:
-    """Make segmentation tags well-formed, and return the first position that had to change."""
+    """Return a row of segmentation tags made well-formed, and the first position that changed, or `None`."""
     result: Tags = []
     for index, tag in enumerate(tags):
         if tag is None:

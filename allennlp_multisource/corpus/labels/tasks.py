@@ -12,7 +12,11 @@ from allennlp_multisource.documents.text import spelled_out
 
 
 def unify_task(files: Sequence[Sequence[Document]], options: ReadOptions, findings: Findings) -> None:
-    """Give texts without labels the task of the others, and check that spans lie in their texts."""
+    """Decide whether the input is to be tagged or classified, and set each document's `task` to suit.
+
+    Texts without labels take the task of the others, and a mix of both kinds is refused. Character spans are
+    checked against their texts and trimmed.
+    """
     documents = list(chain.from_iterable(files))
     evident = list(filter(_shows_its_task, documents)) or [each for each in documents if each.task][:1]
     first = {document.classifies: document for document in reversed(evident)}
@@ -39,6 +43,7 @@ def _shows_its_task(document: Document) -> bool:
 
 
 def _check_spans(document: Document, findings: Findings) -> None:
+    """Trim a document's spans in place. One that has only tokens first gets the text that they spell."""
     if document.tokens is not None:
         document.text, document.offsets = spelled_out(document)
     for _, annotation in document.labellings():
@@ -70,9 +75,11 @@ def _trimmed(annotation: Annotation, document: Document, findings: Findings) -> 
 def unify_classes(
     documents: Sequence[Document], options: ReadOptions, findings: Findings, several: bool = False
 ) -> None:
-    """Give all documents to classify one task. `several` says that it is known to be `Task.CLASSES`.
+    """Decide whether documents have one class each or any number, and set their `task`.
 
-    Where an answer may have several classes, an empty one means that none applies. Elsewhere it is no answer.
+    They have any number if some answer has several, or if `several` says that it is known, unless the option
+    `overlaps` asks for flat labels. An empty answer then means that no class applies. Otherwise it is no
+    answer.
     """
     documents = [document for document in documents if document.classifies]
     several = several or any(map(_has_several_classes, documents))
@@ -88,6 +95,7 @@ def _has_several_classes(document: Document) -> bool:
 
 
 def _keep_single_classes(document: Document, options: ReadOptions, findings: Findings) -> None:
+    """Remove a document's answers that do not have exactly one class, and report each."""
     for source, annotation in [each for each in document.labellings() if len(each[1].classes) != 1]:
         document.remove_labels(source)
         classes = f"{source or 'the file'} gives {listed(sorted(annotation.classes))} at once"

@@ -49,9 +49,18 @@ def vet_truth(
     options: ReadOptions,
     findings: Findings,
 ) -> list[Optional[Record]]:
-    """Return the true labels of each record, with a scope if they lack a type that the sources use.
+    """Check true labels against the sources' labels, and return those to use for each record.
 
-    Raises `InputError` if they are plainly unfinished, or name the types otherwise. `name` is for messages.
+    If they never have a type on which the sources often agree, they get a scope that says nothing of that
+    type. With `empty_labels="unseen"`, the empty ones become `None`.
+
+    Args:
+        records: The sources' labels.
+        truths: For each record, one with the true labels as its own, or `None`.
+        name: The file or source of the true labels, for messages.
+
+    Raises:
+        InputError: If the true labels are plainly unfinished, or have other names for the types.
     """
     pairs = zip(records, truths, strict=True)
     compared = [_compare(record, truth, scheme) for record, truth in pairs if truth and record.sources]
@@ -83,6 +92,7 @@ def vet_truth(
 
 
 def _compare(record: Record, truth: Record, scheme: Scheme) -> _Compared:
+    """Count the sources' votes on one record's spans, where the truth looked. Rules vote only if alone."""
     true = truth.span_set(scheme) or SpanSet()
     answers = record.with_span_sets(scheme).span_annotations
     annotators = [name for name in answers if not record.scope(name).abstains]
@@ -98,7 +108,10 @@ def _compare(record: Record, truth: Record, scheme: Scheme) -> _Compared:
 
 
 def _check_names(compared: Sequence[_Compared], true_labels: Counter[str], name: str) -> None:
-    """Refuse a label that no source uses, if it often stands in place of one that only they use."""
+    """Refuse a true label that no source uses, if it often has the edges of a label that only they use.
+
+    That is one type under two names, such as `PERSON` and `PER`. The error gives the label map.
+    """
     theirs = {span.label for each in compared for span in each.given}
     if values := list((rating_scale(theirs) or {}).values()):  # a true rating may lie between the sources'
         scale = rating_scale({*theirs, *true_labels}) or {}

@@ -19,7 +19,11 @@ _REJECTED = re.compile("rejected|returned|timed-out|expired|discarded|cancell?ed
 def annotators_of(
     table: Table, column: str, items: Sequence[Hashable], opened: OpenFile
 ) -> list[Optional[str]]:
-    """Return each row's annotator. Two ways to type a name are one person, unless both answered one item."""
+    """Return the annotator of each row, from the column that names them.
+
+    Names such as `Kim` and `kim` are one person, under the commoner spelling and with a warning. They stay
+    two people if both answered one item. `items` has each row's item, or is empty to skip that test.
+    """
     names = table.names(column)
     usual = usual_spellings(Counter(filter(None, names)))
     if usual:
@@ -48,7 +52,11 @@ def rejected_rows(table: Table, plan: Plan, opened: OpenFile) -> set[int]:
 
 
 def _rejects(heading: str, cell: str) -> bool:
-    """Under `rejected` any cell but a no does, under `approved` a no, and else a word like `expired`."""
+    """Whether a cell of a status column says that the answer does not count.
+
+    Under a heading like `rejected` any cell but a no does. Under one like `approved` a no does, and under any
+    heading a word like `expired`.
+    """
     if re.search("reject|tainted", heading):
         return YES_OR_NO.get(cell, True)
     return bool(_REJECTED.fullmatch(cell) or (heading.endswith("ed") and YES_OR_NO.get(cell) is False))

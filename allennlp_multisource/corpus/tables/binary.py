@@ -21,7 +21,10 @@ _Cells = dict[tuple[int, int], Any]
 
 
 def sheets_of(path: str, data: bytes) -> dict[str, list[Row]]:
-    """Return the rows of each sheet of a workbook that holds anything, by the sheet's name."""
+    """Return the rows of each sheet of a workbook that holds anything, by the sheet's name.
+
+    A formula gives the result that was stored with it. Raises `Unusable` if the file is damaged.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of styles and extensions that openpyxl does not keep
@@ -37,7 +40,10 @@ def sheets_of(path: str, data: bytes) -> dict[str, list[Row]]:
 
 
 def _cells(data: bytes, computed: bool) -> dict[str, _Cells]:
-    """The cells that hold a value. A stray one far to the right then costs no more than any other."""
+    """Return each sheet's filled cells. `computed` asks for the results of formulas in place of their text.
+
+    Empty cells are not stored, so a stray note far to the right costs no more than any other.
+    """
     from openpyxl import load_workbook
 
     sheets = {}
@@ -49,7 +55,7 @@ def _cells(data: bytes, computed: bool) -> dict[str, _Cells]:
 
 
 def _rows(cells: _Cells) -> list[Row]:
-    """The rows from the first on, as wide as the last column that holds more than white space."""
+    """Return a sheet's cells as rows of one width, which ends at the last column that holds anything."""
     from openpyxl.utils.escape import unescape  # openpyxl leaves `_x000D_` for a carriage return
 
     values = {
@@ -67,17 +73,25 @@ def _rows(cells: _Cells) -> list[Row]:
 
 
 def _computed(cell: Any, result: Any) -> Any:
-    """Text that began with `=` was stored as a formula with no result, or with 0. It is kept as typed."""
+    """Choose between a formula's text and its stored result.
+
+    A text that begins with `=` is often stored as a formula whose result is an error or 0. It is kept as
+    typed.
+    """
     is_text = result.data_type == "e" or (result.value == 0 and not _CALLS.search(str(cell.value)))
     return cell if is_text else result
 
 
 def is_arrow(data: bytes) -> bool:
+    """Whether a file begins as Parquet, an Arrow file or an Arrow stream does."""
     return data.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff"))
 
 
 def least_expanded_size(data: bytes, limit: int) -> int:
-    """A size that a Parquet file's text will reach. It is found without expanding anything past `limit`."""
+    """Return a lower bound on the bytes that a Parquet file unpacks to, without unpacking more than `limit`.
+
+    A dictionary lets a small file repeat a long text in every row, so the texts' lengths are added up too.
+    """
     import pyarrow
     from pyarrow import compute, parquet
 
@@ -109,7 +123,10 @@ def read_arrow(data: bytes) -> Any:
 
 
 def table_of_arrow(arrow: Any, path: str) -> Table:
-    """Return an Arrow table as ours, with the names that Hugging Face stores for its labels."""
+    """Return an Arrow table as a `Table`, with Hugging Face's numbered labels replaced by their names.
+
+    A Parquet file that we wrote becomes the table of its native JSON records.
+    """
     arrow.validate(full=True)  # a damaged one would crash the process
     metadata = arrow.schema.metadata or {}
     features = json.loads(metadata.get(b"huggingface", b"{}")).get("info", {}).get("features") or {}
@@ -126,14 +143,18 @@ def table_of_arrow(arrow: Any, path: str) -> Table:
 
 
 def _without_nulls(value: Any) -> Any:
-    """Arrow gives an object every key that any other in its column has, with null where it had none."""
+    """Drop the keys whose value is null, at any depth. Arrow gives each object all the keys of its column."""
     if isinstance(value, dict):
         return {key: _without_nulls(each) for key, each in value.items() if each is not None}
     return list(map(_without_nulls, value)) if isinstance(value, list) else value
 
 
 def _with_names(value: Any, feature: Any) -> Any:
-    """Hugging Face stores a label as its number, and the names beside the table. Below zero is no label."""
+    """Replace the numbers of labels by their names, in a column or in a cell at any depth.
+
+    `feature` is Hugging Face's description of the value, which has the names. A number below zero is no
+    label.
+    """
     if isinstance(feature, list) and feature:
         feature = {"feature": feature[0]}
     if not isinstance(feature, dict):

@@ -3,9 +3,11 @@
 It has the consensus filled in. Read whole, the part that nobody got to would pass for an expert's labels.
 """
 
+from more_itertools import map_reduce
+
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.guessing.names import GIVEN
-from allennlp_multisource.corpus.tables.table import Object, Table, name_of
+from allennlp_multisource.corpus.tables.table import Object, Table, filled_down, name_of
 from allennlp_multisource.documents.findings import Unusable
 
 CHECKED, SUGGESTED = "checked", "suggested"
@@ -14,20 +16,20 @@ _NO_MARK = ("", "0", "no", "n", "false")
 
 
 def span_in_cell(start: object, end: object, label: str) -> str:
-    """A span as the column `suggested` lists it. They are separated by `; `."""
+    """Return a span as the column `suggested` lists it. Several are separated by `; `."""
     return f"{start}:{end} {label}"
 
 
 def only_checked(table: Table, opened: OpenFile) -> Table:
-    """Return such a table's marked or changed records, without its extra columns. Others stay as they are."""
+    """Return the records of such a table that the judge marked or changed, without the judge's columns.
+
+    Any other table is returned as it is. Raises `Unusable` if no record was marked or changed.
+    """
     if not {"id", CHECKED, SUGGESTED} <= set(map(str.lower, table.columns)):
         return table
     rows = [{key.lower(): name_of(cell) or "" for key, cell in each.items()} for each in table.objects]
-    by_id: dict[str, list[int]] = {}
-    id = ""
-    for number, row in enumerate(rows):  # an empty id repeats the one above, and rows may have been sorted
-        id = row["id"] or id
-        by_id.setdefault(id, []).append(number)
+    ids = list(filled_down(row["id"] for row in rows))
+    by_id = map_reduce(range(len(rows)), ids.__getitem__)  # the rows may have been sorted
     judged = [own for own in by_id.values() if _is_judged([rows[number] for number in own])]
     if not judged:
         message = (
@@ -45,6 +47,7 @@ def only_checked(table: Table, opened: OpenFile) -> Table:
 
 
 def _is_judged(rows: list[Object]) -> bool:
+    """Whether one record's rows are ticked, or have other labels than those that were suggested."""
     if any(row[CHECKED].lower() not in _NO_MARK for row in rows):
         return True
     label = next((name for name in ("tag", "label", "labels") if name in rows[0]), SUGGESTED)

@@ -1,4 +1,7 @@
-"""A table of classes as `Labels`, straight from its columns, so that no row becomes a Python object."""
+"""Turn a table of classes into `Labels` straight from its columns, so that no row becomes a Python object.
+
+This only skips the making of documents: both ways start from one `Reshaped`, and give the same labels.
+"""
 
 import re
 from collections import Counter
@@ -20,9 +23,10 @@ _NEEDS_MENDING = re.compile(r"[#|;,]|^-100$")
 
 
 def class_labels(rows: Reshaped) -> Optional[Labels]:
-    """Return the labels of a table that has one class an answer, as its documents would give them.
+    """Return the labels of a table that has one class in each answer, as its documents would give them.
 
-    Returns `None` if anything in it has to be mended or joined, which the steps that work on documents do.
+    Returns `None` if a label must be renamed, split or refused, or if two answers must be joined. Those steps
+    serve every format, and so work on documents.
     """
     table, plan, options = rows.table, rows.plan, rows.opened.options
     if not rows.has_classes or plan.columns("native") or any(map(vars(options).get, _OPTIONS_ON_DOCUMENTS)):
@@ -36,7 +40,7 @@ def class_labels(rows: Reshaped) -> Optional[Labels]:
         return None
 
     item = np.array(rows.items) if rows.is_long else np.arange(len(table))
-    given = np.flatnonzero(label >= 0)
+    given = np.flatnonzero(label >= 0)  # indices into `rows.cells`, which are then sorted by item
     given = given[np.argsort(item[given % len(table)], kind="stable")]
     record = item[given % len(table)]
     sources, source = encoded(np.array(rows.sources, object)[given])
@@ -45,7 +49,6 @@ def class_labels(rows: Reshaped) -> Optional[Labels]:
         return None  # a source answered twice
     if plan.columns("annotator") and (source < 0).any():
         return None  # a row names nobody
-    documents = Lazy(
-        partial(document_at, rows.about), np.unique(item, return_index=True)[1], rows.about.columns
-    )
+    _, first_rows = np.unique(item, return_index=True)
+    documents = Lazy(partial(document_at, rows.about), first_rows, rows.about.columns)
     return Labels.of_classes(documents, sources, classes, (record, source, label[given]))

@@ -15,6 +15,7 @@ _WHOLE = re.compile(r"[0-9]+(\.0)?")
 
 
 def prefixed(prefix: str, columns: Optional[Mapping[str, Any]]) -> dict[str, Any]:
+    """Return a mapping with a prefix before each of its names."""
     return {prefix + key: each for key, each in (columns or {}).items()}
 
 
@@ -24,7 +25,7 @@ def under(prefix: str, columns: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def document_at(about: Table, row: int) -> Document:
-    """Return the document, without labels, of one row of a table such as `Reshaped.about`."""
+    """Return the document of one row, without labels. `about` has the columns of `Reshaped.about`."""
     cells = {name: column[row] for name, column in about.columns.items()}
     return Document(
         cells["text"],
@@ -50,7 +51,7 @@ def as_ids(cells: list[Any]) -> list[Optional[str]]:
 
 
 def field_columns(table: Table, plan: Plan, items: Optional[Sequence[Hashable]]) -> Columns:
-    """Return the columns that ride along with the items.
+    """Return the columns that are kept as the items' fields, and written back with them.
 
     These are the columns that are not read, and those that we read under a name of our own: an id called
     `tweet_id`, a domain called `genre`, or a final label beside the annotators, which a consensus replaces.

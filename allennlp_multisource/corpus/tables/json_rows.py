@@ -37,11 +37,15 @@ _DECODER = json.JSONDecoder(strict=False, object_hook=_with_shared_strings)
 
 
 def starts_json(text: str) -> bool:
+    """Whether a text begins as JSON records do, or as a Python list of records."""
     return bool(_OPENING.match(text) or _PYTHON_LIST.match(text)) or text[:9].strip() in ("[", "{")
 
 
 def json_table(text: str, path: str, findings: Findings, first_line: int = 1) -> Table:
-    """Return the records in `text`, which begins at `first_line` of the file. Broken ones are reported."""
+    """Return the records in `text` as a table with a column for each key. Broken ones go to `findings`.
+
+    `first_line` is the line of the file at which `text` begins.
+    """
     python = _PYTHON_LIST.match(text)
     listed = literal(text[python.end() :]) if python else None
     entries = [] if listed else list(_values(text, path, findings, first_line))
@@ -58,7 +62,7 @@ def json_table(text: str, path: str, findings: Findings, first_line: int = 1) ->
 
 
 def as_record(value: Any) -> Any:
-    """Return spaCy's pair of a text and its labels, or GLiNER's record, as a native one. Others are kept."""
+    """Return spaCy's `(text, {"entities": ...})` or GLiNER's record as a native one, and others unchanged."""
     if isinstance(value, dict) and is_strings(tokens := value.get("tokenized_text")):
         starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
         with suppress(TypeError, ValueError, LookupError):  # GLiNER's last token is inclusive
@@ -71,7 +75,11 @@ def as_record(value: Any) -> Any:
 
 
 def _records_within(whole: Object) -> list[Any]:
-    """The records of a file that is one object, in the ways that pandas and others arrange them."""
+    """Return the records of a file that is one JSON object, or none if that object is itself the only record.
+
+    It may have a record under each id, an object or a list for each column, `columns` beside `data`, or one
+    list of records beside other keys. Most of these are arrangements of pandas' `to_json`.
+    """
     parts = list(whole.values())
     key = next((key for key in whole if role_of(key) in _TEXT_ROLES), None)
     if parts and all(isinstance(part, dict) for part in parts) and not whole.keys() & {"data", "features"}:
@@ -92,12 +100,17 @@ def _records_within(whole: Object) -> list[Any]:
 
 
 def _is_record(value: Any) -> bool:
+    """Whether a value is an object with a key for a text or for tokens."""
     value = as_record(value)
     return isinstance(value, dict) and any(role_of(key) in _TEXT_ROLES for key in value)
 
 
 def _values(text: str, path: str, findings: Findings, line: int) -> Iterator[tuple[object, Any]]:
-    """Yield the values of JSON Lines, of one array, or of indented objects, each with its line."""
+    """Yield the values of JSON Lines, of one array, or of indented objects, each after its line's number.
+
+    Where values share a line, the number is followed by the record's. A broken line of JSON Lines is one bad
+    record. Elsewhere nothing shows where the next value begins, so the whole file is `Unusable`.
+    """
     in_array = bool(_ARRAY.match(text))
     position = text.index("[") + 1 if in_array else 0
     one_line = in_array and "\n" not in text.strip()
@@ -132,6 +145,7 @@ def _values(text: str, path: str, findings: Findings, line: int) -> Iterator[tup
 
 
 def _without_surrogates(value: Any, where: str, findings: Findings) -> Any:
+    """Replace each half of a surrogate pair that stands alone, since no UTF-8 output could hold it."""
     text, count = _SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
     if count:
         findings.warn("half a character", where, "half of a surrogate pair was read as U+FFFD.")

@@ -24,14 +24,21 @@ from allennlp_multisource.documents.task import Task
 
 
 def read_table(opened: OpenFile) -> Iterable[Document]:
-    """Return the documents of a file that is a table, and no annotation tool's export."""
+    """Return the documents of a file that is a table of no particular tool.
+
+    First the rows that hold no data are dropped, and answers that a cell lists get a row each.
+    """
     table = without_totals(only_checked(table_of(opened), opened), opened)
     declared = bool(opened.options.columns) and table.format in ("csv", "xlsx")
     return documents_of(_with_a_row_an_answer(table), opened, declared)
 
 
 def documents_of(table: Table, opened: OpenFile, declared: bool) -> Iterable[Document]:
-    """Return a table's documents. `declared` says that columns without a role are annotators."""
+    """Plan a table's columns, and return its documents.
+
+    `declared` says that the user or the file named the columns, so that those without a role are annotators.
+    A table of classes may leave its `Labels` in `opened.labels` instead, and then gives no documents.
+    """
     if not len(table):
         return []
     plan = plan_for(table, opened, declared)
@@ -49,26 +56,27 @@ def documents_of(table: Table, opened: OpenFile, declared: bool) -> Iterable[Doc
 
 
 def _with_a_row_an_answer(table: Table) -> Table:
-    """Spread the answers that each row lists over rows of their own, if they name their annotators.
+    """Return the table with a row for each judgement, if a cell lists an item's answers and who gave them.
 
-    They may be a list of objects, an object of lists, or lists side by side: `"kim,lee"` and `"1,0"`.
+    They may be a list of objects, an object of lists, or lists in two columns, as `"kim,lee"` beside `"1,0"`.
+    Any other table is returned as it is.
     """
     for name, cells in table.columns.items():
         values = list(islice(filter(None, cells), SAMPLE_CELLS))
         if _lists_answers(name, values):
-            return _spread(table, [name], cells)
+            return _unnested(table, [name], cells)
         parts = list(map(_parts, values))
         if "annotator" in hints(name) and most(each[1:] for each in parts) and not are_vectors(parts):
             columns = {other: list(map(_parts, each)) for other, each in table.columns.items()}
             sizes = list(map(len, columns[name]))
             beside = {other: lists for other, lists in columns.items() if list(map(len, lists)) == sizes}
             if len(beside) > 1 and "tokens" not in beside:
-                return _spread(table, list(beside), objects_of(beside))
+                return _unnested(table, list(beside), objects_of(beside))
     return table
 
 
 def _lists_answers(name: str, values: list[Any]) -> bool:
-    """Whether a column's cells list objects that are each one annotator's answer."""
+    """Whether the cells of the column `name` list objects that are each one annotator's answer."""
     keys = {key for value in values for answer in _answers_in(value) for key in answer}
     if not keys or shape_of(values) in (Shape.SPANS, Shape.QUOTES):
         return False
@@ -78,7 +86,7 @@ def _lists_answers(name: str, values: list[Any]) -> bool:
 
 
 def _answers_in(cell: Any) -> list[Object]:
-    """The objects that a cell lists, one after another or with a list for each key."""
+    """Return the objects that a cell lists, as `[{"a": 1}, {"a": 2}]` and `{"a": [1, 2]}` both do."""
     if not isinstance(cell, dict):
         return [each for each in as_list(cell) if isinstance(each, dict)]
     with suppress(ValueError):
@@ -87,20 +95,21 @@ def _answers_in(cell: Any) -> list[Object]:
 
 
 def _parts(cell: Any) -> list[Any]:
+    """Return the values in a cell that is a list, or a string with commas."""
     return cell.split(",") if isinstance(cell, str) else as_list(cell)
 
 
-def _spread(table: Table, columns: list[str], cells: list[Any]) -> Table:
-    """Return a row for each answer in `cells`, which take the place of `columns`.
+def _unnested(table: Table, columns: list[str], cells: list[Any]) -> Table:
+    """Return a table with a row for each answer in `cells`. The answers' keys take the place of `columns`.
 
-    Items without an id get their row's number, and annotators without a name their answer's.
+    An item without an id gets its row's number, and an annotator without a name gets their answer's.
     """
-    places, answers = [], []
-    for row, cell in enumerate(cells):
-        for number, answer in enumerate(_answers_in(cell) or [{}], 1):
-            places.append((row, number))
-            answers.append(answer)
-    rows, numbers = map(list, zip(*places, strict=True))
+    numbered = [
+        (row, number, answer)
+        for row, cell in enumerate(cells)
+        for number, answer in enumerate(_answers_in(cell) or [{}], 1)
+    ]
+    rows, numbers, answers = map(list, zip(*numbered, strict=True))
     spread, given = table.take(rows), columns_of(answers)
     kept = {name: each for name, each in spread.columns.items() if name not in columns}
     spread.columns = kept | ({} if hinted(kept, "id") else {"id": [row + 1 for row in rows]})

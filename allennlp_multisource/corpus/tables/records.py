@@ -34,7 +34,7 @@ _NEEDS_TEXT = (
 
 
 def documents_of_rows(rows: Reshaped) -> list[Document]:
-    """Return a document for each item, in the order of their first rows."""
+    """Return a document for each item, in the order of their first rows. An item's rows are joined."""
     table, findings = rows.table, rows.opened.findings
     native = {name: table.columns[name] for name in rows.plan.columns("native")}
     documents: dict[Hashable, Document] = {}
@@ -48,18 +48,19 @@ def documents_of_rows(rows: Reshaped) -> list[Document]:
 
 
 def _of_row(rows: Reshaped, row: int, native: Object) -> Document:
-    """Return one row's document. `native` has its cells under the keys that only native JSON Lines has."""
+    """Return one row's document, whose cells of labels tell whether it has spans, tags or classes.
+
+    `native` has the row's cells under the keys that only native JSON Lines has, such as `offsets`.
+    """
     table, plan, document = rows.table, rows.plan, document_at(rows.about, row)
-    text, tokens, where, is_json = rows.texts[row], rows.tokens[row], document.origin, table.format == "jsonl"
+    text, tokens = rows.texts[row], rows.tokens[row]
+    where, is_json = document.origin, table.format == "jsonl"
     pairs = zip(rows.sources[row :: len(table)], rows.cells[row :: len(table)], strict=True)
     cells = {
         source: cell for source, cell in pairs if isinstance(cell, (list, dict, Annotation)) or name_of(cell)
     }
-    if (
-        None in cells
-        and not is_json
-        and not all(name_of(table.columns[each][row]) for each in plan.columns("annotator"))
-    ):
+    people = (name_of(table.columns[column][row]) for column in plan.columns("annotator"))
+    if None in cells and not is_json and not all(people):
         raise Unusable("no annotator", where, "the annotator's cell is empty. Fill it in.")
     if isinstance(text, (list, dict)):
         expect(text, str, "`text`", where)
@@ -84,9 +85,8 @@ def _of_row(rows: Reshaped, row: int, native: Object) -> Document:
     if tokens == []:  # an empty text stays, and has no token to label
         cells = {}
     offsets = _offsets(native.get("offsets"), tokens or [], document.text, where)
-    has_spans = Shape.SPANS in rows.shapes or rows.shapes == {
-        None
-    }  # else an empty list is of tags or classes
+    # An empty list is one of spans if other rows have spans, or if no row has any label.
+    has_spans = Shape.SPANS in rows.shapes or rows.shapes == {None}
     if any(spans_in(cell) is not None for cell in cells.values() if cell or has_spans):
         _add_spans(document, tokens, offsets, cells, rows.opened)
     elif tokens is not None:
@@ -110,6 +110,10 @@ def _add_spans(
     cells: Cells,
     opened: OpenFile,
 ) -> None:
+    """Give a document each source's character spans, and its tokens if the row has them.
+
+    A row without a text gets one from its tokens: at their offsets if it has those, or else with spaces.
+    """
     where, text, marks = document.origin, document.text, {}
     for source, cell in cells.items():
         spans = spans_in(cell)
@@ -133,7 +137,11 @@ def _add_spans(
 
 
 def _add_classes(document: Document, native: Object, cells: Cells, is_long: bool) -> None:
-    """Tools write one class as a list too, also in a row for each judgement. We do so only for several."""
+    """Give a document each source's class or classes, and its features if the row has them.
+
+    A list marks the corpus as one with several classes a document if it is empty, or lies where we write one
+    for such a corpus. Other lists of one class do not, since tools write a lone class as a list too.
+    """
     document.features = _features(native.get("features"), document.origin)
     if cells or document.text is None:
         document.task = Task.CLASS
@@ -148,6 +156,7 @@ def _add_classes(document: Document, native: Object, cells: Cells, is_long: bool
 
 
 def _tags(cell: Any, length: int, source: Optional[str], where: str) -> list[Optional[str]]:
+    """Return a cell as a row of `length` tags, with `None` for the unknown ones, or raise `Unusable`."""
     if not isinstance(cell, list) or any(isinstance(tag, (list, dict)) for tag in cell[:1] + cell[-1:]):
         raise Unusable("wrong JSON value", where, _NEEDS_TEXT)
     if len(cell) != length:
@@ -161,7 +170,10 @@ def _tags(cell: Any, length: int, source: Optional[str], where: str) -> list[Opt
 
 
 def _add_consensus(item: Object, annotation: Annotation) -> None:
-    """Keep what a consensus says about its labels. Other programs use these keys for values of their own."""
+    """Copy a consensus's confidences, sources, probabilities and score from its record to its annotation.
+
+    Other programs use these keys for values of their own, so each is taken only if it has our form.
+    """
     confidences, sources, probabilities = map(item.get, ("confidences", "sources", "probabilities"))
     if isinstance(confidences, list) and set(map(type, confidences)) <= {int, float}:
         annotation.confidences = confidences
@@ -173,6 +185,7 @@ def _add_consensus(item: Object, annotation: Annotation) -> None:
 
 
 def _scopes(item: Object, where: str) -> dict[Optional[str], Scope]:
+    """Return the scopes in a record's `scopes` by source, and that in its `scope` under `None`."""
     given = {None: item.get("scope"), **expect(item.get("scopes") or {}, dict, "`scopes`", where)}
     try:
         # Other tools use the key `scope` for a plain value of their own.
@@ -183,7 +196,7 @@ def _scopes(item: Object, where: str) -> dict[Optional[str], Scope]:
 
 
 def _tokens(tokens: Any, where: str, text: str = "") -> list[str]:
-    """Strings, or objects as spaCy and Prodigy write them."""
+    """Return a cell as a list of tokens. It may hold objects with a text or offsets, as spaCy writes them."""
 
     def word(token: Any) -> str:
         if isinstance(token, dict) and "text" not in token:
@@ -195,6 +208,7 @@ def _tokens(tokens: Any, where: str, text: str = "") -> list[str]:
 
 
 def _offsets(given: Any, tokens: list[str], text: Optional[str], where: str) -> Optional[Offsets]:
+    """Return a record's `offsets` as pairs. Raises `Unusable` unless each pair gives its token."""
     if given is None:
         return None
     pairs = [
@@ -210,6 +224,7 @@ def _offsets(given: Any, tokens: list[str], text: Optional[str], where: str) -> 
 
 
 def _features(features: Any, where: str) -> Optional[dict[str, float]]:
+    """Return a record's `features`, after checking that each count fits a 32-bit float."""
     if features is not None:
         for feature, count in expect(features, dict, "`features`", where).items():
             if not isinstance(count, (int, float)) or not abs(count) < 1e38:

@@ -1,10 +1,12 @@
 """Reshape a table of texts, by its plan, to the one form that all have: an item, a source and a value.
 
-a column for each annotator        the source is the column's name
-a row for each judgement           the source is in another column, or in one for each column of labels
-an object of labels in each row    the source is the key
-a row for each annotator           the table is first turned on its side
-a column or a row for each class   the cells of one answer are joined
+| The table has                       | The source is                                        |
+|-------------------------------------|------------------------------------------------------|
+| a column for each annotator         | the column's name                                    |
+| a row for each judgement            | in another column, or in one for each label's column |
+| an object of labels in each row     | the key                                              |
+| a row for each annotator            | in a column, once the table is turned on its side    |
+| a column or a row for each class    | as above, and the cells of one answer are joined     |
 """
 
 from collections import Counter, defaultdict
@@ -13,6 +15,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, cycle, islice, pairwise, repeat, zip_longest
 from typing import Any, Optional
+
+from more_itertools import map_reduce
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.json_values import whole_number
@@ -84,7 +88,10 @@ class Reshaped:
 
     @cached_property
     def items(self) -> list[int]:
-        """Each row's item, from 0. Its id and text tell it apart, but only spans need the spacing."""
+        """The number of each row's item, counted from 0 in order of first appearance.
+
+        Rows are about one item if they have the same id and text. For classes, the text's spacing is ignored.
+        """
         texts = list(map(str, self.tokens if self.plan.columns("tokens") else self.texts))
         labels = map(self.table.columns.__getitem__, self.plan.columns("label"))
         if not self.plan.columns("start") and set(map(shape_of, labels)) <= {Shape.SCALAR}:
@@ -93,7 +100,7 @@ class Reshaped:
 
     @cached_property
     def about(self) -> Table:
-        """Each row's `text`, `id` and `domain`, and its item's several texts and fields."""
+        """A table of each row's `text`, `id` and `domain`, and of its item's several texts and fields."""
         table, names = self.table, self._text_columns
         # Unless the user named them, columns of texts that take turns are JSON's names for one text.
         are_several = self.opened.options.text_field or sum(map(len, map(table.filled, names))) > len(table)
@@ -108,32 +115,37 @@ class Reshaped:
         return replace(table, columns=columns)
 
     def _add(self, sources: Iterable[Optional[str]], cells: list[Any]) -> None:
+        """Append one column of labels, with the source of each of its cells."""
         self.sources += islice(sources, len(cells))
         self.cells += cells
         self.shapes.add(shape_of(cells))
 
     def _add_rows(self) -> None:
-        """Add the labels whose source is in another column, if they have one."""
+        """Add the columns of labels whose source is named in another column, or that have no source."""
         table, plan = self.table, self.plan
         labels = [table.columns[name] for name in plan.columns("label")]
         if plan.columns("start"):
             labels = [list(map(self._span, range(len(table)), cells)) for cells in labels]
         if plan.columns("class"):
-            labels = [self._ticked(self._spread("class", 0))]
+            labels = [self._ticked(self._columns_with("class", 0))]
         people = [annotators_of(table, name, self.items, self.opened) for name in plan.columns("annotator")]
         for sources, cells in zip(cycle(people or [repeat(None)]), labels):
             self._add(sources, cells)
 
     def _add_columns(self) -> None:
-        """Add the labels whose source is their column. Counted votes are given to numbered sources."""
-        columns = self._spread("source", 1) | self._spread("level", 1)
-        if counts := self._spread("count", 0):
+        """Add the columns that are each one source's. Counts of votes become answers by numbered sources."""
+        columns = self._columns_with("source", 1) | self._columns_with("level", 1)
+        if counts := self._columns_with("count", 0):
             columns = _by_place([self._votes(row, counts) for row in range(len(self.table))], 1)
         for name, cells in columns.items():
             self._add(repeat(name.removeprefix(ESCAPE)), cells)
 
     def _add_objects(self) -> None:
-        """Add the labels whose source is their key, as in `{"kim": "good"}`."""
+        """Add the labels whose source is their key, as in `{"kim": "good"}`.
+
+        The first pair of each row makes one column, the second another, and so on. A crowd of thousands thus
+        takes only as many columns as an item has answers.
+        """
         for name in self.plan.columns("answers"):
             rows = []
             for row, cell in enumerate(self.table.columns[name]):
@@ -144,8 +156,12 @@ class Reshaped:
             for pairs in zip_longest(*rows, fillvalue=("", None)):
                 self._add((source.strip() for source, _ in pairs), [cell for _, cell in pairs])
 
-    def _spread(self, role: str, first: int) -> Columns:
-        """The columns that have a role. A lone one of vectors has a column for each place or key."""
+    def _columns_with(self, role: str, first: int) -> Columns:
+        """Return the columns that have a role, by name.
+
+        If there is only one and its cells are vectors, it is split into a column for each key or place. The
+        places are numbered from `first`.
+        """
         columns = {name: self.table.columns[name] for name in self.plan.columns(role)}
         if len(columns) == 1 and not self.plan.columns("tokens"):
             [cells] = columns.values()
@@ -156,7 +172,7 @@ class Reshaped:
         return columns
 
     def _span(self, row: int, label: Any) -> list[Span]:
-        """A row with no label says that the annotator found nothing."""
+        """Return the span that a row gives. A row without a label has none: its annotator found nothing."""
         where = self.table.place(row)
         start, end = (self.table.columns[self.plan.columns(role)[0]][row] for role in ("start", "end"))
         with self.opened.findings.one_record():
@@ -166,7 +182,7 @@ class Reshaped:
         return []
 
     def _votes(self, row: int, counts: Columns) -> list[str]:
-        """One row's votes, from a count for each class."""
+        """Return one row's votes as a list of classes, from a column of counts for each class."""
         where = self.table.place(row)
         votes = Counter(
             {label: whole_number(cells[row] or 0, "a count", where) for label, cells in counts.items()}
@@ -177,7 +193,11 @@ class Reshaped:
         return list(votes.elements())
 
     def _ticked(self, columns: Columns) -> list[Optional[Annotation]]:
-        """Each row's classes, from a column for each. An empty cell is a no, unless other cells say no."""
+        """Return each row's classes, from a column of yes and no for each class.
+
+        Where the table has only ticks, an empty cell is a no. Where it also says no, an empty cell is no
+        opinion, so the answer's scope leaves that class out.
+        """
         rows = [
             {label: YES_OR_NO.get(name.lower()) for label, cell in row.items() if (name := name_of(cell))}
             for row in objects_of(columns)
@@ -194,7 +214,7 @@ class Reshaped:
         return answers
 
     def _leave_out(self) -> None:
-        """Empty the answers that were rejected, or are to another question. Their items stay."""
+        """Empty the answers that were rejected, or that are to another question. Their items stay."""
         rows = rejected_rows(self.table, self.plan, self.opened)
         for questions in map(self.table.names, self.plan.columns("question")):
             chosen = the_question(dict.fromkeys(filter(None, questions)), self.opened)
@@ -204,12 +224,9 @@ class Reshaped:
                 self.cells[index] = None
 
     def _split_tags(self) -> None:
-        """Make lists of the cells that hold a sentence's tags, as `B-PER O` does."""
-        words = [
-            split_tags(cell)
-            for cell in islice(filter(None, self.cells), SAMPLE_CELLS)
-            if isinstance(cell, str)
-        ]
+        """Turn the cells into lists if each holds a whole sentence's tags, as `B-PER O` does."""
+        sample = islice(filter(None, self.cells), SAMPLE_CELLS)
+        words = [split_tags(cell) for cell in sample if isinstance(cell, str)]
         if any(each[1:] for each in words) and shape_of(words) is Shape.ENTITY_TAGS:
             self.cells = [
                 name_of(cell) and split_tags(cell) if isinstance(cell, str) else cell for cell in self.cells
@@ -217,7 +234,7 @@ class Reshaped:
             self.shapes.add(Shape.ENTITY_TAGS)
 
     def _name_classes(self) -> None:
-        """Write each class as its name, and empty the cells that mean no answer."""
+        """Turn each cell into the name of its class, or into `None` if it means no answer, as `NA` may."""
         if self.plan.columns("tokens"):  # a document to classify may be given as a list of its words
             pairs = zip(self.texts, self.tokens, strict=True)
             self.texts = [text or " ".join(map(str, as_list(words))) for text, words in pairs]
@@ -234,15 +251,18 @@ class Reshaped:
             self.cells = changed(self.cells, lambda cell: None if cell in blank else cell)
 
     def _join_repeats(self) -> None:
-        """Decide what one source's several rows about an item are: spans, classes, corrections or people."""
+        """Leave one answer for each item and source, where a source has several rows about an item.
+
+        Rows of spans are joined. For classes, `repeats` says whether the rows are further classes,
+        corrections or other people's answers. Without it they are corrections if few differ, and else the
+        user is asked.
+        """
         sources, cells, place = self.sources, self.cells, self.table.place
         meaning = "classes" if self.plan.columns("start") else self.opened.options.repeats
-        if not meaning and len(set(zip(self.items, sources, strict=True))) == len(cells):
+        keys = list(zip(self.items, sources, strict=True))
+        if not meaning and len(set(keys)) == len(keys):
             return
-        groups = defaultdict(list)
-        for row, key in enumerate(zip(self.items, sources, strict=True)):
-            if cells[row] is not None:
-                groups[key].append(row)
+        groups = map_reduce((row for row, cell in enumerate(cells) if cell is not None), keys.__getitem__)
         differing = [rows for rows in groups.values() if any(cells[row] != cells[rows[0]] for row in rows)]
         if not meaning and len(differing) > max(1, RARE * len(groups)):
             message = (
@@ -273,6 +293,7 @@ def _as_text(cell: Any) -> str:
 
 
 def _as_in_json(cell: Any) -> Optional[str]:
+    """Return a cell as the name of a class, with a truth value spelled as JSON spells it."""
     return name_of(str(cell).lower() if isinstance(cell, bool) else cell)
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
+from more_itertools import consume
+
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formula_guard import unguarded
 from allennlp_multisource.corpus.guessing.names import role_of
@@ -19,6 +21,8 @@ _LOOSE_QUOTE = re.compile(r'(?<![^\t])"(?:[^"\t]|"")*"[^"\t\r\n][^\t\r\n]*')
 
 
 class Header(NamedTuple):
+    """How a sheet's lines are split into cells, and what its columns are called."""
+
     separator: str
     names: list[str]
     line: int = 0
@@ -30,14 +34,20 @@ class Header(NamedTuple):
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """Yield a text's lines with their ends, which offsets within a cell may count."""
+    """Yield a text's lines with their line ends unchanged, since offsets within a cell may count those."""
     return io.TextIOWrapper(
         io.BytesIO(text.encode("utf-8", "surrogatepass")), "utf-8", "surrogatepass", newline=""
     )
 
 
 def split_rows(lines: Iterable[str], header: Header, path: str, quoted: bool, strict: bool) -> Iterator[Row]:
-    """Yield the cells of each row. If `strict`, a quotation mark out of place is an error."""
+    """Parse lines as CSV, and yield each row as the number of its first line and its cells.
+
+    Args:
+        path: The file's name, for messages.
+        quoted: Whether quotation marks enclose cells, as `is_quoted` tells. If not, they are text.
+        strict: Whether a quotation mark out of place is an error. A sample that is cut short needs `False`.
+    """
     csv.field_size_limit(2**31 - 1)
     if quoted:
         lines = (_well_quoted(line, header.separator) if '"' in line else line for line in lines)
@@ -60,25 +70,37 @@ def split_rows(lines: Iterable[str], header: Header, path: str, quoted: bool, st
 
 
 def _well_quoted(line: str, separator: str) -> str:
-    """Quote a cell such as `"Fine" she said` between TABs, and drop the spaces after a row's last quote."""
+    """Repair two slips that Python's parser would refuse.
+
+    Between TABs, a cell such as `"Fine" she said` is text, and is quoted whole. With other separators, spaces
+    after the row's last quotation mark are dropped.
+    """
     if separator == "\t":
         return _LOOSE_QUOTE.sub(lambda cell: '"' + cell[0].replace('"', '""') + '"', line)
     return line if line.count('"') % 2 else re.sub(r'" +(?=[\r\n]*$)', '"', line)
 
 
 def is_quoted(text: str, separator: str) -> bool:
-    """Programs that write TABs often quote nothing, and then `"` may be a token or begin a text."""
+    """Whether quotation marks enclose cells in this file.
+
+    They always do in CSV. But programs that write TABs often quote nothing, and then `"` may be a token or
+    begin a text. Such a file has a lone `"` as a cell, or cannot be parsed with quoting.
+    """
     if separator != "\t" or '"' not in text:
         return True
     try:
-        rows = csv.reader(lines_of(text), delimiter="\t", strict=True)
-        return not _LONE_QUOTE.search(text) and all(row is not None for row in rows)
+        consume(csv.reader(lines_of(text), delimiter="\t", strict=True))
     except csv.Error:
         return False
+    return not _LONE_QUOTE.search(text)
 
 
 def below_header(rows: Iterable[Row], header: Header, opened: OpenFile) -> Iterator[Row]:
-    """Yield the rows below the header, each with a cell for every column. Those with more are reported."""
+    """Yield the rows below the header, each empty or with a cell for every column.
+
+    A short row is padded. A row with filled cells past the last column, or with only one cell, is reported as
+    a bad line and left out.
+    """
     width, findings = len(header.names), opened.findings
     above: Row = 0, []
     for (line, cells), below in pairwise(chain(rows, [above])):
@@ -102,7 +124,11 @@ def below_header(rows: Iterable[Row], header: Header, opened: OpenFile) -> Itera
 
 
 def _same_sentence(rows: list[Row], names: list[str]) -> Iterator[int]:
-    """The lines beside a bad row that may be in its sentence. Only its first cell is sure to be in place."""
+    """Yield the numbers of the lines that may be in a bad row's sentence, in case this is a table of tokens.
+
+    `rows` are the bad row and its two neighbours. If the first column names the sentence, a neighbour that
+    has another name there is spared. No other cell of a bad row is sure to be in its column.
+    """
     is_keyed = role_of(names[0]) == "sentence" and len(rows[1][1]) > 1
     for (first, above), (second, below) in pairwise(rows):
         if "annotator" not in map(role_of, names) and (not is_keyed or below[:1] in ([], [""], above[:1])):
@@ -110,16 +136,20 @@ def _same_sentence(rows: list[Row], names: list[str]) -> Iterator[int]:
 
 
 def is_blank(cells: Sequence[Any]) -> bool:
+    """Whether the cells hold nothing but white space."""
     return not any(str(cell).strip() for cell in cells)
 
 
 def sheet_table(rows: Iterable[Row], header: Header, format: str, opened: OpenFile) -> Table:
-    """Return a sheet's table. Empty rows and repeats of the header only separate the other rows."""
+    """Return the table of a sheet's rows, without the apostrophes that we write before would-be formulas.
+
+    A blank row, or a repeat of the header as joining files leaves it, counts as an empty line.
+    """
 
     def body() -> Iterator[Row]:
         for row in below_header(rows, header, opened):
             cells = row[1]
-            first = str(cells[0]).strip() if cells else ""
+            first = str(cells[0]).strip() if cells else ""  # nearly always the only cell to look at
             if first == header.names[0] and [str(cell).strip() for cell in cells] == header.names:
                 opened.findings.count("Repeated headers skipped")
             elif first or not is_blank(cells):

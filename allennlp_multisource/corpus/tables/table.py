@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, count, islice
+from itertools import accumulate, count
 from typing import Any, Optional
 
 import numpy as np
+from more_itertools import chunked
 
 from allennlp_multisource.corpus.guessing.names import UNKNOWN
 from allennlp_multisource.corpus.labels.spellings import without_point_zero
@@ -17,12 +18,15 @@ Object = dict[str, Any]
 Columns = dict[str, list[Any]]
 Row = tuple[int, Sequence[Any]]
 """A line's number, and its cells. An empty line has none."""
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 1_000
 
 
 @dataclass(eq=False)
 class Table:
-    """Named columns of equal length, whose cells keep their types. An empty cell is `None`."""
+    """Named columns of equal length, whose cells keep their types. An empty cell is `None`.
+
+    Nothing here says what a column means. That is a `Plan`, which `corpus/guessing/` makes.
+    """
 
     path: str
     format: str
@@ -37,25 +41,23 @@ class Table:
 
     @classmethod
     def of_rows(cls, path: str, format: str, headings: Sequence[str], rows: Iterable[Row]) -> "Table":
-        """Return the table of rows that each have a cell for every heading.
+        """Return the table of some rows, which are either empty or have a cell for every heading.
 
-        Equal cells share one object, so a large table of labels takes little more than a pointer a cell.
+        Rows are turned into columns a chunk at a time, and equal cells of a chunk share one object. So a
+        large table of labels takes little more memory than a pointer for each cell.
         """
         columns: list[list[Any]] = [[] for _ in headings]
         lines = array("q")
         breaks = set()
-
-        def filled_rows() -> Iterator[Sequence[Any]]:
-            for line, cells in rows:
+        for chunk in chunked(rows, _ROWS_AT_ONCE):
+            filled = []
+            for line, cells in chunk:
                 if cells:
                     lines.append(line)
-                    yield cells
+                    filled.append(cells)
                 else:
                     breaks.add(len(lines))
-
-        remaining = filled_rows()
-        while chunk := list(islice(remaining, _ROWS_AT_ONCE)):
-            for column, cells in zip(columns, zip(*chunk, strict=True), strict=True):
+            for column, cells in zip(columns, zip(*filled, strict=True), strict=bool(filled)):
                 shared: dict[Any, Any] = {"": None}
                 column.extend(map(shared.setdefault, cells, cells))
         return cls(path, format, dict(zip(_distinct(headings), columns, strict=True)), lines, breaks)
@@ -69,25 +71,29 @@ class Table:
 
     @cached_property
     def objects(self) -> list[Object]:
-        """Each row as an object."""
+        """Each row as a dict from the columns' names to its cells."""
         return objects_of(self.columns)
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int) -> str:
+        """Return `file:line` of a row, for messages."""
         return f"{self.path}:{self.lines[row]}"
 
     def filled(self, column: str) -> list[Any]:
-        """The cells of a column that are not empty. A column that is not there has none."""
+        """Return the cells of a column that are not empty. A column that the table lacks has none."""
         return [cell for cell in self.columns.get(column, ()) if cell is not None]
 
     def names(self, column: str) -> list[Optional[str]]:
-        """Each cell of a column as the name of a class, a tag or a person."""
+        """Return a column of classes, tags or people's names as strings, with `None` for no value."""
         return names_of(self.columns[column])
 
     def joined(self, columns: Sequence[str], separator: str) -> list[Any]:
-        """Each row's cells in some columns as one cell. A lone cell keeps its type."""
+        """Return one cell for each row: its filled cells in some columns, joined as text.
+
+        If only one is filled it keeps its type, and if none is, or `columns` is empty, the result is `None`.
+        """
         if len(columns) < 2:
             return self.columns[columns[0]] if columns else [None] * len(self)
         rows = zip(*map(self.columns.__getitem__, columns), strict=True)
@@ -100,7 +106,7 @@ class Table:
         vars(self).pop("objects", None)
 
     def take(self, rows: Sequence[int]) -> "Table":
-        """Return the table of some rows."""
+        """Return a table of the rows with these indices, in that order. It has no `breaks`."""
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         return replace(self, columns=columns, lines=[self.lines[row] for row in rows], breaks=())
 
@@ -117,7 +123,7 @@ def objects_of(columns: Mapping[str, Sequence[Any]]) -> list[Object]:
 
 
 def name_of(cell: Any) -> Optional[str]:
-    """Return a cell as a label, or `None` if it gives none.
+    """Return a cell as the string that names a class, a tag or a person, or `None` if it is empty or `?`.
 
     >>> [name_of(cell) for cell in (" good ", 1.0, "1.0", "?", float("nan"))]
     ['good', '1', '1', None, None]
@@ -127,7 +133,10 @@ def name_of(cell: Any) -> Optional[str]:
 
 
 def changed(cells: Sequence[Any], change: Callable[[Any], Any]) -> list[Any]:
-    """Apply a function to some cells, working each distinct one out once."""
+    """Return `list(map(change, cells))`, calling `change` only once for each distinct cell.
+
+    A column of labels has few distinct cells, so this is far quicker.
+    """
     try:
         return list(map({cell: change(cell) for cell in set(cells)}.get, cells))
     except TypeError:  # lists and objects cannot be looked up
@@ -135,6 +144,7 @@ def changed(cells: Sequence[Any], change: Callable[[Any], Any]) -> list[Any]:
 
 
 def names_of(cells: Sequence[Any]) -> list[Optional[str]]:
+    """Apply `name_of` to each cell."""
     return changed(cells, name_of)
 
 
@@ -155,12 +165,12 @@ def as_list(cell: Any) -> list[Any]:
 
 
 def filled_down(cells: Iterable[Any]) -> Iterator[Any]:
-    """Yield some cells with each empty one repeating the one before, as a merged cell is meant."""
+    """Yield the cells with each empty one repeating the one before, which is what a merged cell means."""
     return accumulate(cells, lambda before, cell: cell or before)
 
 
 def _distinct(headings: Sequence[str]) -> Iterator[str]:
-    """Yield the headings, with a name for those that have none and a number after those that recur."""
+    """Yield a unique name for each heading: `column 3` for an empty one, and `kim 2` for a second `kim`."""
     uses: Counter[str] = Counter()
     for number, heading in enumerate(headings, 1):
         name = f"column {number}" if heading in ("", "_") else heading

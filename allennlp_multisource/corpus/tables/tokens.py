@@ -26,7 +26,10 @@ from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 
 def sentences_of(table: Table, plan: Plan, opened: OpenFile) -> list[Document]:
-    """Return the sentences of a table of tokens, each with a row of tags for every source that saw it."""
+    """Return the sentences of a table of tokens, each with a row of tags for every source that saw it.
+
+    The sources are the columns of tags, or else the names in the column that says who answered.
+    """
     findings, people = opened.findings, plan.columns("annotator")
     tokens, keys = _tokens(table, plan), _sentence_keys(table, plan)
     tags = {
@@ -72,6 +75,7 @@ def _cells_at(rows: list[int], cells: list[Any]) -> list[Any]:
 
 
 def _tokens(table: Table, plan: Plan) -> list[str]:
+    """Return each row's token. A line break in one shows that a quotation mark swallowed the next rows."""
     tokens = ["" if cell is None else str(cell) for cell in table.columns[plan.columns("token")[0]]]
     if table.format == "conll":
         return tokens
@@ -84,7 +88,11 @@ def _tokens(table: Table, plan: Plan) -> list[str]:
 
 
 def _sentence_keys(table: Table, plan: Plan) -> list[Hashable]:
-    """Each row's sentence: its cells that name one, where an empty one repeats that above, or its number."""
+    """Return a key for each row, which is equal for the rows of one sentence.
+
+    It is the row's cells in the columns of ids and sentences, where an empty cell repeats the one above.
+    Without such columns, it is the number of empty lines so far.
+    """
     columns = [
         filled_down(as_ids(table.columns[name])) for name in plan.columns("id") + plan.columns("sentence")
     ]
@@ -101,9 +109,16 @@ def _judgements(
     plan: Plan,
     opened: OpenFile,
 ) -> tuple[list[int], dict[Optional[str], Tags]]:
-    """From the judgements of one sentence's tokens, return a row for each token, and each annotator's tags.
+    """Line up several annotators' rows about the tokens of one sentence.
 
-    Tokens are matched by their position column, or else by their order within each annotator's rows.
+    Tokens are matched by the column of positions, or else by their order within each annotator's rows.
+
+    Args:
+        rows: The sentence's rows in the table.
+        tokens, annotators, tags: The cell of every row of the table.
+
+    Returns:
+        The first row of each token, in order, and each annotator's tags for those tokens.
     """
     first_rows: dict[int, int] = {}
     given: dict[Optional[str], dict[int, Optional[str]]] = defaultdict(dict)
@@ -127,13 +142,16 @@ def _judgements(
             )
         given[annotator][position] = tags[row] if tags else None
     order = sorted(first_rows)
-    return [first_rows[each] for each in order], {
-        name: list(map(own.get, order)) for name, own in given.items()
-    }
+    by_annotator = {name: list(map(own.get, order)) for name, own in given.items()}
+    return [first_rows[position] for position in order], by_annotator
 
 
 def join_levels(document: Document) -> None:
-    """Make one set of spans of all rows of tags. A cell may hold several too, as `B-ORG|B-LOC`."""
+    """Replace a sentence's rows of tags, which are levels of nesting, by one set of character spans.
+
+    A cell may hold several levels too, as `B-ORG|B-LOC` does. A token is unknown only if it is so in every
+    row.
+    """
     spans = set()
     unknown = set(range(len(document.tokens or ())))
     for _, column in document.labellings():
@@ -142,11 +160,8 @@ def join_levels(document: Document) -> None:
             message = f"{shown(odd[0])} is not a tag like O, B-PER or I-PER. Skip its column with --columns."
             raise Unusable("tag outside the scheme", document.origin, message)
         for level in zip_longest(*cells):
-            spans.update(
-                Scheme.BIO.spans(
-                    [tag and (entity_tag(tag) or entity_tag(f"{tag}-{UNTYPED}")) for tag in level]
-                )
-            )
+            typed = [tag and (entity_tag(tag) or entity_tag(f"{tag}-{UNTYPED}")) for tag in level]
+            spans.update(Scheme.BIO.spans(typed))
         unknown.intersection_update(index for index, tag in enumerate(column.tags or ()) if tag is None)
     document.text, document.offsets = spelled_out(document)
     document.reference = Annotation.of_spans(character_spans(SpanSet.of(spans, unknown), document.offsets))
