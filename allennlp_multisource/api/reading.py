@@ -78,9 +78,9 @@ def with_truth(
     Returns a copy of the corpus with the labels of `tune` as one more source, and each record's `gold`, or
     `None` without any. A record has no gold if the consensus will learn it from `tune` or a `trusted` source.
     """
+    corpus = replace(corpus, records=corpus.labels)  # records that the user may have changed are read once
     truths = None if gold is None else read_gold_records(as_input(gold, "gold"), corpus, corpus.options)
     if tune is not None:
-        corpus = replace(corpus)
         add_tuning_gold(as_input(tune, "tune"), corpus, corpus.options)
     return corpus, truths and without_learned(truths, corpus, trusted)
 

@@ -10,6 +10,7 @@ from spacy.tokens import Span
 
 from allennlp_multisource import api
 from allennlp_multisource.cli.main import main
+from allennlp_multisource.documents.record import Record
 
 TABLES = {
     "wide": [
@@ -87,3 +88,15 @@ def test_native_dicts_keep_every_class_as_the_native_file_does(odd):
     rows = [{"text": f"Text {n}", "annotations": {"kim": str(n % 3), "lee": str(n % 3)}} for n in range(60)]
     rows[0]["annotations"]["max"] = odd
     assert api.read(rows).records[0].annotations["max"] == [odd]
+
+
+def test_changed_records_count_and_are_put_into_columns_once(monkeypatch):
+    votes = {"kim": "good", "lee": "bad", "max": "bad"}
+    corpus = api.read([{"text": text, "annotations": votes} for text in ("Fine", "Dull")])
+    corpus.records[0].annotations["max"] = ["good"]
+    turned = []
+    as_row = Record.as_row
+    monkeypatch.setattr(Record, "as_row", lambda record: turned.append(record.text) or as_row(record))
+    assert corpus.sources == list(votes)
+    assert [row["label"] for row in api.aggregate(corpus, "mvt").to_dicts()] == ["good", "bad"]
+    assert turned == ["Fine", "Dull"]
