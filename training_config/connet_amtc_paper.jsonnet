@@ -3,6 +3,6 @@
 // docs/results/departures.md lists where it departs from the paper.
 (import 'connet_amtc.jsonnet') {
   trainer+: {
-    phases: [super.phases[0], super.phases[1] { supervision: { type: 'head_vote' }, trainable: ['attention'] }],
+    phases: [super.phases[0], super.phases[1] { supervision: { type: 'head_vote' }, trainable: ['sources.attention'] }],
   },
 }

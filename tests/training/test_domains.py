@@ -213,3 +213,17 @@ def test_the_only_source_is_kept_though_it_clashes_and_is_not_said_to_help(write
     files = [write("greedy.conll", GREEDY), write("mine.conll", STANDARD, 30)]
     model = api.train(files, tiny_transformer, epochs=1, files_are="domains", for_domain="mine")
     assert verdicts(model) == {"greedy": "needed"}
+
+
+def test_connets_second_phase_leaves_a_transformers_own_attention_alone(train, small, tmp_path, weights):
+    def run(phases):
+        config = evaluate_jsonnet(find_config("domains/entities"), method="connet")
+        config["trainer"]["phases"] = config["trainer"]["phases"][:phases]
+        (path := tmp_path / "config.jsonnet").write_text(json.dumps(config))
+        return weights(train(path, small(path)))
+
+    first, second = run(1), run(2)
+    assert any(".transformer." in name and ".attention." in name for name in first)
+    assert [name for name in first if not torch.equal(first[name], second[name])] == [
+        "sources.attention.query"
+    ]

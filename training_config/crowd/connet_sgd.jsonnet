@@ -11,7 +11,7 @@ lib.config(lib.corpora.amtc, lib.encoders.scratch, lib.methods.connet()) + {
   trainer+: {
     phases: [
       sgd { name: 'decoupling', num_epochs: 200, patience: 15 },
-      sgd { name: 'aggregation', supervision: { type: 'head_vote' }, trainable: ['attention'], num_epochs: 5 },
+      sgd { name: 'aggregation', supervision: { type: 'head_vote' }, trainable: ['sources.attention'], num_epochs: 5 },
     ],
   },
 }

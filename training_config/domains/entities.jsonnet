@@ -10,6 +10,8 @@ function(
   text='corpus:btc/f.conll',
   test='corpus:btc/h.conll',
   epochs=3,
+  fast=false,
+  adaptive_weight=0.1,
 )
   local target = if labels == null then null else 'target';
   local reads_text = method != 'pooled' && method != 'alone';
@@ -22,12 +24,14 @@ function(
            + (if reads_text then [{ path: text, raw_text: true, scheme: 'BIO', labels: false }] else []),
     test: test,
   };
-  local encoder = lib.encoders.small(epochs=epochs) + (if method == 'alone' then { batch_size: 4, training+: { num_epochs: 8, patience: 8 } } else {});
+  local encoder = (if fast then lib.encoders.scratch else lib.encoders.small(epochs=epochs))
+                  + (if method == 'alone' then { batch_size: 4 } else {});
   local methods = {
     pooled: lib.methods.pooled,
     alone: lib.methods.pooled,
     connet: lib.methods.connet({ summary: 'mean' }),
-    amttl: lib.methods.amttl(target),
+    amttl: lib.methods.amttl(target, { type: 'cmd', alpha: adaptive_weight, moments: 3 }),
+    self_training: lib.methods.self_taught(lib.methods.pooled),
     init: lib.methods.screened(
       if labels == null then lib.methods.pooled
       else lib.methods.self_taught(lib.methods.for_domain(target, sources=std.objectFields(sources), epochs=8)),

@@ -90,7 +90,7 @@ local afterMajorityVote(source_model) = {
   connet(matrix={}, supervision={ type: 'head_vote' }): andThen($.decoupled(matrix), function(training) [{
     name: 'aggregation',
     supervision: supervision,
-    trainable: ['attention'],
+    trainable: ['sources.attention'],
     optimizer: { type: 'fused_adam', lr: 0.002 },
     num_epochs: 3,
   }]),
@@ -101,7 +101,7 @@ local afterMajorityVote(source_model) = {
     source_model: { type: 'matrix' },
     phases(training): [
       training { type: 'decoupling', name: 'decoupling' },
-      training { name: 'aggregation', supervision: { type: 'head_vote' }, trainable: ['attention'], num_epochs: 5 },
+      training { name: 'aggregation', supervision: { type: 'head_vote' }, trainable: ['sources.attention'], num_epochs: 5 },
     ],
   },
 

@@ -17,7 +17,7 @@ local cases = [
 local row(name, method, with_labels) = {
   name: '%s: %s' % [if with_labels then 'Labels' else 'Text', name],
   config: 'domains/entities',
-  arguments: { method: method },
+  arguments: { method: method, [if method == 'alone' then 'epochs']: 20 },
   by_domain: {
     [case.name]: {
       [if method != 'alone' then 'sources']: { [source]: file(source, 'train.conll') for source in case.sources },
