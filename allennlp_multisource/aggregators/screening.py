@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from allennlp_multisource.corpus.describing import log_findings
-from allennlp_multisource.corpus.labels.patterns import follows_a_pattern
+from allennlp_multisource.corpus.labels.cues import follows_a_pattern
 from allennlp_multisource.corpus.labels.vetting import vet_trusted
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings

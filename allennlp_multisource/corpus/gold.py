@@ -86,9 +86,9 @@ def without_learned(
 
     The consensus copies those, so a score that counted them would be too high.
     """
-    learned_from = {TUNING_GOLD, *named(trusted, corpus.sources, "--trusted")}
-    pairs = zip(corpus.rows, gold, strict=True)
-    kept = [truth if learned_from.isdisjoint(record.sources) else None for record, truth in pairs]
+    labels = corpus.labels
+    is_learned = labels.per_record(labels.by({TUNING_GOLD, *named(trusted, labels.sources, "--trusted")}))
+    kept = [None if learned else truth for learned, truth in zip(is_learned, gold, strict=True)]
     if dropped := kept.count(None) - list(gold).count(None):
         logger.warning(
             "Records of --gold that are also in --tune or trusted, and are not scored: %s", f"{dropped:,}"

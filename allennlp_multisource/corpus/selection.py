@@ -1,9 +1,10 @@
 """Choosing among a corpus's records: seeded splits, and overlap with other files."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Optional
+from operator import itemgetter
+
+from more_itertools import map_reduce
 
 from allennlp_multisource.documents.record import Record
 
@@ -22,16 +23,13 @@ def in_split(records: Sequence[Record], start: float, end: float, seed: int = 0)
     arguments give the same answer on every machine.
     """
     keys = [
-        hashlib.sha1(f"{seed}\n{_content(record)}".encode(errors="replace")).digest() for record in records
+        (record.domain, hashlib.sha1(f"{seed}\n{_content(record)}".encode(errors="replace")).digest())
+        for record in records
     ]
-    by_domain: dict[Optional[str], set[bytes]] = defaultdict(set)
-    for record, key in zip(records, keys, strict=True):
-        by_domain[record.domain].add(key)
-    chosen = {
-        domain: set(sorted(own)[round(start * len(own)) : round(end * len(own))])
-        for domain, own in by_domain.items()
-    }
-    return [key in chosen[record.domain] for record, key in zip(records, keys, strict=True)]
+    chosen = set()
+    for own in map_reduce(set(keys), itemgetter(0), reducefunc=sorted).values():
+        chosen.update(own[round(start * len(own)) : round(end * len(own))])
+    return [key in chosen for key in keys]
 
 
 def without_overlap(records: Iterable[Record], others: Iterable[Record]) -> list[Record]:

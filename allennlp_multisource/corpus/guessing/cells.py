@@ -31,12 +31,12 @@ def paths_in(path: str, value: Any) -> Iterator[tuple[str, Any]]:
 def check_cells(guess: Guess) -> None:
     """Correct the roles of the columns of labels whose cells hold several values, or ask about them."""
     for column in guess.given("label", "source"):
-        is_broken = limit.most(str(cell).startswith(("[{", "['", '["')) for cell in column.values)
+        is_broken = limit.most(str(cell).startswith(("[{", "['", '["')) for cell in column.sample)
         if column.shape is Shape.SCALAR and is_broken:
             message = f"the lists in `{column}` cannot be parsed. Export JSON Lines instead."
             raise Unusable("unknown format", guess.table.place(0), message)
     for column in having(guess.given("label"), Shape.OBJECT, Shape.LIST):
-        paths = [path for path, _ in paths_in(column, column.values[0])]
+        paths = [path for path, _ in paths_in(column, column.sample[0])]
         if guess.given("annotator") and paths != [column]:  # a form's answers, as MTurk has them
             message = f"which part of `{column}` holds the labels? Name it with --label-field."
             raise guess.unclear(message, label_field=paths)
@@ -52,9 +52,9 @@ def refuse_unread(guess: Guess, entities: list[Column]) -> None:
     Reading it as unlabelled would lose them in silence. `entities` are the unread columns that hold spans.
     """
     nested = lacking(having(guess.free, Shape.OBJECT, Shape.LIST), "aside")
-    have_offsets = [column for column in nested if "start" in str(column.values[0])]
+    have_offsets = [column for column in nested if "start" in str(column.sample[0])]
     for column in entities + have_offsets + having(nested, "label", "person") + having(guess.free, "reply"):
-        first = column.values[0]
+        first = column.sample[0]
         inner = dict(paths_in(column, first)) if isinstance(first, dict) else {}
         is_flat = inner and not {list, dict} & set(map(type, first.values()))
         choices = [path for path, value in inner.items() if isinstance(value, dict)]  # a tick for each class
@@ -68,7 +68,7 @@ def refuse_unread(guess: Guess, entities: list[Column]) -> None:
 
 def are_votes(guess: Guess, column: Column) -> bool:
     """Whether a column lists each item's votes, as `["yes", "yes", "no"]` does."""
-    return not guess.given("annotator") and "numbers" not in column.traits and are_vectors(column.values)
+    return not guess.given("annotator") and "numbers" not in column.traits and are_vectors(column.sample)
 
 
 def _check_objects(guess: Guess, column: Column) -> None:
@@ -76,7 +76,7 @@ def _check_objects(guess: Guess, column: Column) -> None:
 
     The user is asked if the values add up as counts of votes do, or if no two keys ever have the same label.
     """
-    objects = [cell for cell in column.values if isinstance(cell, dict)]
+    objects = [cell for cell in column.sample if isinstance(cell, dict)]
     if usual_sum([list(map(str, each.values())) for each in objects]) and not guess.options.columns_are:
         message = f"does `{column}` count the votes for each class? Say --columns-are counts, or annotators."
         raise guess.unclear(message, label_field=column, columns_are="counts")
@@ -104,8 +104,8 @@ def _check_lists(guess: Guess, column: Column) -> None:
             'object of probabilities such as {"good": 0.8, "bad": 0.2}. '
             "For ratings, say --columns-are annotators."
         )
-    elif are_vectors(column.values):
-        are_flags = labels.keys() <= {"0", "1"} and len({len(str(cell)) for cell in column.values}) == 1
+    elif are_vectors(column.sample):
+        are_flags = labels.keys() <= {"0", "1"} and len({len(str(cell)) for cell in column.sample}) == 1
         meaning = "classes" if are_flags and not re.search("vote|annot|rat", column) else "annotators"
         message = (
             f"the lists in `{column}` repeat values. Does each place stand for a class, a count or an "

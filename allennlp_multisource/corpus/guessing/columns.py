@@ -15,19 +15,19 @@ from allennlp_multisource.corpus.guessing import thresholds as limit
 from allennlp_multisource.corpus.guessing.evidence import (
     YES_OR_NO,
     Agreement,
+    have_common_labels,
     is_number,
     is_prose,
     plain_number,
-    share_values,
     split_tags,
 )
 from allennlp_multisource.corpus.guessing.names import family, hints, role_of
 from allennlp_multisource.corpus.guessing.shapes import Shape, shape_of
 from allennlp_multisource.corpus.labels.spellings import entity_tag, folded
-from allennlp_multisource.corpus.tables.table import as_list, changed, name_of
+from allennlp_multisource.corpus.tables.table import map_distinct, name_of, values_in
 
 
-def drawn(values: Sequence[Any]) -> Sequence[Any]:
+def sample_of(values: Sequence[Any]) -> Sequence[Any]:
     """Return the values if there are few, or else a random sample of them that is the same every time."""
     return values if len(values) <= limit.SAMPLE_ITEMS else Random(0).sample(values, limit.SAMPLE_ITEMS)
 
@@ -42,11 +42,11 @@ class Column(str):
     """The name of a column, together with the evidence on it. `study` fills in the attributes.
 
     Attributes:
-        whole: All its cells.
-        values: A sample of those that are filled.
+        all_cells: Its cell in every row.
+        sample: A sample of those that are filled.
         counts: How often that sample has each label, alone or in a list.
         rows: The rows on which it is compared with other columns.
-        heading: The role that its name gives outright, if it gives one.
+        named_role: The role that its name gives outright, if it gives one.
         family: Its name without what tells `Coder A` from `Coder B`.
         shape: Whether its cells are single values, lists, objects or entities.
         traits: Its name's hints, its shape, the keys of `shown` in `study` that hold for it, and `index` if
@@ -55,14 +55,15 @@ class Column(str):
 
     def study(self, cells: list[Any]) -> "Column":
         """Gather the evidence from the column's cells, and return the column."""
-        self.whole, self.heading, self.family = cells, role_of(self), family(self)
+        name = str(self)  # as the key of a cache, the column itself would keep its cells in memory
+        self.all_cells, self.named_role, self.family = cells, role_of(name), family(name)
         self.rows: Sequence[int] = range(min(len(cells), limit.SAMPLE_ITEMS))
-        self.values = values = drawn([cell for cell in cells if cell is not None])
+        self.sample = values = sample_of([cell for cell in cells if cell is not None])
         self.shape = shape_of(values)
         is_scalar = self.shape is Shape.SCALAR
-        labels = chain.from_iterable(map(as_list, values))
+        labels = chain.from_iterable(map(values_in, values))
         plain = [each for each in islice(labels, limit.SAMPLE_TOKENS) if not isinstance(each, (list, dict))]
-        self.counts = counts = Counter(filter(None, changed(plain, _as_compared)))
+        self.counts = counts = Counter(filter(None, map_distinct(plain, _as_compared)))
         words = [split_tags(cell) for cell in values[: limit.SAMPLE_CELLS] if is_scalar and cell != "?"]
         are_tags = limit.most(all(map(entity_tag, each)) for each in words)
         has_one_tag = are_tags and limit.most(len(each) < 2 for each in words)
@@ -76,17 +77,17 @@ class Column(str):
             "tag": has_one_tag,  # `B-PER`
             "entities": self.shape in (Shape.ENTITY_TAGS, Shape.SPANS) or are_tags > has_one_tag,
         }
-        self.traits = {*hints(self), self.shape, *filter(shown.get, shown)}
+        self.traits = {*hints(name), self.shape, *filter(shown.get, shown)}
         return self
 
     @cached_property
     def cells(self) -> list[Optional[str]]:
         """The cells in `rows`, in the form in which they are compared."""
-        return changed([self.whole[row] for row in self.rows], _as_compared)
+        return map_distinct([self.all_cells[row] for row in self.rows], _as_compared)
 
-    def shares(self, other: "Column") -> bool:
+    def shares_labels(self, other: "Column") -> bool:
         """Whether two columns draw on one set of labels, or on one range of numbers."""
-        return share_values(self.counts, other.counts)
+        return have_common_labels(self.counts, other.counts)
 
     def agreement(self, *others: "Column") -> Agreement:
         """Return this column's best agreement with any of some others. One on very few rows ranks last."""
@@ -148,5 +149,5 @@ def alternatives(columns: list[Column]) -> list[Column]:
     return columns[:1] + [
         column
         for column in columns[1:]
-        if all(None in pair for pair in zip(columns[0].whole, column.whole, strict=True))
+        if all(None in pair for pair in zip(columns[0].all_cells, column.all_cells, strict=True))
     ]

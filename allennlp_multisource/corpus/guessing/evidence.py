@@ -61,7 +61,7 @@ def is_prose(cells: Sequence[Any]) -> bool:
     )
 
 
-def share_values(first: Counter[str], second: Counter[str]) -> bool:
+def have_common_labels(first: Counter[str], second: Counter[str]) -> bool:
     """Whether two columns draw on one set of labels, given how often each has each label.
 
     They do if at least half of either's cells have a label that the other has too. Numbers also do if their

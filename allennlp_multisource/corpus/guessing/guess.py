@@ -5,10 +5,10 @@ from typing import Any, Optional
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.guessing.asking import Unclear
-from allennlp_multisource.corpus.guessing.columns import Column, drawn, having, without
+from allennlp_multisource.corpus.guessing.columns import Column, having, sample_of, without
 from allennlp_multisource.corpus.guessing.shapes import Shape
 from allennlp_multisource.corpus.guessing.thresholds import NEARLY_ALL, SAMPLE_ITEMS, share
-from allennlp_multisource.corpus.tables.table import Table, as_list
+from allennlp_multisource.corpus.tables.table import Table, values_in
 from allennlp_multisource.documents.findings import shown
 
 Questions = dict[str, list[Column]]
@@ -29,7 +29,7 @@ class Guess:
         for name in self.columns.keys() & table.index:
             self.columns[name].traits.add("index")
         self.roles: dict[Column, str] = {}
-        self.rows = min(len(table), SAMPLE_ITEMS)
+        self.row_count = min(len(table), SAMPLE_ITEMS)
         """The number of rows on which columns are compared."""
 
     def give(self, role: str, columns: Iterable[Column]) -> None:
@@ -41,33 +41,33 @@ class Guess:
         return [column for column, role in self.roles.items() if role in roles]
 
     @property
-    def items(self) -> list[Column]:
+    def item_columns(self) -> list[Column]:
         """The columns that say which item a row is about."""
         return self.given("text", "tokens") + self.given("id")
 
     @property
     def free(self) -> list[Column]:
         """The columns that hold anything and have no role yet."""
-        return [column for column in without(self.columns.values(), self.roles) if column.values]
+        return [column for column in without(self.columns.values(), self.roles) if column.sample]
 
     @property
     def scalars(self) -> list[Column]:
         """The free columns whose cells are single values, and not lists or objects."""
         return having(self.free, Shape.SCALAR)
 
-    def headed(self, role: Optional[str]) -> list[Column]:
+    def named_as(self, role: Optional[str]) -> list[Column]:
         """Return the free columns whose heading names this role outright. `None` is for no role."""
-        return [column for column in self.free if column.heading == role]
+        return [column for column in self.free if column.named_role == role]
 
     def sample_items(self, item: Column) -> None:
         """From now on, compare columns on all the rows of a sample of items, which the column `item` names.
 
         The first rows would not do: in a table that is sorted by annotator, they show no item twice.
         """
-        items = list(map(str, item.whole))
-        chosen = set(drawn(items))
+        items = list(map(str, item.all_cells))
+        chosen = set(sample_of(items))
         rows = [row for row, name in enumerate(items) if name in chosen]
-        self.rows = len(rows)
+        self.row_count = len(rows)
         for column in self.columns.values():
             column.rows = rows
             vars(column).pop("cells", None)
@@ -79,7 +79,7 @@ class Guess:
         """
         width = max(map(len, self.columns), default=0)
         samples = [
-            f"{name:<{width}}  {shown(column.values[0], 60) if column.values else '(empty)'}"
+            f"{name:<{width}}  {shown(column.sample[0], 60) if column.sample else '(empty)'}"
             for name, column in self.columns.items()
         ]
         return Unclear("unclear columns", f"{self.table.path}:1", message, **options).having(columns=samples)
@@ -87,9 +87,9 @@ class Guess:
     def quotes_text(self, column: Column) -> bool:
         """Whether nearly all the strings in a column occur in the texts of their rows, as spans would."""
         found = (
-            str(each) in str(text.whole[row])
+            str(each) in str(text.all_cells[row])
             for text in self.given("text")[:1]
             for row in column.rows
-            for each in as_list(column.whole[row])
+            for each in values_in(column.all_cells[row])
         )
         return share(found) >= NEARLY_ALL

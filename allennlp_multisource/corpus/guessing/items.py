@@ -36,19 +36,19 @@ def find_items(guess: Guess) -> None:
         find_survey(guess)
     if guess.given("item"):
         return
-    if not guess.items:
+    if not guess.item_columns:
         find("id", _id_without_text)
-    if not guess.items:
+    if not guess.item_columns:
         return
-    guess.sample_items(guess.items[0])
+    guess.sample_items(guess.item_columns[0])
     if not is_pool:
         find("annotator", _annotator_by_evidence)
     find("id", _id_beside_text)
     if not (is_pool or guess.given("start", "answers")):
         _tell_repeats_apart(guess)
     may_repeat = guess.options.id_field or guess.given("text", "tokens", "annotator", "question")
-    if not may_repeat and guess.free[1:] and distinct(*guess.items) < guess.rows:
-        guess.give(SKIP, guess.items)  # it would join rows that are different items
+    if not may_repeat and guess.free[1:] and distinct(*guess.item_columns) < guess.row_count:
+        guess.give(SKIP, guess.item_columns)  # it would join rows that are different items
 
 
 def _named_annotator(guess: Guess) -> list[Column]:
@@ -57,17 +57,17 @@ def _named_annotator(guess: Guess) -> list[Column]:
     In a table with one row for each item, a column such as `judge` may instead hold that person's labels. It
     then shares its values with other columns.
     """
-    has_one_row = guess.items and distinct(*guess.items) == guess.rows
+    has_one_row = guess.item_columns and distinct(*guess.item_columns) == guess.row_count
 
     def names_people(column: Column) -> bool:
         others = without(lacking(guess.free, "id"), [column])
-        rivals = having(others, "person") if column.heading or "id" in column.traits else others
+        rivals = having(others, "person") if column.named_role or "id" in column.traits else others
         return bool(others or guess.options.label_field) and not (
-            has_one_row and any(map(column.shares, rivals))
+            has_one_row and any(map(column.shares_labels, rivals))
         )
 
     named = filter(names_people, lacking(having(guess.scalars, "annotator"), "aside"))
-    return sorted(named, key=lambda column: not column.heading)
+    return sorted(named, key=lambda column: not column.named_role)
 
 
 def _annotator_by_evidence(guess: Guess) -> list[Column]:
@@ -75,9 +75,13 @@ def _annotator_by_evidence(guess: Guess) -> list[Column]:
 
     If a column with another name tells those rows apart, the user is asked.
     """
-    items, columns = guess.items, lacking(guess.scalars, "aside", "question", "label", "prose")
+    items, columns = guess.item_columns, lacking(guess.scalars, "aside", "question", "label", "prose")
     people = having(columns, "person")
-    if guess.given("answers") or any(people[0].shares(other) for other in people[1:]) or not repeats(*items):
+    if (
+        guess.given("answers")
+        or any(people[0].shares_labels(other) for other in people[1:])
+        or not repeats(*items)
+    ):
         return []
     columns = [column for column in columns if column.varies(items)]
     columns.sort(key=lambda column: (-distinct(*items, column), distinct(column)))
@@ -98,12 +102,12 @@ def _id_without_text(guess: Guess) -> list[Column]:
 
     An id has many distinct values, and repeats only if there is a row for each judgement.
     """
-    columns = without(guess.scalars, guess.headed(SKIP))
+    columns = without(guess.scalars, guess.named_as(SKIP))
     named = having(columns, "id", "index")
     is_long = bool(guess.given("annotator")) or len(having(columns, "person")) == 1
 
     def may_be_id(column: Column) -> bool:
-        holds_labels = repeats(column) and sum(map(column.shares, columns)) > 1
+        holds_labels = repeats(column) and sum(map(column.shares_labels, columns)) > 1
         return column in named or (not holds_labels and (is_long or column == columns[0]))
 
     candidates = lacking(columns, "person", "label", "subject")
@@ -118,15 +122,15 @@ def _id_beside_text(guess: Guess) -> list[Column]:
     An item's id has one text, unlike a batch's, and keeps the item's rows together, unlike a judgement's. The
     less a column's name says, the more of that its values must show.
     """
-    texts, rows, is_long = guess.items, guess.rows, guess.given("annotator")
+    texts, rows, is_long = guess.item_columns, guess.row_count, guess.given("annotator")
     columns = lacking(guess.scalars, "person", "label")
-    columns.sort(key=lambda each: (squeezed(each) != "id", each.heading != "id", "id" not in each.traits))
+    columns.sort(key=lambda each: (squeezed(each) != "id", each.named_role != "id", "id" not in each.traits))
     for column in columns:
         items = distinct(column, *texts)
         has_one_text = distinct(column) == items
         keeps_together = not is_long or rows - items >= limit.KEPT_TOGETHER * (rows - distinct(*texts))
         splits_texts = is_long and keeps_together and column.varies(texts)
-        if column.heading == "id":
+        if column.named_role == "id":
             is_id = (has_one_text or squeezed(column) == "id") and (keeps_together or items < rows)
         elif "id" in column.traits:
             is_id = has_one_text and (keeps_together if is_long else items == rows)
@@ -148,7 +152,7 @@ def _tell_repeats_apart(guess: Guess) -> None:
     It names a question if its heading says so or most items have all its values, and is a part of the item's
     id otherwise. If it quotes the text and differs between annotators, the rows are spans without offsets.
     """
-    items, who = guess.items, guess.given("annotator")
+    items, who = guess.item_columns, guess.given("annotator")
     if len(guess.scalars + guess.given("label")) < 2:
         return
     others = lacking(guess.scalars, "label", "subject", "aside", "status") if who else []
@@ -163,6 +167,6 @@ def _tell_repeats_apart(guess: Guess) -> None:
             )
         is_question = "question" in column.traits and (tells_apart or (who and column.varies(items)))
         if (is_question or tells_apart) and repeats(column):
-            is_crossed = guess.rows >= limit.NEARLY_ALL * distinct(*items, *who) * distinct(column)
+            is_crossed = guess.row_count >= limit.NEARLY_ALL * distinct(*items, *who) * distinct(column)
             guess.give("question" if is_crossed or is_question else "id", [column])
             return

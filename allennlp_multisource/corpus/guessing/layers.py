@@ -8,12 +8,12 @@ from allennlp_multisource.corpus.formats.json_values import TYPES, first_of, spa
 from allennlp_multisource.corpus.guessing import thresholds as limit
 from allennlp_multisource.corpus.guessing.asking import warn_of_unread
 from allennlp_multisource.corpus.guessing.columns import Column, lacking, without
-from allennlp_multisource.corpus.guessing.evidence import share_values, split_tags
+from allennlp_multisource.corpus.guessing.evidence import have_common_labels, split_tags
 from allennlp_multisource.corpus.guessing.guess import Guess
 from allennlp_multisource.corpus.guessing.names import SKIP, UNKNOWN
 from allennlp_multisource.corpus.guessing.questions import give_named
 from allennlp_multisource.corpus.labels.spellings import entity_tag, folded, is_structured
-from allennlp_multisource.corpus.tables.table import changed, name_of
+from allennlp_multisource.corpus.tables.table import map_distinct, name_of
 from allennlp_multisource.documents.findings import listed
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
@@ -45,7 +45,7 @@ class _TagSet:
         if None in (self.kind, other.kind):
             return True
         too_few = self.kind == "spans" and min(self.types.total(), other.types.total()) < limit.ENOUGH
-        return self.kind == other.kind and (too_few or share_values(self.types, other.types))
+        return self.kind == other.kind and (too_few or have_common_labels(self.types, other.types))
 
 
 def _tags(guess: Guess, column: Column) -> list[str]:
@@ -58,8 +58,10 @@ def _tags(guess: Guess, column: Column) -> list[str]:
             ]
         return cell if isinstance(cell, list) else split_tags(cell)
 
-    cells = column.whole if guess.given("token") else list(chain.from_iterable(map(tags_in, column.values)))
-    return changed(cells, lambda cell: name_of(cell) or UNKNOWN)
+    cells = (
+        column.all_cells if guess.given("token") else list(chain.from_iterable(map(tags_in, column.sample)))
+    )
+    return map_distinct(cells, lambda cell: name_of(cell) or UNKNOWN)
 
 
 def find_tags(guess: Guess, columns: list[Column], own: list[Column]) -> None:
@@ -135,12 +137,12 @@ def _the_layer(guess: Guess, layers: dict[Column, _TagSet]) -> Column:
     for tags in layers.values():
         # A column of `PER` and `O` may be an annotator who left out the prefixes.
         earlier = seen["spans" if tags.kind == "plain" and tags.cells[OUTSIDE] else tags.kind]
-        is_unclear |= share_values(tags.types, earlier)
+        is_unclear |= have_common_labels(tags.types, earlier)
         earlier.update(tags.types)
     best = max(
         reversed(layers), key=lambda each: (layers[each].has_entities, _KINDS.index(layers[each].kind))
     )
-    if is_unclear or any("numbers" in each.traits and each.values[1:] for each in guess.given("token")):
+    if is_unclear or any("numbers" in each.traits and each.sample[1:] for each in guess.given("token")):
         message = (
             f"which columns are annotators? {listed(list(layers))} do not all draw on one set of labels. "
             "Name all columns with `columns`, using _ for those to skip (as in --columns token,_,kim,lee), "
@@ -158,7 +160,7 @@ def _count_nested(columns: list[list[str]]) -> int:
 
     Levels fill every cell. One has all the spans that do not nest, and the others hardly ever repeat a span.
     """
-    rows = [changed(column[: limit.SAMPLE_TOKENS], entity_tag) for column in columns]
+    rows = [map_distinct(column[: limit.SAMPLE_TOKENS], entity_tag) for column in columns]
     if not all(map(all, rows)):
         return 0
     *others, fullest = sorted(map(Scheme.BIO.spans, rows), key=len)

@@ -5,11 +5,10 @@ confirm or overrule.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache, wraps
-from typing import Optional, TypeVar
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Optional
 
-Result = TypeVar("Result")
 UNKNOWN = "?"
 """The cell of an annotator who gave no answer."""
 SKIP = "_"
@@ -104,13 +103,7 @@ def squeezed(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def _remembered(function: Callable[[str], Result]) -> Callable[[str], Result]:
-    """Cache a function of a heading by its text alone. A `Column` as the key would keep its cells alive."""
-    cached = lru_cache(maxsize=16_384)(function)
-    return wraps(function)(lambda heading: cached(str(heading)))
-
-
-@_remembered
+@lru_cache(maxsize=16_384)
 def role_of(heading: str) -> Optional[str]:
     """Return the role that a heading names outright, such as `label` for `Gold Label`, or else `None`."""
     if heading.startswith(ESCAPE):
@@ -120,7 +113,7 @@ def role_of(heading: str) -> Optional[str]:
     return _ROLES.get(squeezed(heading))
 
 
-@_remembered
+@lru_cache(maxsize=16_384)
 def hints(heading: str) -> frozenset[str]:
     """Return what a heading suggests, as keys of `_HINTS`.
 

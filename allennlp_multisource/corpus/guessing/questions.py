@@ -9,8 +9,8 @@ from allennlp_multisource.corpus.guessing.cells import are_votes
 from allennlp_multisource.corpus.guessing.columns import Column, having, lacking, likeliest, rows_of, without
 from allennlp_multisource.corpus.guessing.evidence import Agreement, formula_for
 from allennlp_multisource.corpus.guessing.guess import WHICH, Guess, Questions
+from allennlp_multisource.corpus.guessing.layouts import grid, with_names_beside, without_counts
 from allennlp_multisource.corpus.guessing.names import SKIP
-from allennlp_multisource.corpus.guessing.patterns import grid, with_names_beside, without_counts
 from allennlp_multisource.corpus.guessing.shapes import Shape
 from allennlp_multisource.corpus.guessing.teams import teams_of
 from allennlp_multisource.documents.findings import listed
@@ -32,7 +32,7 @@ def find_classes(guess: Guess, own: list[Column]) -> None:
     is_long, meaning = guess.given("annotator"), guess.options.columns_are
     votes = [column for column in having(columns, "label", "person") if are_votes(guess, column)][:1]
     if not is_long:  # there `category` may be a fact about the item, which only the evidence tells
-        own = without(own + [column for column in columns if column.heading == "label"], votes)[:1]
+        own = without(own + [column for column in columns if column.named_role == "label"], votes)[:1]
     columns = own + without(columns, own)
     if meaning:
         give_named(guess, having(columns, "flag") if meaning == "classes" else columns)
@@ -68,7 +68,7 @@ def _may_be_labels(guess: Guess, column: Column) -> bool:
     """Rule out notes, positions, a tool's own `_fields`, a model's free text, and objects with the text."""
     hides_the_text = not (column.counts or guess.given("text", "tokens"))  # a list of objects may
     is_free_text = "reply" in column.traits and len(column.counts) == column.counts.total()
-    is_skipped = column.heading in (SKIP, "position") or column.startswith("_")
+    is_skipped = column.named_role in (SKIP, "position") or column.startswith("_")
     return not (is_skipped or hides_the_text or is_free_text)
 
 
@@ -86,10 +86,10 @@ def _choose(guess: Guess, questions: Questions) -> None:
         return
     families = Counter(column.family for column in columns)
     odd = [column for column in columns if families[column.family] == 1]  # unlike `label` beside `label2`
-    headed = [column for column in odd if column.heading]
-    finals = having(columns, "final") or headed or having(odd, "result")
-    sources = without(columns, finals + headed)
-    for column in reversed(lacking(without(odd, finals + headed), "person")):
+    named = [column for column in odd if column.named_role]
+    finals = having(columns, "final") or named or having(odd, "result")
+    sources = without(columns, finals + named)
+    for column in reversed(lacking(without(odd, finals + named), "person")):
         others = without(sources, [column])
         formula = formula_for(rows_of(column, *others), is_odd=not lacking(others, "person"))
         if formula == "majority" and "label" not in column.traits:  # `kim_label` is named for who gave it
@@ -110,7 +110,7 @@ def _judged(guess: Guess, columns: list[Column], own: list[Column]) -> list[Colu
     An answer differs between items, unlike a fact about the annotator, and between annotators, unlike a fact
     about the item. Unlike the time that it took, it is alike among the rows of an item.
     """
-    items, who = guess.items + guess.given("question"), guess.given("annotator")
+    items, who = guess.item_columns + guess.given("question"), guess.given("annotator")
     if own:
         unread = [column for column in having(columns[1:], "label", "subject") if column.varies(items)]
         warn_of_unread(unread, guess.opened)

@@ -55,24 +55,24 @@ def _find_roles(guess: Guess, declared: bool) -> None:
     named = guess.given("label")
     native = _NATIVE_KEYS + (_OF_A_CONSENSUS if guess.columns.keys() & OWN_LABELS else ())
     for column in guess.free:
-        has_our_form = column.shape is not Shape.SCALAR or set(map(repr, column.values)) == {"True"}
+        has_our_form = column.shape is not Shape.SCALAR or set(map(repr, column.sample)) == {"True"}
         if (column in native and has_our_form) or (column == "score" and "probabilities" in guess.columns):
             guess.give("native", [column])
         elif squeezed(column) == "annotations" and not named:
-            has_sources = any(isinstance(cell, dict) and "entities" not in cell for cell in column.values)
+            has_sources = any(isinstance(cell, dict) and "entities" not in cell for cell in column.sample)
             guess.give("answers", [column] * has_sources)
-    guess.give("domain", likeliest(having(guess.headed("domain"), Shape.SCALAR), "domain".__eq__)[:1])
+    guess.give("domain", likeliest(having(guess.named_as("domain"), Shape.SCALAR), "domain".__eq__)[:1])
     find_text(guess)
     if not guess.given("token"):
         find_items(guess)
     if guess.given("item"):
         return
-    guess.give(SKIP, without(having(guess.free, "index"), guess.headed("label")))
+    guess.give(SKIP, without(having(guess.free, "index"), guess.named_as("label")))
     if named:
         give_named(guess, named)
     elif declared and not guess.options.columns_are:
-        guess.give("label", guess.headed("label")[:1])
-        guess.give("source", [] if guess.given("annotator") else guess.headed(None))
+        guess.give("label", guess.named_as("label")[:1])
+        guess.give("source", [] if guess.given("annotator") else guess.named_as(None))
     elif guess.options.label_field != "none":
         _find_labels(guess)
     if guess.given("annotator"):
@@ -89,23 +89,23 @@ def _find_labels(guess: Guess) -> None:
     A column that is named as our own labels are, such as `label` or `spans`, is the records' own labelling.
     Other columns are sought among those that hold tags or spans, or failing those, among those with classes.
     """
-    headed = guess.headed("label")
-    ours = [column for key in OWN_LABELS for column in headed if column.strip().lower() == key]
+    named = guess.named_as("label")
+    ours = [column for key in OWN_LABELS for column in named if column.strip().lower() == key]
     has_tokens = guess.given("token", "tokens")  # without which `tags` may be a text's keywords
     ours.sort(key=lambda column: ("entities" not in column.traits, column == "tags" and not has_tokens))
     own = alternatives(ours)
     others = [
         column
         for column in without(guess.free, ours)
-        if column.heading in (None, "label") and not column.lower().startswith("pred")
+        if column.named_role in (None, "label") and not column.lower().startswith("pred")
     ]
     shape = own[0].shape if own else Shape.LIST
     if guess.given("token"):
-        find_tags(guess, others, (own or headed)[:1])
+        find_tags(guess, others, (own or named)[:1])
     elif own[1:] or guess.given("answers") or shape in (Shape.OBJECT, None):
         guess.give("label", own)
     elif guess.given("start"):
-        guess.give("label", (own or headed or having(others, "label") or others)[:1])
+        guess.give("label", (own or named or having(others, "label") or others)[:1])
     elif having(own or others, "entities") or (guess.given("tokens") and shape is Shape.LIST):
         lists = having(others, Shape.LIST) if guess.given("tokens") else []
         find_tags(guess, having(others, "entities") or having(lists, "layer", "label", "person"), own)
@@ -121,7 +121,7 @@ def _check_without_text(guess: Guess) -> None:
     inner = [
         path
         for column in having(guess.free, Shape.OBJECT)
-        for path, value in paths_in(column, column.values[0])
+        for path, value in paths_in(column, column.sample[0])
         if is_prose([value])
     ]
     shapes = {column.shape for column in guess.given(*LABEL_ROLES)}

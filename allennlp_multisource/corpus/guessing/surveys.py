@@ -19,7 +19,7 @@ def find_survey(guess: Guess) -> None:
     if rows_are == "items" or (not rows_are and (has_text or (who and repeats(*who)))):
         return
     columns = guess.scalars
-    unique = [column for column in columns if distinct(column) == guess.rows]
+    unique = [column for column in columns if distinct(column) == guess.row_count]
     worded = lacking(having(columns, "worded", "item"), "person")
     if having(unique, "person") and not worded:
         worded = having(columns, "numbered")

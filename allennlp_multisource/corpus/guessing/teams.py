@@ -21,8 +21,8 @@ def teams_of(guess: Guess, columns: list[Column], own: list[Column]) -> Question
     that is named as our own labels are, if there is one.
     """
     # One row shows nothing of what columns share, and two do only if some columns share anything.
-    is_tiny = guess.rows == 1 or (
-        guess.rows == 2 and not any(starmap(Column.shares, combinations(columns, 2)))
+    is_tiny = guess.row_count == 1 or (
+        guess.row_count == 2 and not any(starmap(Column.shares_labels, combinations(columns, 2)))
     )
     groups: list[list[Column]] = []
     for column in having(columns, "person") + lacking(columns, "person"):
@@ -64,7 +64,7 @@ def _belongs(column: Column, group: list[Column], is_tiny: bool) -> bool:
     first, is_kin = group[0], column.family == group[0].family
     if having([column, first], "fact"):
         return False
-    shares = any(map(column.shares, group[: limit.MOST_COMPARED]))
+    shares = any(map(column.shares_labels, group[: limit.MOST_COMPARED]))
     shares |= is_tiny and not having([column, first], "label", "subject")
     if "person" in column.traits & first.traits:
         is_numbered = group[1:] and first.family == group[1].family  # `tone (coder 1)`, `tone (coder 2)`
@@ -73,7 +73,7 @@ def _belongs(column: Column, group: list[Column], is_tiny: bool) -> bool:
             return True
     if "subject" in column.traits & first.traits and not (is_kin and first.family):  # `tone` and `topic`
         return False
-    if not shares or (having(group, "person") and (column.heading or "final" in column.traits)):
+    if not shares or (having(group, "person") and (column.named_role or "final" in column.traits)):
         return shares  # a final label need not agree with those whom it overrules
     agreement = column.agreement(*group)
     return agreement.is_above_chance if having(group, "person")[1:] else agreement.is_plausible
@@ -90,7 +90,7 @@ def _lone_questions(guess: Guess, columns: list[Column]) -> list[Column]:
         for column in having(columns, "few")
         if column in are_named
         or 1 < len(column.counts) < column.counts.total()
-        or guess.rows < limit.FEWEST_ROWS
+        or guess.row_count < limit.FEWEST_ROWS
     ]
     named = having(columns, "label", "subject")
     if len(columns) == 1 and guess.table.format == "jsonl" and lacking(without(columns, are_named), "final"):
@@ -101,7 +101,7 @@ def _lone_questions(guess: Guess, columns: list[Column]) -> list[Column]:
     if guess.opened.source_count > 1:  # in a file for each coder, every column is a question
         return columns
     for one, other in combinations(columns[: limit.ENOUGH], 2):
-        if one.shares(other) and "subject" not in one.traits & other.traits:
+        if one.shares_labels(other) and "subject" not in one.traits & other.traits:
             are_people = not (columns[2:] or named) and one.agreement(other).kappa > -limit.LEAST_KAPPA
             message = (
                 f"{one} and {other} agree no more than by chance. Are they questions, or annotators? {WHICH}"
@@ -126,7 +126,7 @@ def _check_flags(guess: Guess, columns: list[Column]) -> None:
     kappas = [each.kappa for each in found if each.rows >= limit.FEWEST_ROWS] or [1]
     cells = set().union(*(column.counts for column in flags))
     are_ticks = all(map(YES_OR_NO.get, cells)) and any(None in column.cells for column in flags)
-    are_few_words = cells <= {"yes", "no"} and guess.rows < limit.ENOUGH
+    are_few_words = cells <= {"yes", "no"} and guess.row_count < limit.ENOUGH
     if are_ticks or (min(kappas) < limit.LEAST_KAPPA_OF_FLAGS and not are_few_words):
         is_summed = any(formula_for(rows_of(column, *flags)) for column in without(guess.scalars, flags))
         are_people = not are_ticks and (min(kappas) >= limit.LEAST_KAPPA or (is_summed and sum(kappas) >= 0))

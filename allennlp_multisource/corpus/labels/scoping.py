@@ -16,7 +16,7 @@ from numpy import ndarray
 
 from allennlp_multisource.corpus.guessing.thresholds import EXPECTED_SPANS
 from allennlp_multisource.corpus.labels.class_rules import look_like_class_rules
-from allennlp_multisource.corpus.labels.patterns import follows_a_pattern
+from allennlp_multisource.corpus.labels.cues import follows_a_pattern
 from allennlp_multisource.corpus.labels.rules import look_like_rules, marks_at_random
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.columns import rows

@@ -6,7 +6,7 @@ from typing import Any, Optional
 
 from allennlp_multisource.corpus.guessing.names import SKIP, hints
 from allennlp_multisource.corpus.guessing.plan import Plan
-from allennlp_multisource.corpus.tables.table import Columns, Table, changed
+from allennlp_multisource.corpus.tables.table import Columns, Table, map_distinct
 from allennlp_multisource.documents.model import Document
 
 FIELDS, TEXTS = "fields.", "texts."
@@ -46,7 +46,7 @@ def as_ids(cells: list[Any]) -> list[Optional[str]]:
     ids = [cell if cell is None else str(cell).strip() or None for cell in cells]
     filled = set(filter(None, ids))
     if len(filled) > 1 and any(each.endswith(".0") for each in filled) and all(map(_WHOLE.fullmatch, filled)):
-        return changed(ids, lambda each: each and each.removesuffix(".0"))
+        return map_distinct(ids, lambda each: each and each.removesuffix(".0"))
     return ids
 
 

@@ -17,7 +17,7 @@ from allennlp_multisource.corpus.tables.class_columns import class_labels
 from allennlp_multisource.corpus.tables.opening import table_of
 from allennlp_multisource.corpus.tables.records import documents_of_rows
 from allennlp_multisource.corpus.tables.reshaping import Reshaped
-from allennlp_multisource.corpus.tables.table import Object, Table, as_list, columns_of, objects_of
+from allennlp_multisource.corpus.tables.table import Object, Table, columns_of, objects_of, values_in
 from allennlp_multisource.corpus.tables.tokens import join_levels, sentences_of
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.task import Task
@@ -88,7 +88,7 @@ def _lists_answers(name: str, values: list[Any]) -> bool:
 def _answers_in(cell: Any) -> list[Object]:
     """Return the objects that a cell lists, as `[{"a": 1}, {"a": 2}]` and `{"a": [1, 2]}` both do."""
     if not isinstance(cell, dict):
-        return [each for each in as_list(cell) if isinstance(each, dict)]
+        return [each for each in values_in(cell) if isinstance(each, dict)]
     with suppress(ValueError):
         return objects_of(cell) if set(map(type, cell.values())) == {list} else []
     return []
@@ -96,7 +96,7 @@ def _answers_in(cell: Any) -> list[Object]:
 
 def _parts(cell: Any) -> list[Any]:
     """Return the values in a cell that is a list, or a string with commas."""
-    return cell.split(",") if isinstance(cell, str) else as_list(cell)
+    return cell.split(",") if isinstance(cell, str) else values_in(cell)
 
 
 def _unnested(table: Table, columns: list[str], cells: list[Any]) -> Table:

@@ -33,12 +33,12 @@ from allennlp_multisource.corpus.tables.items import FIELDS, TEXTS, as_ids, fiel
 from allennlp_multisource.corpus.tables.table import (
     Columns,
     Table,
-    as_list,
-    changed,
     columns_of,
     encoded,
+    map_distinct,
     name_of,
     objects_of,
+    values_in,
 )
 from allennlp_multisource.documents.findings import Unusable, shown
 from allennlp_multisource.documents.model import TEXT_SEPARATOR, Annotation, Span
@@ -95,7 +95,7 @@ class Reshaped:
         texts = list(map(str, self.tokens if self.plan.columns("tokens") else self.texts))
         labels = map(self.table.columns.__getitem__, self.plan.columns("label"))
         if not self.plan.columns("start") and set(map(shape_of, labels)) <= {Shape.SCALAR}:
-            texts = changed(texts, lambda text: " ".join(text.split()))
+            texts = map_distinct(texts, lambda text: " ".join(text.split()))
         return encoded(zip(self.ids, texts, strict=True))[1].tolist()
 
     @cached_property
@@ -104,7 +104,9 @@ class Reshaped:
         table, names = self.table, self._text_columns
         # Unless the user named them, columns of texts that take turns are JSON's names for one text.
         are_several = self.opened.options.text_field or sum(map(len, map(table.filled, names))) > len(table)
-        texts = {name: changed(table.columns[name], _as_text) for name in names if names[1:] and are_several}
+        texts = {
+            name: map_distinct(table.columns[name], _as_text) for name in names if names[1:] and are_several
+        }
         columns = {
             "text": list(map(_as_text, self.texts)),
             "id": self.ids,
@@ -237,18 +239,20 @@ class Reshaped:
         """Turn each cell into the name of its class, or into `None` if it means no answer, as `NA` may."""
         if self.plan.columns("tokens"):  # a document to classify may be given as a list of its words
             pairs = zip(self.texts, self.tokens, strict=True)
-            self.texts = [text or " ".join(map(str, as_list(words))) for text, words in pairs]
+            self.texts = [text or " ".join(map(str, values_in(words))) for text, words in pairs]
             self.tokens = [None] * len(self.table)
         # Labels in an object by annotator are native records, whether they come from a file or from Python.
         is_json = self.table.format == "jsonl" or self.plan.columns("answers")
         is_native = is_json and not self.plan.columns("source", "annotator") and -1 not in self.cells
-        self.cells = changed(self.cells, _as_in_json if is_json else lambda cell: plain_number(name_of(cell)))
+        self.cells = map_distinct(
+            self.cells, _as_in_json if is_json else lambda cell: plain_number(name_of(cell))
+        )
         by_source: dict[Optional[str], Counter[str]] = defaultdict(Counter)
         for (source, cell), uses in Counter(zip(self.sources, self.cells, strict=True)).items():
             if cell and (source or len(self.cells) == len(self.table)):
                 by_source[source][cell] += uses
         if not is_native and (blank := no_answers(by_source, self.opened)):
-            self.cells = changed(self.cells, lambda cell: None if cell in blank else cell)
+            self.cells = map_distinct(self.cells, lambda cell: None if cell in blank else cell)
 
     def _join_repeats(self) -> None:
         """Leave one answer for each item and source, where a source has several rows about an item.
@@ -278,7 +282,7 @@ class Reshaped:
                     sources[row] = str(number)
                 continue
             if meaning == "classes":
-                cells[rows[-1]] = list(chain.from_iterable(as_list(cells[row]) for row in rows))
+                cells[rows[-1]] = list(chain.from_iterable(values_in(cells[row]) for row in rows))
             for earlier, later in pairwise(rows):
                 if meaning != "classes":
                     is_same = cells[earlier] == cells[later]
@@ -300,7 +304,7 @@ def _as_in_json(cell: Any) -> Optional[str]:
 def _by_place(cells: list[Any], first: int) -> Columns:
     """Return a column for each key of some objects, or for each place in some lists, named by its number."""
     objects: list[Any] = [
-        cell if isinstance(cell, dict) else dict(enumerate(as_list(cell), first)) for cell in cells
+        cell if isinstance(cell, dict) else dict(enumerate(values_in(cell), first)) for cell in cells
     ]
     return {str(key): column for key, column in columns_of(objects).items()}
 

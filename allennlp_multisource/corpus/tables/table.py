@@ -132,7 +132,7 @@ def name_of(cell: Any) -> Optional[str]:
     return None if name in ("", UNKNOWN) else name
 
 
-def changed(cells: Sequence[Any], change: Callable[[Any], Any]) -> list[Any]:
+def map_distinct(cells: Sequence[Any], change: Callable[[Any], Any]) -> list[Any]:
     """Return `list(map(change, cells))`, calling `change` only once for each distinct cell.
 
     A column of labels has few distinct cells, so this is far quicker.
@@ -145,7 +145,7 @@ def changed(cells: Sequence[Any], change: Callable[[Any], Any]) -> list[Any]:
 
 def names_of(cells: Sequence[Any]) -> list[Optional[str]]:
     """Apply `name_of` to each cell."""
-    return changed(cells, name_of)
+    return map_distinct(cells, name_of)
 
 
 def encoded(cells: Iterable[Any]) -> tuple[list[Any], np.ndarray]:
@@ -159,7 +159,7 @@ def encoded(cells: Iterable[Any]) -> tuple[list[Any], np.ndarray]:
     return list(numbers)[1:], codes
 
 
-def as_list(cell: Any) -> list[Any]:
+def values_in(cell: Any) -> list[Any]:
     """Return the values in a cell: a list's, or the one that it is, or none if it is empty."""
     return cell if isinstance(cell, list) else [] if cell is None else [cell]
 

@@ -50,7 +50,7 @@ def with_names_beside(guess: Guess, columns: list[Column]) -> Questions:
         if labels and having(names, "person"):
             guess.give("annotator", names)
             return labels
-        if labels and guess.rows >= limit.FEW_ROWS and names[0].shares(names[1]):
+        if labels and guess.row_count >= limit.FEW_ROWS and names[0].shares_labels(names[1]):
             first = next(iter(labels.values()))
             message = (
                 f"do {listed(names)} say who gave {listed(first)}? Name such columns with --annotator-field."
@@ -67,7 +67,9 @@ def grid(columns: list[Column]) -> Questions:
     """
 
     def kappa(pairs: list[tuple[Column, Column]]) -> float:
-        return fmean(one.agreement(other).kappa * one.shares(other) for one, other in pairs[: limit.ENOUGH])
+        return fmean(
+            one.agreement(other).kappa * one.shares_labels(other) for one, other in pairs[: limit.ENOUGH]
+        )
 
     best, highest = {}, limit.GRID_MARGIN
     for parts in _ways_to_part(columns):
