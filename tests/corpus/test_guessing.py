@@ -380,7 +380,7 @@ def test_in_python_the_error_has_the_columns_and_the_call():
     data = pandas.DataFrame(SHEETS["a spammer"][0])
     with pytest.raises(api.InputError) as error:
         api.read(data, language="de")
-    *_, column, _, call = str(error.value).splitlines()
+    *_, column, _, _, call = str(error.value).splitlines()
     assert column.split() == ["cy", repr(spam[0])] and "language='de'" in call
     assert eval(call).sources == ["ana", "bo", "cy"]
 

@@ -109,7 +109,7 @@ def _check_lists(guess: Guess, column: Column) -> None:
         meaning = "classes" if are_flags and not re.search("vote|annot|rat", column) else "annotators"
         message = (
             f"the lists in `{column}` repeat values. Does each place stand for a class, a count or an "
-            "annotator? Say which with --columns-are classes, counts or annotators."
+            "annotator? Say --columns-are classes, --columns-are counts or --columns-are annotators."
         )
         raise guess.unclear(
             message, label_field=column, columns_are="counts" if "count" in column else meaning
