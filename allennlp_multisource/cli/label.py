@@ -1,6 +1,7 @@
 """Label text with word lists, spaCy patterns or a model, as one more source for `aggregate`."""
 
 import argparse
+import gc
 import logging
 from dataclasses import replace
 from pathlib import Path
@@ -44,11 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _is_archive(model: str) -> bool:
+    """Whether `--model` names one of our archives or exports, and not a Hugging Face model."""
     named_so = any(file.name.endswith((".tar.gz", ".th", "export.json")) for file in model_files(model))
     return named_so or Path(model).is_file()
 
 
 def _name(arguments: argparse.Namespace) -> str:
+    """The new source's name: `--name`, else the output file's, else that of the rules or the model."""
     given = arguments.model or arguments.patterns[0]
     path = Path(given if is_standard_output(arguments.output) else arguments.output)
     return arguments.name or Path(path.name.removesuffix(".gz")).stem
@@ -99,4 +102,7 @@ def run(arguments: argparse.Namespace) -> int:
     write_corpus(labelled.records, arguments.output, to, options.language, labelled)
     for note in labelled.notes:
         logger.info("%s", note)
+    # This moves every object to the oldest generation, or the collector would go through them as it resumes.
+    gc.freeze()
+    gc.unfreeze()
     return 0

@@ -45,8 +45,8 @@ def rule_labeller(rules: Sequence[Rule], ignore_case: bool, language: str, task:
         return list(map(_longest, answers) if task.is_flat else answers)
 
     def find_classes(records: Sequence[Record]) -> list[SpanSet]:
-        sentences = map(phrases.split_stops, ready_to_label(records, Scheme.BIO, False, language))
-        answers = (SpanSet.of_classes(each.classes) for each in find_spans(list(sentences)))
+        sentences = phrases.split_stops(ready_to_label(records, Scheme.BIO, False, language))
+        answers = (SpanSet.of_classes(each.classes) for each in find_spans(sentences))
         return [
             _NO_OPINION if not each.spans or (task.is_flat and each.has_overlaps) else each
             for each in answers

@@ -36,11 +36,12 @@ class Labeller(NamedTuple):
     abstains: bool = False
     is_flat: bool = True
     """False if it may give spans that overlap, or several classes."""
-    retokenise: Callable[[Record], Record] = lambda record: record
+    retokenise: Callable[[list[Record]], list[Record]] = list
     """Splits the tokens within which it may end a span."""
 
     @classmethod
     def of(cls, predictor: TextModel) -> "Labeller":
+        """Return a trained model of ours as a labeller."""
         scheme = predictor.space.scheme
         return cls(
             lambda records: [labels_of(each, scheme) for each in predictor.tag_records(records)],
@@ -67,29 +68,40 @@ def label_corpus(
     names, scope = _renaming(labeller, label_map or {}, theirs)
     changed = {old: new for old, new in names.items() if old != new}
     scheme = labeller.scheme
-    records = list(
-        map(labeller.retokenise, ready_to_label(corpus.rows, scheme, labeller.classifies, language))
-    )
-    readable = [record for record in records if record.length and whole_text(record).strip()]
+    rows = map(_with_class_as_field, corpus.rows) if corpus.labels.task.classifies else corpus.rows
+    records = labeller.retokenise(ready_to_label(rows, scheme, labeller.classifies, language))
     counts: Counter[str] = Counter()
     marked = 0
-    for chunk in chunks(progress(readable, "Labelling")):
-        for record, given in zip(chunk, labeller.label(chunk), strict=True):
-            answer = given.renamed(changed) if changed else given
-            if len(answer.unknown) == record.length:
-                continue
-            record.scopes[name] = scope
-            record.set_labels(name, answer.tags(scheme, record.length) if labeller.is_flat else answer)
-            for span in answer.spans:
-                counts[span.label or "words"] += 1
-            marked += bool(answer.spans)
+    for chunk in chunks(progress(records, "Labelling")):
+        readable = [record for record in chunk if record.tokens != [] and whole_text(record).strip()]
+        for record, given in zip(readable, labeller.label(readable) if readable else (), strict=True):
+            answer, length = given.renamed(changed) if changed else given, record.length
+            if len(answer.unknown) < length:
+                record.scopes[name] = scope
+                record.set_labels(name, answer.tags(scheme, length) if labeller.is_flat else answer)
+                for span in answer.spans:
+                    counts[span.label or "words"] += 1
+                marked += bool(answer.spans)
     by_type = listed([f"{kind} {count:,}" for kind, count in counts.most_common()]) or "none"
     notes = [f"Source {name}: labels in {marked:,} of {len(records):,} records ({by_type})"]
     notes += _remarks(counts, scope, theirs)
     return replace(corpus, records=records, scheme=scheme, problems=[], notes=notes)
 
 
+def _with_class_as_field(record: Record) -> Record:
+    """Return a record with its own class among its fields, so that a pool's column of labels comes back.
+
+    Reading has done so already where that column stands beside annotators.
+    """
+    if record.sources or not record.has_own_labels:
+        return record
+    own = {"labels": record.spans.classes} if record.spans else {"label": (record.tags or [None])[0]}
+    document = record.as_document()
+    return replace(record, document=replace(document, fields={**own, **(document.fields or {})}))
+
+
 def _check_fit(corpus: Corpus, labeller: Labeller, name: str) -> None:
+    """Refuse a name that is taken, and warn if the input's own labels are of another kind than the new ones."""
     if name in corpus.sources:
         raise InputError(f"The input already has a source called {shown(name)}. Choose another with --name.")
     labels = corpus.labels
@@ -108,7 +120,11 @@ def _check_fit(corpus: Corpus, labeller: Labeller, name: str) -> None:
 def _renaming(
     labeller: Labeller, label_map: Mapping[str, str], theirs: Sequence[str]
 ) -> tuple[dict[str, str], Scope]:
-    """The new name of each type, and the scope of a source that gives those."""
+    """Return the new name of each of the labeller's types, and the scope of the source that gives those.
+
+    `label_map` comes first. Otherwise a type takes the spelling of the input's own types, `theirs`. A type that
+    is mapped to `a|b` keeps its name, and the scope says that it stands for either.
+    """
     if strange := label_map.keys() - set(labeller.types):
         raise InputError(
             f"--label-map renames the new source's labels, and it has no {shown(min(strange))}. "
@@ -127,7 +143,10 @@ def _renaming(
 
 
 def _remarks(counts: Counter[str], scope: Scope, theirs: Sequence[str]) -> Iterator[str]:
-    """What the new source's silence means, and warnings. `theirs` are the types of the input's own labels."""
+    """Yield a note on what the new source's silence means, and warnings about its labels.
+
+    `counts` has how often it gave each type, and `theirs` are the types of the input's own labels.
+    """
     if scope.abstains:
         yield "It abstains: where it marks nothing, it has no opinion"
     elif scope.knows:

@@ -1,6 +1,6 @@
 """A record's text, in the form that a kind of label needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from allennlp_multisource.corpus.predicted import as_one_text
 from allennlp_multisource.documents.record import Record
@@ -12,7 +12,10 @@ from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 
 def _as_sentence(record: Record, scheme: Scheme, language: str) -> Record:
-    """Without labels, and with its own tokens if it has any. Segmentation takes characters."""
+    """Return a copy of a record without labels, and with tokens: its own if it has any, and else spaCy's.
+
+    A segmenter's tokens are characters.
+    """
     record = record.without_labels()
     if record.tokens is not None and (scheme is not Scheme.BIES or set(map(len, record.tokens)) <= {1}):
         return record
@@ -23,9 +26,13 @@ def _as_sentence(record: Record, scheme: Scheme, language: str) -> Record:
 
 
 def ready_to_label(
-    records: Sequence[Record], scheme: Scheme, classifies: bool, language: str
+    records: Iterable[Record], scheme: Scheme, classifies: bool, language: str
 ) -> list[Record]:
-    """Each record without its labels, as a document to classify or a sentence to tag."""
+    """Return copies of the records without labels, in the form that a labeller reads.
+
+    That is one whole text for a labeller that `classifies`, and tokens for any other. Raises `InputError` if
+    the text needs another `language` to be tokenised.
+    """
     if classifies:
         return list(map(as_one_text, records))
     sentences = [_as_sentence(record, scheme, language) for record in records]
@@ -34,7 +41,7 @@ def ready_to_label(
 
 
 def _check_language(sentences: Sequence[Record], language: str) -> None:
-    """English rules take a whole Chinese clause for one token, in which nothing could be found."""
+    """Refuse text without spaces that was tokenised as English, which takes a whole clause for one token."""
     clauses = [
         record
         for record in sentences

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple, Optional
 
 OUTSIDE = "O"
@@ -67,13 +68,11 @@ class Scheme(str, Enum):
         """Write spans that do not overlap as well-formed tags."""
         tags = ["S" if self is Scheme.BIES else OUTSIDE] * length
         for start, end, label in spans:
-            inner = end - start - 1
-            if self is Scheme.BIO:
-                tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * inner
-            elif self is Scheme.PLAIN:
-                tags[start:end] = [label] * (inner + 1)
-            elif inner:
-                tags[start:end] = ["B"] + ["I"] * (inner - 1) + ["E"]
+            inner, first, last, only = tags_by_place(self, label)
+            if end - start == 1:
+                tags[start] = only
+            else:
+                tags[start:end] = [first, *[inner] * (end - start - 2), last]
         return tags
 
     def labels(self, tags: Iterable[str]) -> list[str]:
@@ -96,3 +95,11 @@ class Scheme(str, Enum):
             return sorted(set(tags))
         types = sorted({tag[2:] for tag in tags if tag != OUTSIDE})
         return [OUTSIDE] + [f"{prefix}-{name}" for name in types for prefix in "BI"]
+
+
+@lru_cache(maxsize=4096)
+def tags_by_place(scheme: Scheme, label: str) -> list[str]:
+    """Return the tags of a span's inner tokens, its first, its last, and the only token of a short one."""
+    if scheme is Scheme.BIO:
+        return [f"{prefix}-{label}" for prefix in "IBIB"]
+    return list("IBES") if scheme is Scheme.BIES else [label] * 4

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from .schemes import Scheme
+from .schemes import Scheme, tags_by_place
 
 
 def starts_of(lengths: ndarray) -> ndarray:
@@ -58,16 +58,12 @@ class SpanReader:
     def write(self, start: ndarray, length: ndarray, kind: ndarray, size: int) -> ndarray:
         """The tag ids of spans that do not overlap; -1 where there is none, or no such tag."""
         index = {tag: number for number, tag in enumerate(self.tags)}
-        if self.scheme is Scheme.BIO:
-            names = [[f"{prefix}-{name}" for prefix in "IBIB"] for name in self.kinds]
-        else:
-            names = [list("IBES") if self.scheme is Scheme.BIES else [name] * 4 for name in self.kinds]
+        names = (tags_by_place(self.scheme, name) for name in self.kinds)
         # (kinds, place in the span: inner, first, last or only)
         table = np.array([[index.get(name, -1) for name in row] for row in names], np.int64).reshape(-1, 4)
         positions = ranges(start, length)
-        place = (positions == np.repeat(start, length)) + 2 * (
-            positions == np.repeat(start + length - 1, length)
-        )
+        is_first = positions == np.repeat(start, length)
+        is_last = positions == np.repeat(start + length - 1, length)
         ids = np.full(size, -1)
-        ids[positions] = table[np.repeat(kind, length), place]
+        ids[positions] = table[np.repeat(kind, length), is_first + 2 * is_last]
         return ids

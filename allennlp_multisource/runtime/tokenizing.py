@@ -121,9 +121,9 @@ def find_tokens(tokens: Iterable[str], text: str) -> Offsets:
     >>> find_tokens(["Ada", "left", "."], "Ada  left.")
     [(0, 3), (5, 9), (9, 10)]
     """
-    offsets, end = [], 0
+    offsets, end, find = [], 0, text.find
     for token in tokens:
-        start = text.find(token, end)
+        start = find(token, end)
         if start < 0:
             raise LookupError(token)
         end = start + len(token)

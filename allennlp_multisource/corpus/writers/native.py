@@ -61,7 +61,7 @@ def record_to_json(record: Record) -> Object:
         "id": record.id,
         "tokens": record.tokens,
         "text": record.text,
-        "offsets": record.offsets and [list(pair) for pair in record.offsets],
+        "offsets": record.offsets and list(map(list, record.offsets)),
         "features": record.features,
         **own,
         "annotations": by_source or None,
@@ -149,7 +149,10 @@ def _with_fields(line: Object, document: Document) -> Object:
 
     `texts` and `fields` list those names, so that reading takes none of them for labels.
     """
-    line = _without_absent(**line, after=document.after)
+    line["after"] = document.after
+    line = {name: value for name, value in line.items() if value is not None}
+    if not (document.texts or document.fields):
+        return line
     ours, fields = set(line), dict(document.fields or {})
     if "annotations" in line and name_of(fields.get("label")) == line.get("label"):
         fields.pop("label", None)  # a final label is a field too only so that it outlasts a consensus
