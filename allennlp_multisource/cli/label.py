@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +16,8 @@ from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import check_outputs, is_standard_output
 from allennlp_multisource.labelling.rule_files import read_rules
 from allennlp_multisource.labelling.rules import rule_labeller
-from allennlp_multisource.labelling.sources import Labeller, label_corpus
+from allennlp_multisource.labelling.sources import Labeller, labelled_records
 from allennlp_multisource.runtime.collector import collector_paused
-
-logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -98,10 +95,8 @@ def run(arguments: argparse.Namespace) -> int:
         labeller = hub_labeller(model, arguments.cuda_device, names)
     else:
         labeller = rule_labeller(rules, arguments.ignore_case, options.language, _task(corpus, arguments))
-    labelled = label_corpus(corpus, labeller, _name(arguments), label_map, options.language)
-    write_corpus(labelled.records, arguments.output, to, options.language, labelled)
-    for note in labelled.notes:
-        logger.info("%s", note)
+    records = labelled_records(corpus, labeller, _name(arguments), label_map, options.language)
+    write_corpus(records, arguments.output, to, options.language)
     # This moves every object to the oldest generation, or the collector would go through them as it resumes.
     gc.freeze()
     gc.unfreeze()

@@ -106,7 +106,10 @@ class Corpus:
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """Return the records as native JSON Lines holds them. `api.read` and pandas take the result."""
-        return list(map(record_to_json, self.rows))
+        rows = map(record_to_json, self.rows)
+        return [
+            row | {"offsets": list(map(list, row["offsets"]))} if "offsets" in row else row for row in rows
+        ]
 
     def to_frame(self) -> Any:
         """Return a pandas frame with a row for each item, in the input's order and with its other columns.

@@ -65,7 +65,7 @@ def next_batch(
         if not any(map(was_labelled, item))
         for record in item
     ]
-    unlabelled = ready_to_label(named, predictor.space.scheme, predictor.classifies, language)
+    unlabelled = list(ready_to_label(named, predictor.space.scheme, predictor.classifies, language))
     if not unlabelled:
         raise InputError(
             f"{pool.records[0].origin}: this and every other record of the pool has labels, read as "

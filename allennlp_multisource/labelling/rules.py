@@ -14,7 +14,7 @@ from allennlp_multisource.labelling.rule_files import Rule
 from allennlp_multisource.labelling.sources import Labeller
 from allennlp_multisource.labelling.texts import ready_to_label
 from allennlp_multisource.labelling.token_patterns import TokenPatterns
-from allennlp_multisource.runtime.schemes import Scheme
+from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 
 logger = logging.getLogger(__name__)
 _NO_OPINION = SpanSet(unknown=frozenset([0]))
@@ -39,13 +39,12 @@ def rule_labeller(rules: Sequence[Rule], ignore_case: bool, language: str, task:
     def find_spans(records: Sequence[Record]) -> list[SpanSet]:
         found = phrases.find(records)
         if patterns:
-            for matches, record in zip(found, records, strict=True):
-                matches += patterns.find(record)
-        answers = map(SpanSet.of, found)
-        return list(map(_longest, answers) if task.is_flat else answers)
+            found = [[*{*own, *patterns.find(record)}] for own, record in zip(found, records, strict=True)]
+        kept = map(_longest if task.is_flat else sorted, found)
+        return [SpanSet(tuple(spans)) for spans in kept]
 
     def find_classes(records: Sequence[Record]) -> list[SpanSet]:
-        sentences = phrases.split_stops(ready_to_label(records, Scheme.BIO, False, language))
+        sentences = phrases.split_stops(list(ready_to_label(records, Scheme.BIO, False, language)))
         answers = (SpanSet.of_classes(each.classes) for each in find_spans(sentences))
         return [
             _NO_OPINION if not each.spans or (task.is_flat and each.has_overlaps) else each
@@ -57,9 +56,16 @@ def rule_labeller(rules: Sequence[Rule], ignore_case: bool, language: str, task:
     return Labeller(label, scheme, types, task.classifies, True, task.is_flat, phrases.split_stops)
 
 
-def _longest(matches: SpanSet) -> SpanSet:
-    """Of matches that overlap, keep the longest, and then the first. One with two types is then left out."""
-    if not matches.has_overlaps:
+def _longest(matches: list[TokenSpan]) -> list[TokenSpan]:
+    """Return matches sorted and without overlaps. The longest wins, and then the first.
+
+    A winner that has two types is then left out.
+    """
+    matches.sort()
+    for one, other in pairwise(matches):
+        if one.end > other.start:
+            break
+    else:
         return matches
-    unclear = {one[:2] for one, other in pairwise(matches.spans) if one[:2] == other[:2]}
-    return SpanSet(tuple(span for span in matches.flattened().spans if span[:2] not in unclear))
+    unclear = {one[:2] for one, other in pairwise(matches) if one[:2] == other[:2]}
+    return [span for span in SpanSet(tuple(matches)).flattened().spans if span[:2] not in unclear]

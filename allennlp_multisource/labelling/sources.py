@@ -52,40 +52,35 @@ class Labeller(NamedTuple):
         )
 
 
-def label_corpus(
-    corpus: Corpus,
-    labeller: Labeller,
-    name: str,
-    label_map: Optional[Mapping[str, str]] = None,
-    language: str = "en",
-) -> Corpus:
-    """Return every record of the corpus, in order, with the labeller's answers as its only source.
+def labelled_records(
+    corpus: Corpus, labeller: Labeller, name: str, label_map: Mapping[str, str], language: str
+) -> Iterator[Record]:
+    """Yield every record of the corpus, in order, with the labeller's answers as its only source, `name`.
 
     `label_map` renames the labeller's types. A type that the corpus spells in another case is spelled so too.
+    After the last record, it logs what was labelled.
     """
     _check_fit(corpus, labeller, name)
     theirs = sorted(corpus.labels.count_types().keys() - {""})
-    names, scope = _renaming(labeller, label_map or {}, theirs)
-    changed = {old: new for old, new in names.items() if old != new}
-    scheme = labeller.scheme
-    rows = map(_with_class_as_field, corpus.rows) if corpus.labels.task.classifies else corpus.rows
-    records = labeller.retokenise(ready_to_label(rows, scheme, labeller.classifies, language))
+    changed, scope = _renaming(labeller, label_map, theirs)
+    rows = list(map(_with_class_as_field, corpus.rows)) if corpus.labels.task.classifies else corpus.rows
+    records = ready_to_label(rows, labeller.scheme, labeller.classifies, language)
     counts: Counter[str] = Counter()
     marked = 0
-    for chunk in chunks(progress(records, "Labelling")):
+    for chunk in map(labeller.retokenise, chunks(progress(records, "Labelling", total=len(rows)))):
         readable = [record for record in chunk if record.tokens != [] and whole_text(record).strip()]
         for record, given in zip(readable, labeller.label(readable) if readable else (), strict=True):
             answer, length = given.renamed(changed) if changed else given, record.length
             if len(answer.unknown) < length:
                 record.scopes[name] = scope
-                record.set_labels(name, answer.tags(scheme, length) if labeller.is_flat else answer)
+                record.set_labels(name, answer.tags(labeller.scheme, length) if labeller.is_flat else answer)
                 for span in answer.spans:
                     counts[span.label or "words"] += 1
                 marked += bool(answer.spans)
+        yield from chunk
     by_type = listed([f"{kind} {count:,}" for kind, count in counts.most_common()]) or "none"
-    notes = [f"Source {name}: labels in {marked:,} of {len(records):,} records ({by_type})"]
-    notes += _remarks(counts, scope, theirs)
-    return replace(corpus, records=records, scheme=scheme, problems=[], notes=notes)
+    logger.info("%s", f"Source {name}: labels in {marked:,} of {len(rows):,} records ({by_type})")
+    _log_remarks(counts, scope, theirs)
 
 
 def _with_class_as_field(record: Record) -> Record:
@@ -120,7 +115,7 @@ def _check_fit(corpus: Corpus, labeller: Labeller, name: str) -> None:
 def _renaming(
     labeller: Labeller, label_map: Mapping[str, str], theirs: Sequence[str]
 ) -> tuple[dict[str, str], Scope]:
-    """Return the new name of each of the labeller's types, and the scope of the source that gives those.
+    """Return the new name of each of the labeller's types that gets one, and the new source's scope.
 
     `label_map` comes first. Otherwise a type takes the spelling of the input's own types, `theirs`. A type that
     is mapped to `a|b` keeps its name, and the scope says that it stands for either.
@@ -139,22 +134,26 @@ def _renaming(
     types |= {old: new for old, new in label_map.items() if old not in coarse}
     knows = frozenset(() if labeller.abstains else types.values()) - {OUTSIDE, UNSEEN}
     has_scope = labeller.scheme is Scheme.BIO or labeller.abstains or not labeller.is_flat
-    return types, Scope(knows if has_scope else None, tuple(sorted(coarse.items())))
+    changed = {old: new for old, new in types.items() if old != new}
+    return changed, Scope(knows if has_scope else None, tuple(sorted(coarse.items())))
 
 
-def _remarks(counts: Counter[str], scope: Scope, theirs: Sequence[str]) -> Iterator[str]:
-    """Yield a note on what the new source's silence means, and warnings about its labels.
+def _log_remarks(counts: Counter[str], scope: Scope, theirs: Sequence[str]) -> None:
+    """Say what the new source's silence means, and warn of labels that seem wrong.
 
     `counts` has how often it gave each type, and `theirs` are the types of the input's own labels.
     """
     if scope.abstains:
-        yield "It abstains: where it marks nothing, it has no opinion"
+        logger.info("It abstains: where it marks nothing, it has no opinion")
     elif scope.knows:
-        yield f"It knows {listed(sorted(scope.knows))}, and has no opinion on other types"
+        logger.info("It knows %s, and has no opinion on other types", listed(sorted(scope.knows)))
     if not counts:
-        yield "warning: nothing was labelled. Check --language, and for a word list --ignore-case."
-    if theirs and (new := sorted({fine for kind in counts for fine in scope.fine(kind)} - {*theirs})):
-        yield (
-            f"warning: the input's own labels have no {listed(new)}, but {listed(theirs)}. "
-            "If the same is meant, rename with --type or --label-map."
+        logger.warning("warning: nothing was labelled. Check --language, and for a word list --ignore-case.")
+    given = {fine for kind in counts for fine in scope.fine(kind)}
+    if theirs and (new := sorted(given.difference(theirs))):
+        logger.warning(
+            "warning: the input's own labels have no %s, but %s. "
+            "If the same is meant, rename with --type or --label-map.",
+            listed(new),
+            listed(theirs),
         )

@@ -1,6 +1,6 @@
-"""A record's text, in the form that a kind of label needs."""
+"""A record's text, in the form that a labeller reads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 from allennlp_multisource.corpus.predicted import as_one_text
 from allennlp_multisource.documents.record import Record
@@ -9,6 +9,23 @@ from allennlp_multisource.runtime.requests import whole_text
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.runtime.tagging import Sentence
 from allennlp_multisource.runtime.tokenizing import is_unspaced
+
+_SAMPLE_SIZE = 100
+
+
+def ready_to_label(
+    records: Sequence[Record], scheme: Scheme, classifies: bool, language: str
+) -> Iterator[Record]:
+    """Return copies of the records without labels, each of which is made when it is asked for.
+
+    Each is one whole text for a labeller that `classifies`, and has tokens for any other. Raises
+    `InputError` at once if the text needs another `language` to be tokenised.
+    """
+    if classifies:
+        return map(as_one_text, records)
+    evenly_spread = range(0, len(records), len(records) // _SAMPLE_SIZE or 1)
+    _check_language([_as_sentence(records[index], scheme, language) for index in evenly_spread], language)
+    return (_as_sentence(record, scheme, language) for record in records)
 
 
 def _as_sentence(record: Record, scheme: Scheme, language: str) -> Record:
@@ -25,34 +42,13 @@ def _as_sentence(record: Record, scheme: Scheme, language: str) -> Record:
     return record
 
 
-def ready_to_label(
-    records: Iterable[Record], scheme: Scheme, classifies: bool, language: str
-) -> list[Record]:
-    """Return copies of the records without labels, in the form that a labeller reads.
-
-    That is one whole text for a labeller that `classifies`, and tokens for any other. Raises `InputError` if
-    the text needs another `language` to be tokenised.
-    """
-    if classifies:
-        return list(map(as_one_text, records))
-    sentences = [_as_sentence(record, scheme, language) for record in records]
-    _check_language(sentences, language)
-    return sentences
-
-
 def _check_language(sentences: Sequence[Record], language: str) -> None:
     """Refuse text without spaces that was tokenised as English, which takes a whole clause for one token."""
-    clauses = [
-        record
-        for record in sentences
-        if record.offsets
-        and not whole_text(record).isascii()
-        and _is_clause(max(record.tokens or [""], key=len))
-    ]
-    if language == "en" and 5 * len(clauses) > len(sentences):
+    with_clause = [each for each in sentences if each.offsets and any(map(_is_clause, each.tokens or ()))]
+    if language == "en" and 5 * len(with_clause) > len(sentences):
         raise InputError(
-            f"{clauses[0].origin}: this script has no spaces between words. Add --language zh, which makes "
-            "each character a token and serves any such script."
+            f"{with_clause[0].origin}: this script has no spaces between words. Add --language zh, which "
+            "makes each character a token and serves any such script."
         )
 
 

@@ -34,8 +34,9 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=st
 def json_lines(objects: Iterable[Object]) -> Iterator[bytes]:
     for each in objects:
         line = _ENCODER.encode(each)
-        for separator, escape in ("\x85", r"\u0085"), ("\u2028", r"\u2028"), ("\u2029", r"\u2029"):
-            line = line.replace(separator, escape)  # some readers take these for line breaks
+        if not line.isascii():
+            for separator, escape in ("\x85", r"\u0085"), ("\u2028", r"\u2028"), ("\u2029", r"\u2029"):
+                line = line.replace(separator, escape)  # some readers take these for line breaks
         yield f"{line}\n".encode("utf-8", "backslashreplace")
 
 
@@ -61,7 +62,7 @@ def record_to_json(record: Record) -> Object:
         "id": record.id,
         "tokens": record.tokens,
         "text": record.text,
-        "offsets": record.offsets and list(map(list, record.offsets)),
+        "offsets": record.offsets,
         "features": record.features,
         **own,
         "annotations": by_source or None,

@@ -57,7 +57,7 @@ def write_corpus(
     annotation tool repeats the field names of `read_from`.
     """
     chosen = output_format(path, to)
-    if not (chosen in ("jsonl", *_TABLES) and isinstance(records, Labels)):  # which need no list of records
+    if chosen != "jsonl" and not (chosen in _TABLES and isinstance(records, Labels)):  # which need no list
         records = list(records)
     if chosen in _TABLES and (wasted := wasted_cells(records)) > _MOST_WASTED_CELLS:
         cause = f"a column for each annotator takes {wasted // 500_000:,} MB for what they did not see"
