@@ -50,7 +50,7 @@ class SpanSet:
     @property
     def has_overlaps(self) -> bool:
         """Whether two spans share a token, so that no row of tags can hold them."""
-        return any(before.end > after.start for before, after in pairwise(self.spans))
+        return len(self.spans) > 1 and any(one.end > other.start for one, other in pairwise(self.spans))
 
     def saw(self, span: TokenSpan) -> bool:
         """Whether the source saw all of a span's tokens, and so could have marked it."""

@@ -60,9 +60,8 @@ class Phrases:
         return _LOOSE_SPACE.sub("", " ".join(self._folded(text, "NFKC").split()))
 
     def _hides_stop(self, token: str) -> bool:
-        """Whether a token is the last word of a phrase, with a full stop that is no part of any phrase."""
-        known = self._last_words
-        return token.endswith(".") and self._key(token[:-1]) in known and self._key(token) not in known
+        """Whether a token that ends in a full stop is a phrase's last word only without that stop."""
+        return self._key(token[:-1]) in self._last_words and self._key(token) not in self._last_words
 
     def split_stops(self, records: list[Record]) -> list[Record]:
         """Return the records with full stops split from the phrases' last words, so that those can match.
@@ -70,7 +69,7 @@ class Phrases:
         spaCy keeps a full stop after a capital letter, as in `vitamin D.`.
         """
         tokens = set(chain.from_iterable(record.tokens for record in records if record.tokens))
-        to_split = set(filter(self._hides_stop, tokens))
+        to_split = {token for token in tokens if token.endswith(".") and self._hides_stop(token)}
 
         def split(record: Record) -> Record:
             text, whole = spelled_out(record)

@@ -20,7 +20,7 @@ from allennlp_multisource.labelling.texts import ready_to_label
 from allennlp_multisource.runtime.batching import chunks
 from allennlp_multisource.runtime.model import TextModel
 from allennlp_multisource.runtime.requests import whole_text
-from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme, TokenSpan
 
 logger = logging.getLogger(__name__)
 
@@ -68,15 +68,16 @@ def labelled_records(
     counts: Counter[str] = Counter()
     marked = 0
     for chunk in map(labeller.retokenise, chunks(progress(records, "Labelling", total=len(rows)))):
+        spans: list[TokenSpan] = []
         readable = [record for record in chunk if record.tokens != [] and whole_text(record).strip()]
         for record, given in zip(readable, labeller.label(readable) if readable else (), strict=True):
             answer, length = given.renamed(changed) if changed else given, record.length
             if len(answer.unknown) < length:
                 record.scopes[name] = scope
                 record.set_labels(name, answer.tags(labeller.scheme, length) if labeller.is_flat else answer)
-                for span in answer.spans:
-                    counts[span.label or "words"] += 1
+                spans += answer.spans
                 marked += bool(answer.spans)
+        counts.update(span.label or "words" for span in spans)
         yield from chunk
     by_type = listed([f"{kind} {count:,}" for kind, count in counts.most_common()]) or "none"
     logger.info("%s", f"Source {name}: labels in {marked:,} of {len(rows):,} records ({by_type})")

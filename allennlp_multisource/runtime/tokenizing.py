@@ -22,7 +22,8 @@ _EXTRA_PACKAGES = {
 _MOST_WORDS = 100_000
 _PART = re.compile(r"(?s).{1,1000}(?!\S)|.{1,1000}")
 """As much as spaCy is given at once, ending before white space if it can. Its time is quadratic in a run."""
-_PLAIN_RUN = re.compile("[A-Za-z]{1,1000}|[0-9]{1,1000}")
+_PLAIN_RUN = re.compile("[A-Za-z]{1,1000}|[0-9]{1,100}(?:[.,:/][0-9]{1,100}){0,3}")
+"""A word, or a number such as 1,024.5 or 12:30."""
 _LINE_BREAK = re.compile("\r\n|[\n\r\u2028\u2029]")
 _LINE = re.compile(r"\S(?:.*\S)?")
 _PARAGRAPH = re.compile(r"\S.*(?:\n[^\S\n]*\S.*)*")
@@ -65,8 +66,8 @@ class _Tokenizer:
     """One of spaCy's tokenizers, in a pipeline of its own that does not work out a new word's shape.
 
     Most of them look at no more than a run of characters between two spaces. So each distinct run is given
-    to spaCy once, and not each text: making a `Doc` costs more than looking its runs up. In English, a run
-    of only letters or only digits is one token, unless spaCy lists it as an exception, such as `cannot`.
+    to spaCy once, and not each text: making a `Doc` costs more than looking its runs up. In English, a
+    plain word or number is one token, unless spaCy lists it as an exception, such as `cannot`.
     """
 
     def __init__(self, language: str) -> None:
