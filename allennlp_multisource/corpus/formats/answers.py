@@ -1,41 +1,41 @@
 """Make documents from single answers, and gather the answers about one text into one document."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, Optional, Union
 
 from allennlp_multisource.corpus.merging.repeats import add_labels, content
 from allennlp_multisource.documents.findings import Findings
-from allennlp_multisource.documents.model import Annotation, Document, Span
-from allennlp_multisource.documents.record import Tags
+from allennlp_multisource.documents.model import Annotation, Document, Span, Tags
 from allennlp_multisource.documents.task import Task
 
-Labels = Union[list[Span], frozenset[str], None]
-"""One answer: character spans, classes, or `None` if the text was not labelled."""
+SpansOrClasses = Union[list[Span], frozenset[str]]
 
 
-def answer(text: str, annotator: Optional[str], labels: Labels, id: Optional[str], where: str) -> Document:
-    """A text with one person's spans or classes."""
-    document = Document(text, id=id, origin=where)
+def answered(item: Document, labels: SpansOrClasses, annotator: Optional[str] = None) -> Document:
+    """Return a copy of an item with one answer: a list of character spans, or a set of classes."""
+    document = item.without_labels()
     if isinstance(labels, list):
-        document.task = Task.SPANS
-        document.set_labels(annotator, Annotation.of_spans(labels))
-    elif labels is not None:
-        document.task = Task.CLASS
-        document.set_labels(annotator, Annotation(classes=labels))
+        document.task, annotation = Task.SPANS, Annotation.of_spans(labels)
+    else:
+        document.task, annotation = Task.CLASS, Annotation(classes=labels)
+    document.set_labels(annotator, annotation)
     return document
 
 
 def tagged(tokens: list[str], tags: Optional[Tags], where: str) -> Document:
-    """A sentence with one row of tags, or with none yet."""
+    """Return a sentence with one row of tags, or with none yet. `where` is its `file:line`."""
     reference = None if tags is None else Annotation(tags=tags)
     return Document(task=Task.TAGS, reference=reference, tokens=tokens, origin=where)
 
 
-def gather(answers: Iterable[Document], findings: Findings, by_id: bool = False) -> list[Document]:
-    """Join the answers about each text. `by_id` keeps equal texts apart if their ids differ."""
+def gather(answers: Sequence[Document], findings: Findings, keys: Iterable[Hashable] = ()) -> list[Document]:
+    """Return one document for each item, with all the answers about it.
+
+    Two answers are about one item if their `keys` are equal. By default that is if their texts are.
+    """
     documents: dict[Hashable, Document] = {}
-    for document in answers:
-        join_answer(documents, (content(document), document.id if by_id else None), document, findings)
+    for key, document in zip(keys or map(content, answers), answers, strict=True):
+        join_answer(documents, key, document, findings)
     return list(documents.values())
 
 

@@ -1,19 +1,23 @@
-"""Argilla's records, nested or flattened: each annotator's spans, classes or rating for each question."""
+"""Argilla's records, nested or flattened: each annotator's spans, classes or rating for each question.
+
+nested     {"fields": {"text": ...}, "responses": {"tone": [{"value": "calm", "user_id": "kim"}]}}
+flattened  {"text": ..., "tone.responses": ["calm"], "tone.responses.users": ["kim"]}
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
-from allennlp_multisource.corpus.formats import json_values as values
-from allennlp_multisource.corpus.formats.answers import Labels
+from allennlp_multisource.corpus.formats.answers import SpansOrClasses, answered, gather
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.formats.json_values import Object
+from allennlp_multisource.corpus.formats.json_values import JsonObject, Object, classes, is_strings, mark
 from allennlp_multisource.corpus.formats.offsets import check_offsets
-from allennlp_multisource.corpus.formats.tasks import answered, gathered, item
+from allennlp_multisource.corpus.formats.tool_exports import item_of, rows_of
 from allennlp_multisource.corpus.guessing.asking import the_one, the_question
 from allennlp_multisource.corpus.guessing.names import role_of
-from allennlp_multisource.corpus.tables.opening import convert_objects, first_objects
-from allennlp_multisource.documents.findings import Unusable
+from allennlp_multisource.corpus.tables.opening import first_objects
+from allennlp_multisource.documents.findings import Findings, Unusable
 from allennlp_multisource.documents.model import Document
 
 _USERS = ".responses.users"
@@ -29,77 +33,82 @@ def _recognises(opened: OpenFile) -> bool:
     )
 
 
-def _responses(record: Object, where: str) -> dict[str, list[Object]]:
-    """By question, each response as an object with a `value`, a `user_id` and perhaps a `status`."""
-    nested = values.expect(record.get("responses") or {}, dict, "`responses`", where)
-    found = {question: values.objects(each, "`responses`", where) for question, each in nested.items()}
-    for question in (key.removesuffix(_USERS) for key in record if key.endswith(_USERS)):
-        given, users, states = (
-            record.get(f"{question}.responses{part}") or [] for part in ("", ".users", ".status")
-        )
-        if not isinstance(given, list) or not isinstance(users, list):
-            message = f"the responses to {question} cannot be parsed. Export the records as JSON or Parquet."
-            raise Unusable("wrong JSON value", where, message)
-        rows = zip(given, users, states or [None] * len(users), strict=False)
-        found[question] = [dict(zip(("value", "user_id", "status"), row, strict=True)) for row in rows]
-    return found
-
-
-def _data(record: Object, where: str) -> tuple[Object, list[str]]:
-    """Return a record's fields and metadata together, and the names of those that may be its texts."""
-    if isinstance(fields := record.get("fields"), dict):
-        metadata = values.expect(record.get("metadata") or {}, dict, "`metadata`", where)
-        return metadata | fields, [name for name, cell in fields.items() if isinstance(cell, str)]
-    data = {key: cell for key, cell in record.items() if not _OWN_KEYS.fullmatch(key)}
-    return data, [name for name in data if role_of(name) == "text"]
-
-
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    findings = opened.findings
-    records = list(convert_objects(opened, lambda *row: (*row, _responses(*row), *_data(*row))))
-    questions = {name: None for _, _, responses, _, _ in records for name in responses if responses[name]}
+    """Yield a document for each record, with the submitted responses to one question."""
+    findings, records = opened.findings, []
+    questions: Object = {}
+    fields: Object = {}
+    texts: Object = {}
+    for record in rows_of(opened):
+        with findings.one_record():
+            responses = _responses(record)
+            data, own_texts = _data(record)
+            records.append((record, data, responses))
+            questions |= responses
+            fields |= data
+            texts |= own_texts
     question = the_question(opened.named_by("label_field", questions) or questions, opened) or ""
-    given = [each.get("value") for _, _, responses, _, _ in records for each in responses.get(question, [])]
-    named = opened.named_by("text_field", {name: None for *_, data, _ in records for name in data})
-    keys = named or list({name: None for *_, texts in records for name in texts}) or ["text"]
-    has_spans = any(value and _is_spans(value) for value in given)
+    keys = opened.named_by("text_field", fields) or list(texts) or ["text"]
+    given = [each.get("value") for *_, responses in records for each in responses.get(question, [])]
+    has_spans = any(map(_is_spans, filter(None, given)))
     if has_spans:  # classes are about all fields, and spans about one
         the_one(keys, "text", opened)
 
     # A ranking lists every option each time, in different orders. Its first is read as the class.
-    orders = {tuple(value) for value in given if values.is_strings(value)}
-    is_ranking = len(orders) > 1 == len(set(map(frozenset, orders)))
+    orders = set(map(tuple, filter(is_strings, given)))
+    is_ranking = len(orders) > 1 and len(set(map(frozenset, orders))) == 1
     if is_ranking:
         findings.note(f"The answers to {question} are rankings, so each one's first was read as its class")
 
-    for record, where, by_question, data, _ in records:
+    def labels(value: Any, item: Document) -> SpansOrClasses:
+        if has_spans and _is_spans(value):
+            return check_offsets(item.text or "", [mark(span, item.origin) for span in value], findings)
+        return classes(value[:1] if is_ranking else value, item.origin)
+
+    for record, data, responses in records:
         with findings.one_record():
-            data = data | {key: "" for key in keys[1:] if data.get(key) is None}  # a field may be optional
-            asked = item(data, keys, values.record_id(record, where, record.get("id")), where)
-            responses = by_question.get(question, [])
-            if not all(response.get("status") for response in responses) and not opened.options.unfinished:
-                _check_submitted(record, len(responses), where, opened)
-            done = [
-                each
-                for each in responses
+            data |= {key: "" for key in keys[1:] if data.get(key) is None}  # a field may be optional
+            item, own = item_of(record, data, keys, record.get("id")), responses.get(question, [])
+            if not (opened.options.unfinished or all(response.get("status") for response in own)):
+                _check_submitted(record, len(own), findings)
+            answers = [
+                answered(item, labels(each["value"], item), each.name("user_id"))
+                for each in own
                 if each.get("status") not in ("draft", "discarded") and each.get("value") is not None
             ]
-            findings.count("Responses skipped because they were not submitted", len(responses) - len(done))
-            answers = [
-                answered(
-                    asked,
-                    values.name(each.get("user_id"), "`user_id`", where),
-                    _labels(each["value"], has_spans, is_ranking, asked, opened),
-                )
-                for each in done
-            ]
-            yield from gathered([asked, *answers], findings, by_id=True)
+            findings.count("Responses skipped because they were not submitted", len(own) - len(answers))
+            yield from gather([item, *answers], findings)
 
 
-def _check_submitted(record: Object, responses: int, where: str, opened: OpenFile) -> None:
-    """Argilla's nested export has drafts and discarded responses too, and does not say which they are.
+def _responses(record: JsonObject) -> dict[str, list[JsonObject]]:
+    """Return the responses to each question that has any, with a `value`, a `user_id` and any `status`."""
+    nested = JsonObject(record.optional("responses", dict), record.where)
+    for question in (key.removesuffix(_USERS) for key in record if key.endswith(_USERS)):
+        columns = [record.get(f"{question}.responses{part}") or [] for part in ("", ".users", ".status")]
+        if not all(isinstance(column, list) for column in columns):
+            message = f"the responses to {question} cannot be parsed. Export the records as JSON or Parquet."
+            raise Unusable("wrong JSON value", record.where, message)
+        nested[question] = [
+            {"value": value, "user_id": user, "status": status}
+            for value, user, status in zip_longest(*columns)
+        ]
+    return {question: nested.objects(question) for question in nested if nested[question]}
 
-    Only the record has a status. It is `completed` once enough responses were submitted, and else `pending`.
+
+def _data(record: JsonObject) -> tuple[Object, Object]:
+    """Return a record's fields and metadata together, and those of them that may be its texts."""
+    if isinstance(fields := record.get("fields"), dict):
+        texts = {name: cell for name, cell in fields.items() if isinstance(cell, str)}
+        return record.optional("metadata", dict) | fields, texts
+    data = {key: cell for key, cell in record.items() if not _OWN_KEYS.fullmatch(key)}
+    return data, {name: data[name] for name in data if role_of(name) == "text"}
+
+
+def _check_submitted(record: JsonObject, responses: int, findings: Findings) -> None:
+    """Refuse a record whose responses have no status, unless it is completed.
+
+    The nested export has drafts and discarded responses too, and does not say which they are. Only the record
+    has a status. It is `completed` once enough responses were submitted, and else `pending`.
     """
     remedy = "Export with `dataset.records.to_list(flatten=True)`, which has each response's status"
     if record.get("status") in ("pending", "discarded"):
@@ -107,22 +116,14 @@ def _check_submitted(record: Object, responses: int, where: str, opened: OpenFil
             "this record is not completed, and the export does not say which responses are drafts or were "
             f"discarded. {remedy}, or read them all as answers with --unfinished."
         )
-        raise Unusable("unfinished document", where, message)
+        raise Unusable("unfinished document", record.where, message)
     if responses > 1:
         message = f"a draft beside the submitted responses would be read as an answer. {remedy}."
-        opened.findings.warn("responses without a status", where, message)
+        findings.warn("responses without a status", record.where, message)
 
 
 def _is_spans(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(span, dict) for span in value)
-
-
-def _labels(value: Any, has_spans: bool, is_ranking: bool, asked: Document, opened: OpenFile) -> Labels:
-    if has_spans and _is_spans(value):
-        return check_offsets(
-            asked.text or "", [values.mark(span, asked.origin) for span in value], opened.findings
-        )
-    return values.classes(value[:1] if is_ranking else value, asked.origin)
 
 
 FORMAT = Format("argilla", _recognises, _parse)

@@ -40,6 +40,7 @@ _TOO_FEW = "Give each token every column, with ? for a missing tag, and begin a 
 
 
 def _on_spaces(line: str) -> list[str]:
+    """Split a line at runs of ASCII spaces. Other white space may be part of a token."""
     cells = line.strip(" \t").split(" ", 3 if " -X- _ " in line else -1)  # Label Studio's types have spaces
     return list(filter(None, cells)) if "  " in line and cells[0] else cells
 
@@ -106,7 +107,10 @@ def _ends_in_plain_tags(layout: _Layout, last: list[str], may_be_raw: bool) -> b
 
 
 def _parse(opened: OpenFile) -> Iterable[Document]:
-    """Read the lines as a table with a row for each token, whose columns then get their roles like any."""
+    """Return the sentences, by reading the lines as a table with a row for each token.
+
+    Its columns then get their roles as those of any table do.
+    """
     layout, lines = opened.once(_Layout), opened.lines()
     if opened.options.columns_are == "levels":
         layout.pad(lines)
@@ -115,7 +119,8 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
         names, is_declared = list(opened.options.columns), True
     while len(names) > layout.width and not names[-1]:
         names.pop()
-    if fault := _fault_in_names(names, layout, opened) if names else _fault_without_names(layout, opened):
+    fault = _fault_in_names(names, layout, opened) if names else _fault_without_names(layout, opened)
+    if fault:
         raise Unusable("unclear columns", opened.at(header_line or 1), fault)
 
     ids: dict[int, str] = {}
@@ -180,7 +185,10 @@ def _fault_without_names(layout: _Layout, opened: OpenFile) -> Optional[str]:
 
 
 def _named_columns(table: Table, opened: OpenFile) -> dict[str, list[Any]]:
-    """Name the column of tokens in a file without a header, and number those after it from 1."""
+    """Return the columns of a file without a header: the tokens as `token`, and the others numbered from 1.
+
+    The tokens come first, unless the first column numbers them or holds their tags.
+    """
     first, *others = table.columns.values()
     edges = sorted({0, *table.breaks, len(table)})
     sentences = [first[start:end] for start, end in pairwise(edges)]
@@ -239,7 +247,8 @@ def _rows(
             yield number, []
         elif not is_in_sentence and _is_comment(line, cells, width, has_scheme):
             findings.count("Comment lines skipped")
-            ids[number + 1] = match[1].strip() if (match := _ID_COMMENT.match(line)) else ids.get(number, "")
+            match = _ID_COMMENT.match(line)
+            ids[number + 1] = match[1].strip() if match else ids.get(number, "")
         elif len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip()):
             is_in_sentence = True
             del cells[width:]
@@ -254,7 +263,7 @@ def _rows(
 
 
 def _is_comment(line: str, cells: list[str], width: int, has_scheme: bool) -> bool:
-    """`#` and `#oslo` can be tokens, so a comment is a line that could not be a token's.
+    """Whether a line is a comment. `#` and `#oslo` can be tokens, so it must be one that no token could have.
 
     `has_scheme` says that the lines of tokens all have a tag such as `O` or `B-PER`.
     """

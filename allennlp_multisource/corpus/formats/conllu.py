@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from more_itertools import split_at
-
 from allennlp_multisource.corpus.formats.answers import tagged
-from allennlp_multisource.corpus.formats.base import Format, OpenFile
+from allennlp_multisource.corpus.formats.base import Format, NumberedLine, OpenFile
 from allennlp_multisource.corpus.formats.segmented import segmentation
 from allennlp_multisource.corpus.guessing.names import role_of
 from allennlp_multisource.corpus.guessing.thresholds import most
@@ -25,13 +23,14 @@ def _cells(line: str) -> list[str]:
 
 
 def _recognises(opened: OpenFile) -> bool:
-    """Most lines have a number and nine more columns, of which the seventh is a word's head."""
+    """Whether most lines have a number and nine more columns, of which the seventh is a word's head."""
     rows = [_cells(line) for line in opened.head if not line.startswith("#")]
     has_heads = any(re.fullmatch(r"_|\d+", "".join(row[6:7])) for row in rows)
     return has_heads and most(len(row) == _WIDTH and _ID.fullmatch(row[0]) for row in rows)
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
+    """Yield each sentence, with the id and the text in its comments and the `# newdoc` that it is under."""
     form, tag = _FORM, _UPOS
     if names := opened.options.columns:
         roles = list(map(role_of, names))
@@ -42,15 +41,28 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
     elif not opened.options.wants_characters:
         tag = _label_column(opened)
     part_of = None
-    for lines in split_at(enumerate(opened.lines(), 1), lambda pair: not pair[1].strip()):
+    for lines in opened.blocks():
         part_of = next((opened.at(number) for number, line in lines if line.startswith("# newdoc")), part_of)
         with opened.findings.one_record():
-            if words := list(_words(lines, opened)):
-                sentence = _sentence(words, form, tag, opened.at(lines[0][0]), opened)
-                comments = {each[1]: each[2] for _, line in lines if (each := _COMMENT.match(line.strip()))}
-                sentence.id, sentence.text = comments.get("sent_id"), comments.get("text")
-                sentence.part_of = part_of
-                yield sentence
+            words, where = _words(lines, opened), opened.at(lines[0][0])
+            tokens = [cells[form] for cells in words.values()]
+            if not tokens:
+                continue
+            if opened.options.wants_characters:
+                sentence = segmentation(tokens, where)
+            else:
+                tags = [
+                    None if (each := cells[tag].strip()) in ("_", "") else each for cells in words.values()
+                ]
+                sentence = tagged(tokens, tags if any(tags) else None, where)
+                opened.findings.token_lines[where] = list(words)
+            comments = {each[1]: each[2] for _, line in lines if (each := _COMMENT.match(line.strip()))}
+            sentence.id, sentence.text, sentence.part_of = (
+                comments.get("sent_id"),
+                comments.get("text"),
+                part_of,
+            )
+            yield sentence
 
 
 def _label_column(opened: OpenFile) -> int:
@@ -69,12 +81,13 @@ def _label_column(opened: OpenFile) -> int:
     return _UPOS
 
 
-def _words(lines: list[tuple[int, str]], opened: OpenFile) -> Iterator[tuple[int, list[str]]]:
-    """Yield the number and the cells of each of a sentence's lines that holds a word.
+def _words(lines: list[NumberedLine], opened: OpenFile) -> dict[int, list[str]]:
+    """Return the cells of each of a sentence's lines that holds a word, by the line's number.
 
     A multiword token such as `1-2 can't` stands for its words only if the text is read as segmentation.
     """
-    covered = -1
+    words = {}
+    covered = -1  # the last word within a multiword token that was read whole
     has_words = False
     for number, line in lines:
         if line.startswith("#"):
@@ -97,18 +110,8 @@ def _words(lines: list[tuple[int, str]], opened: OpenFile) -> Iterator[tuple[int
             opened.findings.count("Multiword tokens read as their words")
         elif int(first) > covered:
             covered = int(last or covered)
-            yield number, cells
-
-
-def _sentence(
-    words: list[tuple[int, list[str]]], form: int, tag: int, origin: str, opened: OpenFile
-) -> Document:
-    tokens = [cells[form] for _, cells in words]
-    if opened.options.wants_characters:
-        return segmentation(tokens, origin)
-    tags = [None if cells[tag].strip() in ("_", "") else cells[tag].strip() for _, cells in words]
-    opened.findings.token_lines[origin] = [number for number, _ in words]
-    return tagged(tokens, tags if any(tags) else None, origin)
+            words[number] = cells
+    return words
 
 
 FORMAT = Format("conllu", _recognises, _parse)

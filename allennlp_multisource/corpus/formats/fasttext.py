@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from allennlp_multisource.corpus.formats.answers import answer
+from allennlp_multisource.corpus.formats.answers import answered
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.guessing.thresholds import most
 from allennlp_multisource.documents.model import Document
@@ -12,10 +12,9 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+(?:, )?|$)")
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    for number, line in enumerate(opened.lines(), 1):
-        if line.strip():
-            classes = frozenset(_LABEL.findall(line)) or None
-            yield answer(_LABEL.sub("", line).strip(), None, classes, None, opened.at(number))
+    for where, line in opened.filled_lines():
+        item, classes = Document(_LABEL.sub("", line).strip(), origin=where), frozenset(_LABEL.findall(line))
+        yield answered(item, classes) if classes else item
 
 
 FORMAT = Format("fasttext", lambda opened: most(map(_LABEL.search, opened.head)), _parse)

@@ -1,4 +1,8 @@
-"""Checking the values found in JSON, and reading JSON or Python literals out of a string."""
+"""Read names, numbers, spans and classes out of JSON, whose values may have any type.
+
+A value of the wrong type raises `Unusable`. In these functions `what` is the value's name in that message,
+and `where` is its `file:line`.
+"""
 
 import ast
 import json
@@ -38,8 +42,10 @@ QUOTED = (
     "entity_name",
     "entity",
 )
+"""The keys under which a span's object may repeat the marked words."""
 _WRAPPER = re.compile(r"entit|spans?$|annotations?$")
 TYPES = ("label", "type", "entity_type", "entity_group", "category", "class", "tag", "labels", "entity")
+"""The keys under which it may have its label."""
 _ABOUT_SPANS = frozenset(_STARTS + _ENDS).union(
     "text id index confidence score prob sources token_start token_end answer source input_hash pattern "  # noqa: SIM905
     "user annotator worker document created_at updated_at".split()
@@ -53,7 +59,7 @@ _WORDS = {"null": "None", "nan": "None", "NaN": "None", "true": "True", "false":
 
 
 def literal(text: str) -> Any:
-    """A list or an object as JSON, Python or NumPy prints it, or `None` if the text is none of those.
+    """Return the list or the object that a text spells as JSON, Python or NumPy prints it, or else `None`.
 
     >>> literal("['Ada' 'left']"), literal('[("Ada", nan)]'), literal("[laughs]")
     (['Ada', 'left'], [['Ada', None]], None)
@@ -74,10 +80,12 @@ def literal(text: str) -> Any:
 
 
 def _respelled(piece: re.Match[str]) -> str:
+    """Return a piece of such a text as Python writes it, with a comma if another value follows."""
     return piece[1] or _WORDS.get(piece[2], piece[2]) + "," * bool(piece[3])
 
 
 def expect(value: Any, kind: type, what: str, where: str) -> Any:
+    """Return a value if it is of the type `kind`. True and false do not count as numbers."""
     if not isinstance(value, kind) or isinstance(value, bool):
         found = "is missing" if value is None else f"is {shown(value)}"
         raise Unusable(
@@ -86,14 +94,35 @@ def expect(value: Any, kind: type, what: str, where: str) -> Any:
     return value
 
 
-def objects(value: Any, what: str, where: str) -> list[Object]:
-    """A list of objects that may be absent."""
-    items = expect([] if value is None else value, list, what, where)
-    return [expect(item, dict, f"each item of {what}", where) for item in items]
+class JsonObject(Object):
+    """An object that knows its `file:line`, so that its values can be checked as they are taken out."""
+
+    def __init__(self, content: Object, where: str) -> None:
+        super().__init__(content)
+        self.where = where
+
+    def required(self, key: str, kind: type) -> Any:
+        """Return a value that must be there, and be of the type `kind`."""
+        return expect(self.get(key), kind, f"`{key}`", self.where)
+
+    def optional(self, key: str, kind: type) -> Any:
+        """Return a value of the type `kind`, which is an empty one if the key is absent or empty."""
+        return self.required(key, kind) if self.get(key) else kind()
+
+    def objects(self, key: str) -> list["JsonObject"]:
+        """Return the objects in a list, which may be absent or null."""
+        items = [] if self.get(key) is None else self.required(key, list)
+        return [
+            JsonObject(expect(each, dict, f"each item of `{key}`", self.where), self.where) for each in items
+        ]
+
+    def name(self, *keys: str) -> Optional[str]:
+        """Return the first of some keys' values as a label or an id."""
+        return name(first_of(self, *keys), f"`{keys[0]}`", self.where)
 
 
 def name(value: Any, what: str, where: str) -> Optional[str]:
-    """A label or an id, which may be written as a number. Null and blank text are no name."""
+    """Return a label or an id as text, even if it is written as a number. Null and blank text give `None`."""
     if value is None or value != value:  # pandas writes NaN
         return None
     if isinstance(value, (int, float)):
@@ -101,27 +130,32 @@ def name(value: Any, what: str, where: str) -> Optional[str]:
     return str(expect(value, str, what, where) if isinstance(value, (list, dict)) else value).strip() or None
 
 
+def unwrapped(value: Any) -> Any:
+    """Return the only item of a list of one, and any other value as it is."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
 def first_of(item: Object, *keys: str) -> Any:
+    """Return the value of the first of some keys that is there and not null."""
     return next((item[key] for key in keys if item.get(key) is not None), None)
 
 
 def record_id(task: Object, where: str, *otherwise: Any) -> Optional[str]:
-    """The id that we gave a task for its way back from a tool, or else the first of the others."""
-    holders = [
-        holder for holder in (task, *map(task.get, ("data", "meta", "metadata"))) if isinstance(holder, dict)
-    ]
-    ids = [*(holder.get("record_id") for holder in holders), *otherwise]
-    return name(next((id for id in ids if id is not None), None), "`id`", where)
+    """Return the `record_id` that we wrote into a task for an annotation tool, or else the first other id."""
+    holders = task, *map(task.get, ("data", "meta", "metadata"))
+    ours = [holder.get("record_id") for holder in holders if isinstance(holder, dict)]
+    return name(next((id for id in (*ours, *otherwise) if id is not None), None), "`id`", where)
 
 
 def whole_number(value: Any, what: str, where: str) -> int:
+    """Return a whole number, which a spreadsheet or pandas may have written as `"3"` or `3.0`."""
     if isinstance(value, str) and re.fullmatch(r"\s*\d{1,12}(\.\d*)?([eE]\+?\d\d?)?\s*", value):
         value = float(value)
     return expect(int(value) if isinstance(value, float) and value.is_integer() else value, int, what, where)
 
 
 def offset_pair(span: Object) -> Optional[list[int]]:
-    """A span's start and end, if it gives them as a pair under some key."""
+    """Return a span's start and end if it gives them as a pair, as in `{"offset": [0, 3]}`."""
     pairs = [each for each in span.values() if isinstance(each, list) and list(map(type, each)) == [int, int]]
     return pairs[0] if len(pairs) == 1 and first_of(span, *_STARTS) is None else None
 
@@ -139,7 +173,7 @@ def spans_in(value: Any) -> Optional[list[Any]]:
     if isinstance(value, list):
         if not value or _is_span(value[0]):
             return value
-        return spans_in(value[0]) if len(value) == 1 and isinstance(value[0], dict) else None
+        value = unwrapped(value)
     if not isinstance(value, dict):
         return None
     if wrappers := [key for key in value if _WRAPPER.search(key)]:
@@ -157,6 +191,7 @@ def spans_in(value: Any) -> Optional[list[Any]]:
 
 
 def _is_span(value: Any) -> bool:
+    """Whether a value is meant as a span. `mark` checks it properly."""
     if isinstance(value, dict):
         return bool(first_of(value, *_STARTS) is not None or "points" in value or offset_pair(value))
     return isinstance(value, Span) or (
@@ -169,13 +204,14 @@ def mark(value: Any, where: str, details: Optional[Details] = None) -> Span:
 
     An object's further keys are the span's attributes. They are added to `details`, if it has those already.
     """
-    if isinstance(value, Span):
+    if type(value) is list and len(value) == 3:
+        start, end, label = value
+        if type(start) is type(end) is int and type(label) is str and (label := label.strip()):
+            return Span(start, end, intern(label), where)  # most spans are like this, so it is kept quick
+        value = {"start": start, "end": end, "label": label}
+    elif isinstance(value, Span):
         return value
-    if isinstance(value, list) and len(value) == 3:
-        if list(map(type, value)) == [int, int, str] and value[2].strip():  # as most are, so it is quick
-            return Span(value[0], value[1], intern(value[2].strip()), where)
-        value = dict(zip(("start", "end", "label"), value, strict=True))
-    if isinstance(value, dict) and (pair := offset_pair(value)):
+    elif isinstance(value, dict) and (pair := offset_pair(value)):
         value = {**value, "start": pair[0], "end": pair[1]}
     if not isinstance(value, dict) or first_of(value, *_STARTS) is None:
         message = (
@@ -185,8 +221,7 @@ def mark(value: Any, where: str, details: Optional[Details] = None) -> Span:
         raise Unusable("wrong JSON value", where, message)
     start = whole_number(first_of(value, *_STARTS), "a span's start", where)
     end = whole_number(first_of(value, *_ENDS), "a span's end", where)
-    label = first_of(value, *TYPES)
-    label = name(label[0] if isinstance(label, list) and len(label) == 1 else label, "a span's label", where)
+    label = name(unwrapped(first_of(value, *TYPES)), "a span's label", where)
     label = expect(label, str, "a span's label", where)
     quote = value.get("text")
     if quote is None:  # a string that is one longer than the span shows that its end is inclusive
@@ -228,7 +263,10 @@ def is_scores(value: Object) -> bool:
 
 
 def classes(value: Any, where: str) -> frozenset[str]:
-    """A document's classes, from one name, a list of names, or spaCy's score for each class."""
+    """Return a document's classes, from one name, a list of names, or spaCy's score for each class.
+
+    A score above a half chooses its class. A lone class that is not chosen gives `NOT_` and its name.
+    """
     if isinstance(value, dict):
         if not is_scores(value):
             message = (

@@ -7,21 +7,27 @@ from typing import Any
 
 from allennlp_multisource.corpus.formats.base import OpenFile
 from allennlp_multisource.corpus.formats.json_values import Object, literal
-from allennlp_multisource.corpus.formats.tasks import OUR_KEYS
+from allennlp_multisource.corpus.formats.tool_exports import OUR_KEYS
 from allennlp_multisource.corpus.guessing.names import SKIP, role_of
 from allennlp_multisource.corpus.labels.spellings import is_address
 from allennlp_multisource.corpus.tables.opening import table_of
+from allennlp_multisource.corpus.tables.table import as_list
 
 _ABOUT = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 _TYPES = ("choices", "taxonomy", "rating", "ranker", "number", "datetime")
 
 
 def is_row(task: Object) -> bool:
+    """Whether an object is a row of CSV or JSON-MIN, and no whole task."""
     return {"annotation_id", "annotator"} <= task.keys()
 
 
 def questions(opened: OpenFile) -> list[str]:
-    """The keys that hold answers, or may: all that are not plainly data."""
+    """Return the keys that hold answers, or may hold them: all that are not plainly the user's data.
+
+    Plainly data are the text, ids and addresses, whatever a row without an annotation has filled in, and in
+    JSON-MIN the keys that come before `id`.
+    """
     table = table_of(opened)
     rows, columns = table.objects, {key: cells for key in table.columns if (cells := table.filled(key))}
     keys = [key for key in columns if key not in (*_ABOUT, *OUR_KEYS, "chance_drawn")]
@@ -30,9 +36,10 @@ def questions(opened: OpenFile) -> list[str]:
     longest = max(scalars, key=lambda key: max(len(str(value).split()) for value in columns[key]), default="")
     data = {*(opened.named_by("text_field", keys) or ["text" if "text" in keys else longest])}
     data.update(key for row in rows if not row.get("annotation_id") for key in scalars if row.get(key))
-    for order in map(list, rows if table.format == "jsonl" else ()):
-        if "id" in order and "annotator" in order[order.index("id") :]:
-            data.update(order[: order.index("id")])  # JSON-MIN's order is data, id, answers, annotator
+    if table.format == "jsonl":
+        for order in map(list, rows):  # JSON-MIN's order is data, id, answers, annotator
+            if "id" in order and "annotator" in order[order.index("id") :]:
+                data.update(order[: order.index("id")])
     data.update(
         key for key in scalars if role_of(key) in (SKIP, "id", "text") or is_address(str(columns[key][0]))
     )
@@ -41,10 +48,13 @@ def questions(opened: OpenFile) -> list[str]:
 
 
 def as_task(row: Object, questions: list[str]) -> Object:
+    """Return a row as the full export has it: a task with its `data`, and with one annotation or none."""
     results = [
-        {"from_name": key, "type": _type(part) or "choices", "value": part}
-        if isinstance(part, dict)
-        else {"from_name": key, "type": "choices", "value": {"choices": [part]}}
+        {
+            "from_name": key,
+            "type": _type(part) or "choices",
+            "value": part if isinstance(part, dict) else {"choices": [part]},
+        }
         for key in questions
         for part in _parts(row.get(key))
     ]
@@ -58,12 +68,13 @@ def as_task(row: Object, questions: list[str]) -> Object:
 
 
 def _parts(value: Any) -> list[Any]:
+    """Return the answers in a cell, which may hold one, a list, or either of those as JSON."""
     if isinstance(value, str) and value.startswith(('[{"', '{"')):
         value = literal(value) or value
-    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+    return [] if value == "" else as_list(value)
 
 
 def _type(part: Any) -> str:
-    """A result's value has a key that is named after its type."""
+    """Return the type of a result from its value, which has a key of that name. A bare class has none."""
     keys = part if isinstance(part, dict) else ()
     return next((key for key in keys if key.endswith("labels") or key in _TYPES), "")

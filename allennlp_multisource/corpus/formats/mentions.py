@@ -30,13 +30,12 @@ def quoted_spans(reply: Any, text: str, where: str, findings: Findings) -> Optio
     spans = []
     taken = bytearray(len(text))
     for string in sorted(types, key=len, reverse=True):
-        places = _mentions(string, text, findings)
-        free = [(start, end) for start, end in places if not any(taken[start:end])] or places
-        kinds = types[string]
+        places, kinds = _mentions(string, text, findings), types[string]
         if not places:
             message = f"{shown(string)} is not in the text as whole words, and was left out."
             findings.warn("invented string", where, message)
             continue
+        free = [(start, end) for start, end in places if not any(taken[start:end])] or places
         findings.count("Repeats of a quoted string in its text, also marked", len(free) - 1)
         findings.count("Repeats of a string in an answer, beyond those in its text", len(kinds[len(free) :]))
         for number, (start, end) in enumerate(free):
@@ -48,12 +47,12 @@ def quoted_spans(reply: Any, text: str, where: str, findings: Findings) -> Optio
 
 
 def _the_right_way_round(quote: Quote, text: str) -> tuple[str, str]:
-    """Of a pair in doubt, the string is the part that is in the text, or failing that, not in capitals."""
+    """Return a quote's string and type. In doubt the string is the one in the text, or not in capitals."""
 
-    def merit(part: str) -> tuple[bool, bool, bool]:
+    def likelihood(part: str) -> tuple[bool, bool, bool]:
         return part in text, not part.isupper(), part.casefold() in text.casefold()
 
-    swapped = not quote.certain and merit(quote.type) > merit(quote.string)
+    swapped = not quote.certain and likelihood(quote.type) > likelihood(quote.string)
     return (quote.type, quote.string) if swapped else (quote.string, quote.type)
 
 

@@ -4,23 +4,21 @@ A file that has any is read as a table without them, so that no user's field is 
 Each row's document then gets them back.
 """
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, Optional
 
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.base import OpenFile
-from allennlp_multisource.corpus.formats.json_values import Object
+from allennlp_multisource.corpus.formats.json_values import JsonObject
+from allennlp_multisource.corpus.formats.tool_exports import DetailsById, rows_of
+from allennlp_multisource.corpus.merging.repeats import with_character_spans
 from allennlp_multisource.corpus.options import FIELD_OPTIONS
 from allennlp_multisource.corpus.tables.opening import table_of
 from allennlp_multisource.corpus.tables.reading import read_table
 from allennlp_multisource.corpus.writers.native import NATIVE_KEYS, RENAMED
-from allennlp_multisource.documents.model import RELATED, Annotation, Details, Document, Relation, Span
-from allennlp_multisource.documents.restoring import character_spans
-from allennlp_multisource.documents.span_sets import SpanSet
-from allennlp_multisource.documents.task import Task
-from allennlp_multisource.documents.text import Address, spelled_out
+from allennlp_multisource.documents.model import Document, Span
+from allennlp_multisource.documents.text import Address
 from allennlp_multisource.runtime.schemes import Scheme
 
 
@@ -43,86 +41,83 @@ def native_keys(opened: OpenFile) -> list[str]:
     ]
 
 
-def parse(opened: OpenFile) -> Iterable[Document]:
-    table, findings = table_of(opened), opened.findings
-    taken = {key: table.columns.pop(key) for key in native_keys(opened)}
+def parse(opened: OpenFile) -> Iterator[Document]:
+    """Yield the documents of a file that has some `native_keys`."""
+    extras = _take_out(opened)
+    opened.takes_columns = False
+    documents, details = list(read_table(opened)), DetailsById(opened.findings)
+    for document in documents:
+        with opened.findings.one_record():
+            own = extras[document.origin]
+            document.adopt(
+                Document(texts=own.optional("texts", dict) or None, fields=own.optional("fields", dict))
+            )
+            document.after = own.optional("after", str) or None
+            _read_details(own, document, details)
+    # A relation may end in a later row, so the spans get their details only now.
+    for document in documents:
+        yield _with_details(document, details) if details else document
+
+
+def _take_out(opened: OpenFile) -> dict[str, JsonObject]:
+    """Remove the native keys from the file's table, with the columns that `texts` and `fields` list.
+
+    Returns them by each row's `file:line`, with `texts` and `fields` as objects. A column that an option
+    such as `label_field` names stays in the table.
+    """
+    table, keys = table_of(opened), native_keys(opened)
     chosen = {name for option in FIELD_OPTIONS for name in opened.options.field_names(option, table.columns)}
-    extras: defaultdict[str, Object] = defaultdict(dict)  # by the row's place
-    listed = set()
-    for key, cells in taken.items():
-        for row, cell in enumerate(cells):
-            if cell and key in ("texts", "fields") and values.is_strings(cell):
-                listed.update(
-                    names := [name for name in cell if name in table.columns and name not in chosen]
-                )
-                cell = {_own_name(name): table.columns[name][row] for name in names}
-            extras[table.place(row)][key] = cell
-    for name in listed:
+    listable = table.columns.keys() - chosen - set(keys)
+    extras, taken = {}, set(keys)
+    for row in rows_of(opened):
+        own = extras[row.where] = JsonObject({key: row.get(key) for key in keys}, row.where)
+        for key in ("texts", "fields"):
+            if values.is_strings(own.get(key)):
+                names = [name for name in own[key] if name in listable]
+                own[key] = {_own_name(name): row.get(name) for name in names}
+                taken.update(names)
+    for name in taken:
         del table.columns[name]
     vars(table).pop("objects", None)
-
-    opened.takes_columns = False
-    documents = list(read_table(opened))
-    details: defaultdict[Hashable, Details] = defaultdict(Details)
-    for document in documents:
-        own = extras[document.origin]
-        with findings.one_record():
-            texts, fields = (
-                values.expect(own.get(key) or {}, dict, f"`{key}`", document.origin)
-                for key in ("texts", "fields")
-            )
-            document.adopt(Document(texts=texts or None, fields=fields))
-            document.after = own.get("after") and values.expect(own["after"], str, "`after`", document.origin)
-            _read_details(own, document, details, opened)
-    for document in documents if details else ():
-        _attach(details, document)
-    return documents
+    return extras
 
 
 def _own_name(key: str) -> str:
+    """Return the user's name for a field, which was written with a suffix if it is one of our keys."""
     name = key.removesuffix(RENAMED)
     return name if name in NATIVE_KEYS else key
 
 
-def _key(document: Document, source: Optional[str], span: Any) -> Hashable:
-    """What identifies a source's span in a file, whichever sentence of its text the offsets count from."""
+def _span_id(document: Document, source: Optional[str], span: Span) -> Hashable:
+    """Return what identifies a source's span in a file, whichever sentence its offsets count from."""
     name, start = Address.of(document.id or "")
     text = document.origin if start is None else (document.domain, name)
-    return text, source, span.start + (start or 0), span.end + (start or 0), span.label
+    shift = start or 0
+    return text, source, span.start + shift, span.end + shift, span.label
 
 
-def _read_details(
-    own: Object, document: Document, details: dict[Hashable, Details], opened: OpenFile
-) -> None:
-    where = document.origin
+def _read_details(own: JsonObject, document: Document, details: DetailsById) -> None:
+    """Add a row's `attributes` and `relations` to `details`."""
 
-    def of(entry: Object, end: str) -> Details:
-        source = values.name(entry.get("annotator"), "`annotator`", where)
-        return details[_key(document, source, values.mark(entry.get(end), where))]
+    def id_of(entry: JsonObject, key: str) -> Hashable:
+        return _span_id(document, entry.name("annotator"), values.mark(entry.get(key), own.where))
 
-    for entry in values.objects(own.get("attributes"), "`attributes`", where):
-        given = values.expect(entry.get("values"), dict, "`values`", where)
-        of(entry, "span").attributes.update((name, each) for name, each in given.items() if each is not None)
-    for entry in values.objects(own.get("relations"), "`relations`", where):
-        label = values.name(entry.get("label"), "a relation's label", where) or RELATED
-        of(entry, "head").relations.append(Relation(label, of(entry, "tail"), *values.evidence(entry)))
-        opened.findings.relations += 1
+    for entry in own.objects("attributes"):
+        given = {name: each for name, each in entry.required("values", dict).items() if each is not None}
+        details[id_of(entry, "span")].attributes |= given
+    for entry in own.objects("relations"):
+        details.relate(
+            id_of(entry, "head"), id_of(entry, "tail"), entry.name("label"), *values.evidence(entry)
+        )
 
 
-def _attach(details: dict[Hashable, Details], document: Document) -> None:
-    """Give a document's spans their details. If any has some, rows of tags become character spans."""
-    text, offsets = spelled_out(document)
-    changed: dict[Optional[str], list[Span]] = {}
-    for source, given in document.labellings():
-        spans = given.listed_spans()
-        if given.tags:
-            span_set = SpanSet.of_tags(given.tags, Scheme.BIO)
-            spans = character_spans(span_set, offsets, given.confidences, given.given_by)
-        changed[source] = [
-            replace(span, details=details.get(_key(document, source, span), span.details)) for span in spans
-        ]
-    if any(span.details for spans in changed.values() for span in spans):
-        for source, given in document.labellings():
-            document.set_labels(source, replace(Annotation.of_spans(changed[source]), scope=given.scope))
-        document.task, document.text = Task.SPANS, text
-        document.offsets = offsets if document.tokens else None
+def _with_details(document: Document, details: DetailsById) -> Document:
+    """Return a document whose spans have their details. If any has some, its tags become character spans."""
+    converted = with_character_spans(document, Scheme.BIO)
+    for source, annotation in converted.labellings():
+        annotation.spans = tuple(
+            replace(span, details=details.get(_span_id(document, source, span), span.details))
+            for span in annotation.spans
+        )
+    has_details = any(span.details for _, annotation in converted.labellings() for span in annotation.spans)
+    return converted if has_details else document

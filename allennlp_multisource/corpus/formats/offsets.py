@@ -1,9 +1,12 @@
-"""Character offsets as other programs count them."""
+"""Check character offsets, and convert those that another program counted in its own way.
+
+We count code points. A browser counts UTF-16 units, and an editor may have changed the line ends or added a
+byte-order mark since the text was labelled. Where a file repeats each span's words, those show which it was.
+"""
 
 import re
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, product
 
@@ -26,7 +29,7 @@ def cuts_word(text: str, offset: int) -> bool:
 
 
 def _recounted(text: str, marks: list[Span], counting: tuple[str, ...]) -> list[Span]:
-    """The spans in code points, if their offsets counted these things."""
+    """Return the spans in code points, if their offsets counted the things in `counting`."""
     pattern = "|".join(_PLACES[name] for name in counting)
     places = list(re.finditer(pattern, text))
     extra = list(accumulate((-1 if place[0] == "\r" else 1 for place in places), initial=0))
@@ -38,24 +41,21 @@ def _recounted(text: str, marks: list[Span], counting: tuple[str, ...]) -> list[
     return [replace(mark, start=move(mark.start), end=move(mark.end)) for mark in marks]
 
 
-def _readings(text: str, marks: list[Span]) -> Iterator[tuple[tuple[str, ...], list[Span]]]:
-    """The spans as they are, and as they would be under each other way of counting."""
-    yield (), marks
-    quoted = any(mark.quote is not None for mark in marks)  # without that, only UTF-16 is likely
-    for choice in product(
-        ["", _BOM][: 1 + quoted],
-        ["", _CRLF, _LF] if quoted and "\n" in text else [""],
-        ["", _UTF16][: 1 + _is_astral(text)],
-    ):
-        if counting := tuple(filter(None, choice)):
-            yield counting, _recounted(text, marks, counting)
+def _readings(text: str, marks: list[Span]) -> dict[tuple[str, ...], list[Span]]:
+    """Return the spans under each likely way of counting. The first way is `()`, which changes nothing."""
+    has_quotes = any(mark.quote is not None for mark in marks)  # without those, only UTF-16 is likely
+    choices = [("", _BOM), ("", _CRLF, _LF)] if has_quotes else []
+    ways = (tuple(filter(None, way)) for way in product(*choices, ("", _UTF16)))
+    return {way: _recounted(text, marks, way) if way else marks for way in ways}
 
 
-def _is_astral(text: str) -> bool:
-    return not text.isascii() and max(text) > "\uffff"
+def has_wide_characters(text: str) -> bool:
+    """Whether a text has a character, such as an emoji, that takes two UTF-16 units."""
+    return bool(re.search(_PLACES[_UTF16], text))
 
 
 def _fits(text: str, mark: Span) -> bool:
+    """Whether a span lies in the text, and on the words that it quotes, if it quotes any."""
     if mark.quote is None or mark.end > len(text):
         return mark.end <= len(text)
     found, quote = (unicodedata.normalize("NFC", each) for each in (text[mark.start : mark.end], mark.quote))
@@ -63,18 +63,23 @@ def _fits(text: str, mark: Span) -> bool:
 
 
 def fitting(text: str, marks: list[Span]) -> int:
-    """How many of the spans fit a text, however they were counted."""
-    return max(sum(_fits(text, mark) for mark in reading) for _, reading in _readings(text, marks))
+    """Return how many of the spans fit a text, under the best way of counting."""
+    return max(sum(_fits(text, mark) for mark in reading) for reading in _readings(text, marks).values())
 
 
 def check_offsets(text: str, marks: list[Span], findings: Findings, utf16: bool = False) -> list[Span]:
-    """One annotator's spans in code points, checked against the text that the file quotes for each.
+    """Return one annotator's spans in code points, by the way of counting under which most fit the text.
 
-    With `utf16`, the tool counts UTF-16 units. That holds unless code points cut fewer words.
+    Of two ways that fit equally, the one that cuts fewer words wins. `utf16` says that the tool counts UTF-16
+    units, which then win a tie. Raises `Unusable` for a span that is still not on its quoted words.
     """
-    if all(_fits(text, mark) for mark in marks) and not (utf16 and _is_astral(text)):
+    length = len(text)
+    misfits = [
+        mark for mark in marks if (mark.quote is not None or mark.end > length) and not _fits(text, mark)
+    ]
+    if not misfits and not (utf16 and has_wide_characters(text)):
         return marks
-    readings = dict(_readings(text, marks))
+    readings = _readings(text, marks)
 
     def merit(counting: tuple[str, ...]) -> tuple[int, int, bool]:
         moved = readings[counting]
@@ -84,13 +89,14 @@ def check_offsets(text: str, marks: list[Span], findings: Findings, utf16: bool 
     counting = max(readings, key=merit)
     changed = sum(old != new for old, new in zip(marks, readings[counting], strict=True))
     findings.count(f"Spans whose offsets counted {' and '.join(counting)}, and were converted", changed)
-    if utf16 and not counting and readings.get((_UTF16,), marks) != marks:
+    if utf16 and not counting and readings[_UTF16,] != marks:
         message = "these spans fit as code points and not as UTF-16 units, and were read so."
         findings.warn("offsets in code points", marks[0].origin, message)
     return [_checked(text, mark, findings) for mark in readings[counting]]
 
 
 def _checked(text: str, mark: Span, findings: Findings) -> Span:
+    """Return a span that is on its quoted words, after moving it if it is one character off."""
     if mark.quote is None or _fits(text, mark):
         return mark
     start = text.find(mark.quote, max(mark.start - 1, 0), mark.start + len(mark.quote) + 1)
@@ -115,7 +121,7 @@ def set_tokens(document: Document, offsets: Offsets) -> None:
 
 
 def locate_tokens(tokens: list[str], text: str, where: str) -> Offsets:
-    """Where each token lies in the text."""
+    """Return where each token lies in the text. Raises `Unusable` for one that is not there."""
     try:
         return find_tokens(filter(str.strip, tokens), text)
     except LookupError as error:

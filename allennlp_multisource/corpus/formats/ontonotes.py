@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from more_itertools import split_at
-
 from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.formats.answers import tagged
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
@@ -18,7 +16,10 @@ _BRACKET = re.compile(r"(?:\(([^()*]+))?\*?(\))?")
 
 
 def _select(files: list[InputFile], findings: Findings) -> list[InputFile]:
-    """The release also holds skeletons, and automatic parses of the documents that have gold ones."""
+    """Return the files of gold parses, and those of automatic parses for documents that have no gold one.
+
+    The release also holds skeletons without words, which are left out.
+    """
     paths = {file.path for file in files}
     chosen = [
         file
@@ -38,8 +39,7 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    blocks = split_at(enumerate(opened.lines(), 1), lambda pair: pair[1].strip()[:1] in ("", "#"))
-    for count, lines in enumerate(filter(None, blocks), 1):
+    for count, lines in enumerate(opened.blocks("#"), 1):
         with opened.findings.one_record():
             rows = {opened.at(number): _cells(line, opened.at(number)) for number, line in lines}
             tags: Tags = (
@@ -52,6 +52,7 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
 
 
 def _cells(line: str, where: str) -> list[str]:
+    """Return a line's columns. Raises `Unusable` if some are missing, or if the words are blanked out."""
     cells = re.split("[ \t]+", line.strip())
     if len(cells) <= _ENTITY:
         message = (

@@ -12,7 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from allennlp_multisource.corpus.formats.answers import answer
+from allennlp_multisource.corpus.formats.answers import answered
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.documents.findings import shown
@@ -24,29 +24,28 @@ _RELATION = re.compile(r"\S+\t[^\d\t][^\t]*\t[^\t]+\t")
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
+    """Yield a document for each id, whose text is its title and its abstract."""
     texts: dict[str, dict[str, str]] = defaultdict(dict)  # by id, and then by place
     mentions, relations = defaultdict(list), defaultdict(list)
-    for number, line in enumerate(opened.lines(), 1):
-        where = opened.at(number)
+    for where, line in opened.filled_lines():
         if found := _TITLE_OR_ABSTRACT.match(line):
             texts[found[1]][where] = found[2]
         elif (found := _MENTION.match(line)) and found[1] in texts:
-            concept = Details({"concept": found[6]}) if found[6] else None
-            mention = Span(int(found[2]), int(found[3]), found[5].strip(), where, found[4], details=concept)
-            mentions[found[1]].append(mention)
+            id, start, end, words, label, concept = found.groups()
+            details = Details({"concept": concept}) if concept else None
+            mentions[id].append(Span(int(start), int(end), label.strip(), where, words, details=details))
         elif _RELATION.match(line):
             id, *cells = line.split("\t")
             relations[id].append(cells)
-        elif line.strip():
+        else:
             message = f"{shown(line)} is no title, abstract, mention or relation of PubTator. Mend it."
             opened.findings.bad_record("wrong number of columns", where, message)
     for id, own in texts.items():
         with opened.findings.one_record():
             text = " ".join(own.values())
-            spans = check_offsets(text, mentions[id], opened.findings)
-            document = answer(text, None, spans, id, next(iter(own)))
-            document.fields = {"concept_relations": relations[id]} if relations[id] else None
-            yield document
+            fields = {"concept_relations": relations[id]} if relations[id] else None
+            item = Document(text, id=id, origin=next(iter(own)), fields=fields)
+            yield answered(item, check_offsets(text, mentions[id], opened.findings))
 
 
 FORMAT = Format("pubtator", lambda opened: bool(re.match(r"[^|\s]+\|t\|", opened.head[0])), _parse)

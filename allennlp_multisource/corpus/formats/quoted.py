@@ -9,19 +9,20 @@ from typing import Any, Optional
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import gather
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.formats.json_values import Object, is_strings
+from allennlp_multisource.corpus.formats.json_values import JsonObject, is_strings
 from allennlp_multisource.corpus.formats.mentions import quoted_spans
 from allennlp_multisource.corpus.formats.offsets import locate_tokens, set_tokens
 from allennlp_multisource.corpus.formats.quotes import quotes
 from allennlp_multisource.corpus.formats.replies import answer_in, has_failed
 from allennlp_multisource.corpus.formats.reply_classes import class_question, classes_in
-from allennlp_multisource.corpus.formats.tasks import item
+from allennlp_multisource.corpus.formats.tool_exports import item_of, rows_of
 from allennlp_multisource.corpus.guessing.asking import the_one
 from allennlp_multisource.corpus.guessing.names import ENTITY_KEYS, hints, role_of
 from allennlp_multisource.corpus.guessing.shapes import Shape, shape_of
 from allennlp_multisource.corpus.guessing.thresholds import SAMPLE_CELLS, most
 from allennlp_multisource.corpus.labels.spellings import UNTYPED
-from allennlp_multisource.corpus.tables.opening import convert_objects, first_objects, table_of
+from allennlp_multisource.corpus.merging.repeats import content
+from allennlp_multisource.corpus.tables.opening import first_objects, table_of
 from allennlp_multisource.documents.findings import Findings, Unusable
 from allennlp_multisource.documents.model import Annotation, Document
 from allennlp_multisource.documents.task import Task
@@ -90,7 +91,10 @@ def _quotes_its_text(key: str, is_named: bool, opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> Iterable[Document]:
-    """Several keys of answers are several sources, unless each lists the strings of one type."""
+    """Return a document for each row, or for each text if the rows name their sources.
+
+    Several keys of answers are several sources, unless each lists the strings of one type, such as `PER`.
+    """
     table, keys, findings = table_of(opened), opened.once(_answer_keys), opened.findings
     if not keys:
         message = "no field holds quoted entities. Name the one with the model's answer (--label-field)."
@@ -109,22 +113,23 @@ def _parse(opened: OpenFile) -> Iterable[Document]:
     ids = [*opened.named_by("id_field", table.columns), *_IDS]
     fields = _field_keys({*keys, *annotators, *ids, "tokens"}, bool(annotators), opened)
 
-    def read(task: Object, where: str) -> Document:
-        document = _item(task, values.name(values.first_of(task, *ids), "`id`", where), fields, where, opened)
-        document.task, text = Task.CLASS if question else Task.SPANS, document.text or ""
-        replies: dict[Optional[str], Any] = {key: task.get(key) for key in keys}
-        if are_types or len(keys) == 1:
-            source = values.name(values.first_of(task, *annotators), "the annotator", where)
-            replies = {source: replies if are_types else replies[keys[0]]}
-        for source, reply in replies.items():
-            if labels := _labels(None if has_failed(task) else reply, question, text, where, findings):
-                document.set_labels(source, labels)
-        if not question and isinstance(task.get("tokens"), list):
-            set_tokens(document, locate_tokens(list(map(str, task["tokens"])), text, where))
-        return document
-
-    documents = convert_objects(opened, read)
-    return gather(documents, findings, by_id=True) if annotators else documents
+    documents = []
+    for row in rows_of(opened):
+        with findings.one_record():
+            document = _item(row, row.name(*ids), fields, opened)
+            document.task = Task.CLASS if question else Task.SPANS
+            replies: dict[Optional[str], Any] = {key: row.get(key) for key in keys}
+            if are_types or len(keys) == 1:
+                source = row.name(*annotators) if annotators else None
+                replies = {source: replies if are_types else replies[keys[0]]}
+            for source, reply in replies.items():
+                _add_labels(document, source, None if has_failed(row) else reply, question, findings)
+            if not question and isinstance(tokens := row.get("tokens"), list):
+                set_tokens(document, locate_tokens(list(map(str, tokens)), document.text or "", row.where))
+            documents.append(document)
+    if annotators:
+        return gather(documents, findings, [(content(each), each.id) for each in documents])
+    return documents
 
 
 def _field_keys(taken: set[str], has_annotators: bool, opened: OpenFile) -> list[str]:
@@ -139,31 +144,34 @@ def _field_keys(taken: set[str], has_annotators: bool, opened: OpenFile) -> list
     ]
 
 
-def _item(task: Object, id: Optional[str], fields: list[str], where: str, opened: OpenFile) -> Document:
+def _item(row: JsonObject, id: Optional[str], fields: list[str], opened: OpenFile) -> Document:
     """Return what an answer is about. Without a text of its own, it takes the one that has its id."""
     if keys := opened.once(_text_keys):
-        return item({key: task[key] for key in (*keys, *fields) if key in task}, keys, id, where)
-    if isinstance(task.get("tokens"), list):
-        return Document(" ".join(map(str, task["tokens"])), id=id, origin=where)
-    if id is None or id not in opened.texts_by_id:
+        return item_of(row, {key: row[key] for key in (*keys, *fields) if key in row}, keys, id)
+    tokens = row.get("tokens")
+    text = " ".join(map(str, tokens)) if isinstance(tokens, list) else opened.texts_by_id.get(id or "")
+    if text is None:
         message = (
             f"this answer has no text, and no other file has a text with its id ({id}). Give each answer "
             "its `text`, name the key that holds it (--text-field), or add the file of texts to the input."
         )
-        raise Unusable("missing text", where, message)
-    return Document(opened.texts_by_id[id], id=id, origin=where)
+        raise Unusable("missing text", row.where, message)
+    return Document(text, id=id, origin=row.where)
 
 
-def _labels(
-    reply: Any, question: Optional[str], text: str, where: str, findings: Findings
-) -> Optional[Annotation]:
-    """Return the class that a reply gives under the key `question`, or without one, its entities."""
+def _add_labels(
+    document: Document, source: Optional[str], reply: Any, question: Optional[str], findings: Findings
+) -> None:
+    """Give a document the class that a reply has under the key `question`, or without one, its entities."""
+    text, where = document.text or "", document.origin
     given = classes_in(reply).get(question) if question else quoted_spans(reply, text, where, findings)
     if given is None:
         message = "this is no finished class or list of entities, so the text has no label from this source."
         findings.warn("answer not understood", where, message)
-        return None
-    return Annotation(classes=values.classes(given, where)) if question else Annotation.of_spans(given)
+    elif question:
+        document.set_labels(source, Annotation(classes=values.classes(given, where)))
+    else:
+        document.set_labels(source, Annotation.of_spans(given))
 
 
 FORMAT = Format("quoted", lambda opened: bool(opened.once(_answer_keys)), _parse, file_per_annotator=True)

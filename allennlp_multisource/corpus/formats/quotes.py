@@ -12,6 +12,8 @@ _WRAPPERS = (*ENTITY_KEYS, "response", "message", "content", "output", "result",
 
 
 class Quote(NamedTuple):
+    """An entity as a model gives it: its words and its type, without offsets."""
+
     string: str
     type: str
     certain: bool = True
@@ -19,7 +21,7 @@ class Quote(NamedTuple):
 
 
 def quotes(answer: Any) -> Optional[list[Quote]]:
-    """The entities in a model's answer, or `None` if it cannot be understood.
+    """Return the entities in a model's answer, or `None` if it cannot be understood.
 
     >>> quotes('Sure! ```json {"PER": ["Ada"]}```') == quotes([{"text": "Ada", "type": "PER"}])
     True
@@ -31,6 +33,10 @@ def quotes(answer: Any) -> Optional[list[Quote]]:
 
 
 def _quotes(value: Any, type: Optional[str] = None) -> Iterator[Quote]:
+    """Yield the entities in any part of an answer. `type` is the key that this part lies under, if any.
+
+    Raises `ValueError` for a part that is no list of entities.
+    """
     value = answer_in(value)
     if isinstance(value, str):
         value = json_in(value)
@@ -38,7 +44,7 @@ def _quotes(value: Any, type: Optional[str] = None) -> Iterator[Quote]:
         for item in value:
             if isinstance(item, (str, int, float)):
                 yield Quote(str(item), type or UNTYPED)
-            elif isinstance(item, list) and len(item) == 2 and all(isinstance(part, str) for part in item):
+            elif is_strings(item) and len(item) == 2:
                 yield Quote(item[0], item[1], certain=False)
             elif isinstance(item, dict):
                 yield from _quotes(item, type)
@@ -51,6 +57,7 @@ def _quotes(value: Any, type: Optional[str] = None) -> Iterator[Quote]:
 
 
 def _from_object(value: dict[str, Any], type: Optional[str]) -> Iterator[Quote]:
+    """Yield the entities in an object: a wrapper around them, one entity, or a map of types or strings."""
     fields = {key.lower().replace(" ", "_"): part for key, part in value.items() if isinstance(part, str)}
     quoted = next((key for key in QUOTED if key in fields), None)
     type = next((fields[key] for key in TYPES if key in fields and key != quoted), type)

@@ -75,6 +75,7 @@ def answer_in(reply: Any) -> Any:
 
 
 def _is_block(value: Any) -> bool:
+    """Whether a value is one of the typed parts that an API's reply is a list of."""
     kind = str(value.get("type")) if isinstance(value, dict) else ""
     return kind in _BLOCKS or bool(_WORKING.fullmatch(kind))
 

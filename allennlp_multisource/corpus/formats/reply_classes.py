@@ -37,12 +37,14 @@ def classes_in(reply: Any) -> Object:
 
 
 def _is_class(key: str, value: Any) -> bool:
+    """Whether a value is short enough for a class, or is a list of classes under a key that says so."""
     if is_strings(value):
         return _is_named(key)
     return isinstance(value, (str, int)) and 0 < len(str(value).split()) <= LONGEST_CLASS
 
 
 def _is_named(key: str) -> bool:
+    """Whether a key, such as `label` or `topic`, says that it holds a class."""
     return bool(hints(key) & {"label", "subject"}) and key not in ENTITY_KEYS
 
 

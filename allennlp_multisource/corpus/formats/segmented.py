@@ -11,7 +11,7 @@ from allennlp_multisource.runtime.tokenizing import is_unspaced
 
 
 def segmentation(words: Iterable[str], origin: str) -> Document:
-    """Words as characters with BIES tags. White space separates words and is no character."""
+    """Return some words as a sentence of characters with BIES tags. White space only separates words."""
     pieces = [piece for word in words for piece in word.split()]
     tags: Tags = []
     for piece in pieces:
@@ -20,6 +20,7 @@ def segmentation(words: Iterable[str], origin: str) -> Document:
 
 
 def _recognises(opened: OpenFile) -> bool:
+    """Whether the text is in a script without spaces, and yet mostly has one after every few characters."""
     if opened.options.raw_text and not opened.options.wants_characters:
         return False
     text = "\n".join(opened.head)
@@ -33,9 +34,8 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
     if opened.options.format and is_unspaced("".join(opened.head)) and not _recognises(opened):
         message = "there are few spaces. Is this raw text where words were expected? That is --format text."
         opened.findings.warn("very long words", opened.at(1), message)
-    for number, line in enumerate(opened.lines(), 1):
-        if line.strip():
-            yield segmentation([line], opened.at(number))
+    for where, line in opened.filled_lines():
+        yield segmentation([line], where)
 
 
 FORMAT = Format("segmented", _recognises, _parse)

@@ -1,7 +1,7 @@
 """spaCy's DocBin: documents with entities, groups of spans, tags or classes."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Optional
 
@@ -15,18 +15,20 @@ from allennlp_multisource.documents.findings import Unusable, shown
 from allennlp_multisource.documents.model import UNSEEN, Annotation, Document, Span
 from allennlp_multisource.documents.task import Task
 
-_LAYERS = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}
+_TAGS = ("tag", "pos")
 _OWN_GROUPS = ("sc", "ruler")
 """spaCy's names for a group of spans. Any other group is an annotator's."""
 
 
 def _recognises(opened: OpenFile) -> bool:
+    """Whether the file is compressed MessagePack that begins as a DocBin does."""
     with suppress(zlib.error):
         return b"\xa5attrs" in zlib.decompressobj().decompress(opened.data[:1000], 40)
     return False
 
 
-def _documents(opened: OpenFile) -> list[Any]:
+def _docs(opened: OpenFile) -> list[Any]:
+    """Return the file's `Doc`s, after unpacking it a megabyte at a time to see that it is not too large."""
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
@@ -42,43 +44,50 @@ def _documents(opened: OpenFile) -> list[Any]:
     raise too_large(opened.file.path, limit_mb)
 
 
+def _layers(docs: list[Any], opened: OpenFile) -> dict[Optional[str], str]:
+    """Return what to read for each source: a group of spans, or under `None` also `ents`, `cats` or tags.
+
+    Unless `label_field` chooses, whatever has labels comes before the tags and the empty entities that a
+    pipeline leaves beside them.
+    """
+    groups = list(dict.fromkeys(name for doc in docs for name in doc.spans))
+    labelled = [name for name in ("ents", "cats") if any(getattr(doc, name) for doc in docs)]
+    labelled += [name for name in groups if name in _OWN_GROUPS]
+    attributes = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}
+    others = [name for name, key in attributes.items() if any(doc.has_annotation(key) for doc in docs)]
+    chosen = opened.named_by("label_field", labelled + others + groups)
+    layers: dict[Optional[str], str] = {name: name for name in groups if not (chosen or name in _OWN_GROUPS)}
+    if ranked := chosen + labelled + [name for name in others if not (layers and name in _TAGS)]:
+        opened.findings.note(f"The documents' `{ranked[0]}` were read as the labels")
+        warn_of_unread(labelled[1:], opened)
+        layers = {None: ranked[0], **layers}
+    return layers
+
+
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    documents = _documents(opened)
-    groups = list(dict.fromkeys(name for document in documents for name in document.spans))
-    held = [name for name, key in _LAYERS.items() if any(doc.has_annotation(key) for doc in documents)]
-    held += ["cats"] * any(document.cats for document in documents)
-    held += [name for name in groups if name in _OWN_GROUPS]
-    marked = {"ents": any(document.ents for document in documents), "tag": False, "pos": False}
-    held.sort(key=lambda name: not marked.get(name, True))  # a pipeline leaves tags and O beside the labels
-    chosen = opened.named_by("label_field", [*held, *groups])[:1]
-    annotators = [] if chosen else [name for name in groups if name not in _OWN_GROUPS]
-    held = [name for name in held if not (annotators and name in ("tag", "pos"))]
-    layer = next(iter(chosen or held), None)
-    if layer:
-        opened.findings.note(f"The documents' `{layer}` were read as the labels")
-    warn_of_unread([name for name in held if name != layer and marked.get(name, True)], opened)
-    all_classes = {name for document in documents for name in document.cats}
-    for number, document in enumerate(documents, 1):
-        where, about = f"{opened.file.path} (document {number})", document.user_data
-        tokens = [token for token in document if not token.text.isspace()]
-        record = Document(document.text, origin=where)
-        if layer == "cats" or "annotations" in about or "features" in about:
-            record.task, record.features = Task.CLASS, about.get("features")
-            if document.cats:
-                record.reference = Annotation(classes=classes(dict(document.cats), where))
-                if set(document.cats.values()) == {0} and len(all_classes) > 1:  # none of them applies
-                    record.task, record.reference.classes = Task.CLASSES, frozenset()
+    """Yield a document for each `Doc`, with the id, domain, texts and fields that our writer stores."""
+    docs = _docs(opened)
+    layers, all_classes = _layers(docs, opened), {name for doc in docs for name in doc.cats}
+    for number, doc in enumerate(docs, 1):
+        where, about = f"{opened.file.path} (document {number})", doc.user_data
+        tokens = [token for token in doc if not token.text.isspace()]
+        words = [token.text for token in tokens]
+        if layers.get(None) == "cats" or "annotations" in about or "features" in about:
+            record = Document(doc.text, Task.CLASS, features=about.get("features"), origin=where)
+            if set(doc.cats.values()) == {0} and len(all_classes) > 1:  # none of them applies
+                record.task, record.reference = Task.CLASSES, Annotation()
+            elif doc.cats:
+                record.reference = Annotation(classes=classes(dict(doc.cats), where))
             for name, given in about.get("annotations", {}).items():
                 record.annotations[name] = Annotation(classes=classes(list(given), where))
         elif opened.options.wants_characters and tokens:
-            record = segmentation([token.text for token in tokens], where)
+            record = segmentation(words, where)
         else:
-            record.tokens = [token.text for token in tokens]
-            record.offsets = [(token.idx, token.idx + len(token)) for token in tokens]
-            record.task = Task.TAGS if layer in ("tag", "pos") else Task.SPANS
-            for name, own in [(None, layer), *zip(annotators, annotators, strict=True)]:
-                if labels := own and _labels(document, tokens, own, where):
-                    record.set_labels(name, labels)
+            task = Task.TAGS if layers.get(None) in _TAGS else Task.SPANS
+            record = Document(doc.text, task, tokens=words, offsets=list(map(_place, tokens)), origin=where)
+            for source, layer in layers.items():
+                if labels := _labels(doc, tokens, layer, where):
+                    record.set_labels(source, labels)
         record.id, record.domain = (str(about[key]) if key in about else None for key in ("id", "domain"))
         record.texts, record.fields = (
             each if isinstance(each := about.get(key), dict) else None for key in ("texts", "fields")
@@ -86,19 +95,23 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
         yield record
 
 
-def _labels(document: Any, tokens: Sequence[Any], layer: str, where: str) -> Optional[Annotation]:
+def _place(token: Any) -> tuple[int, int]:
+    return token.idx, token.idx + len(token)
+
+
+def _labels(doc: Any, tokens: list[Any], layer: str, where: str) -> Optional[Annotation]:
     """Return the parts of speech as a row of tags, or the entities or a group as character spans."""
-    if layer in ("tag", "pos"):
+    if layer in _TAGS:
         tags = [getattr(token, f"{layer}_") or None for token in tokens]
         return Annotation(tags=tags) if any(tags) else None
-    if not (document.has_annotation("ENT_IOB") if layer == "ents" else layer in document.spans):
+    if layer == "ents" and doc.has_annotation("ENT_IOB"):
+        given, unseen = doc.ents, [Span(*_place(token), UNSEEN) for token in doc if not token.ent_iob]
+    elif layer in doc.spans:
+        given, unseen = doc.spans[layer], []
+    else:
         return None
-    given = document.ents if layer == "ents" else document.spans[layer]
-    unknown = [token for token in document if layer == "ents" and not token.ent_iob]
-    spans = [Span(span.start_char, span.end_char, span.label_ or UNTYPED, origin=where) for span in given]
-    return Annotation.of_spans(
-        [*spans, *(Span(token.idx, token.idx + len(token), UNSEEN) for token in unknown)]
-    )
+    spans = [Span(span.start_char, span.end_char, span.label_ or UNTYPED, where) for span in given]
+    return Annotation.of_spans(spans + unseen)
 
 
 FORMAT = Format("docbin", _recognises, _parse)

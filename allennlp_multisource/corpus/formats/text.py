@@ -11,6 +11,7 @@ from allennlp_multisource.runtime.tokenizing import find_tokens, split_words
 
 
 def unlabelled_sentence(text: str, where: str, opened: OpenFile) -> Optional[Document]:
+    """Return a line of raw text with its tokens, or `None` if it is blank."""
     if not text.strip():
         opened.findings.count("Blank sentences skipped")
         return None

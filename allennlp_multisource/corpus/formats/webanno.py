@@ -1,19 +1,29 @@
-"""WebAnno TSV 3, as INCEpTION exports it: a token a line, and a column for each feature of each layer."""
+"""WebAnno TSV 3, as INCEpTION exports it: a token a line, and a column for each feature of each layer.
+
+    #T_SP=de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity|identifier|value
+
+    #Text=Ada Byron left
+    1-1    0-3      Ada      *[1]    PER[1]
+    1-2    4-9      Byron    *[1]    PER[1]
+    1-3    10-14    left     _       _
+
+A column is called `Layer.feature` here, as in `NamedEntity.value`. One of them is read as the labels.
+"""
 
 import re
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Optional
 
-from allennlp_multisource.corpus.formats.answers import answer
-from allennlp_multisource.corpus.formats.base import Format, OpenFile
-from allennlp_multisource.corpus.formats.tasks import Regions
+from allennlp_multisource.corpus.formats.answers import answered
+from allennlp_multisource.corpus.formats.base import Format, NumberedLine, OpenFile
+from allennlp_multisource.corpus.formats.tool_exports import DetailsById
 from allennlp_multisource.corpus.guessing.asking import the_one, warn_of_unread
 from allennlp_multisource.corpus.labels.spellings import UNTYPED
-from allennlp_multisource.documents.findings import Unusable, shown
+from allennlp_multisource.documents.findings import Findings, Unusable, shown
 from allennlp_multisource.documents.model import Annotation, Document, Span
 from allennlp_multisource.documents.task import Task
 
@@ -22,6 +32,7 @@ _ARROW = re.compile(r"(\d+-[\d.]+)(?:\[(\d+)_(\d+)\])?")
 """The token at a relation's head, and the numbers of the spans at both ends. A span without one has 0."""
 _IN_PROJECT = re.compile(r"(?:^|/)(?:annotation|curation)/([^/]+)/[^/]+")
 _STACKED = re.compile(r"((?:\\.|[^\\|\[])+)(?:\[(\d+)\])?")
+"""One of the values that `|` separates in a cell, and the number of its span if that has several rows."""
 _LAYER = re.compile(rb"^#T_SP=[\w.]*?(\w+)(?:\||\s)", re.M)
 _ESCAPES = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "b": "\b"}
 _GRAMMAR = ("POS", "Lemma", "MorphologicalFeatures", "SurfaceForm", "Token", "PdfPage")
@@ -34,7 +45,12 @@ class _Row(NamedTuple):
     """`2-3` is the third token of the second sentence, and `2-3.1` a part of it."""
     start: int
     end: int
-    cells: list[str]
+    cells: dict[str, str]
+
+    def values(self, column: str) -> list[tuple[str, str]]:
+        """Return each value in a cell, after the id of its span."""
+        found = _STACKED.findall(self.cells.get(column, ""))
+        return [(number or self.name, value) for value, number in found if value != _NOTHING]
 
 
 class _Sentence(NamedTuple):
@@ -50,36 +66,35 @@ def _unescaped(text: str) -> str:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    columns: list[str] = []  # Layer.feature, for each column after the token's
-    features: list[str] = []  # those of the layers of spans, which come first
+    """Yield each sentence with its spans, or with its parts of speech if the project has nothing else."""
+    findings, sentences = opened.findings, []
+    columns: list[str] = []
+    features: list[str] = []  # the columns of the layers of spans, which come first
     for line in opened.head:
         if line.startswith(("#T_SP=", "#T_CH=", "#T_RL=")):
             layer, *names = line.strip().removesuffix("|").split("|")
             own = [f"{layer.rpartition('.')[2]}.{name}" for name in names or ["*"]]
             columns += own
             features += own if line.startswith("#T_SP=") else []
-        opened.findings.count("Layers of chains skipped", line.startswith("#T_CH="))
-    sentences = []
-    for filled, lines in groupby(enumerate(opened.lines(), 1), key=lambda pair: bool(pair[1].strip())):
-        with opened.findings.one_record():
-            if filled and (sentence := _sentence(list(lines), len(features), opened)):
-                sentences.append(sentence)
+        findings.count("Layers of chains skipped", line.startswith("#T_CH="))
+    for lines in opened.blocks():
+        with findings.one_record():
+            sentences += _sentence(lines, columns, len(features), opened)
     all_rows = [row for sentence in sentences for row in sentence.rows]
     feature = _feature(features, all_rows, opened)
     has_tags = feature.startswith("POS.")
-    regions = _regions([] if has_tags else all_rows, columns, feature, opened)
+    details = _details([] if has_tags else all_rows, columns, feature, findings)
     for id, (_, text, rows, _) in zip(_ids(sentences, opened), sentences, strict=True):
         tokens = [row for row in rows if "." not in row.name and row.start < row.end]
-        if has_tags:
-            cells = [row.cells[features.index(feature)] for row in tokens]
-            tags = [None if cell in (_NOTHING, _NO_VALUE) else _unescaped(cell) for cell in cells]
-            document = Document(text, Task.TAGS, reference=Annotation(tags=tags), id=id, origin=rows[0].where)
-        else:
-            spans = _marks(rows, features.index(feature), regions, opened) if feature else []
-            document = answer(text, None, spans, id, rows[0].where)
+        document = Document(text, Task.TAGS, id=id, origin=rows[0].where)
         document.offsets = [(row.start, row.end) for row in tokens]
-        document.tokens = [text[start:end] for start, end in document.offsets]
-        yield document
+        document.tokens = [text[row.start : row.end] for row in tokens]
+        if has_tags:
+            cells = (row.cells[feature] for row in tokens)
+            tags = [None if cell in (_NOTHING, _NO_VALUE) else _unescaped(cell) for cell in cells]
+            yield replace(document, reference=Annotation(tags=tags))
+        else:
+            yield answered(document, _spans(rows, feature, details))
 
 
 def _ids(sentences: list[_Sentence], opened: OpenFile) -> Iterator[Optional[str]]:
@@ -91,56 +106,62 @@ def _ids(sentences: list[_Sentence], opened: OpenFile) -> Iterator[Optional[str]
     checksum = zlib.crc32("".join(sentence.text for sentence in sentences).encode(errors="replace"))
     name, extra_units = in_project[1] if in_project else f"{checksum:08x}", 0
     for id, text, _, start in sentences:
-        yield id or (f"{name}@{start - extra_units}" if sentences[1:] else None)
+        yield id or (f"{name}@{start - extra_units}" if len(sentences) > 1 else None)
         extra_units += sum(character > "\uffff" for character in text)
 
 
-def _sentence(lines: list[tuple[int, str]], width: int, opened: OpenFile) -> Optional[_Sentence]:
-    """Offsets count UTF-16 units of the document, and become code points of the sentence."""
+def _sentence(lines: list[NumberedLine], columns: list[str], width: int, opened: OpenFile) -> list[_Sentence]:
+    """Return the sentence in a block of lines, or none if that has no tokens. A row needs `width` cells.
+
+    The file's offsets count UTF-16 units of the document. They become code points of the sentence.
+    """
     text = "\n".join(_unescaped(line[6:]) for _, line in lines if line.startswith("#Text="))
     id = next((line.partition("=")[2] for _, line in lines if line.startswith("#Sentence.id=")), None)
     units: list[int] = []
     rows = []
-    for number, line in (pair for pair in lines if not pair[1].startswith("#")):
-        match = _ROW.fullmatch(line)
-        cells = [cell.strip() for cell in (match[5] if match else "").split("\t")]
-        if match is None or len(cells) < width:
+    for number, line in lines:
+        if line.startswith("#"):
+            continue
+        match, where = _ROW.fullmatch(line), opened.at(number)
+        if match is None or len(cells := match[5].split("\t")) < width:
             message = f"{shown(line)} is not a token's line with {width} features. Export the file again."
-            raise Unusable("wrong number of columns", opened.at(number), message)
-        units = units or list(accumulate((1 + (char > "\uffff") for char in text), initial=int(match[2])))
-        start, end = (bisect_left(units, int(offset)) for offset in match.group(2, 3))
-        word = match[4]
+            raise Unusable("wrong number of columns", where, message)
+        name, first, last, word, _ = match.groups()
+        units = units or list(accumulate((1 + (char > "\uffff") for char in text), initial=int(first)))
+        start, end = bisect_left(units, int(first)), bisect_left(units, int(last))
         if text[start:end] not in (word, _unescaped(word)):
             message = f"the sentence's text does not have {shown(word)} here. Export the file again."
-            raise Unusable("wrong offsets", opened.at(number), message)
-        rows.append(_Row(opened.at(number), match[1], start, end, cells))
-    return _Sentence(id, text, rows, units[0]) if rows else None
+            raise Unusable("wrong offsets", where, message)
+        rows.append(_Row(where, name, start, end, dict(zip(columns, map(str.strip, cells), strict=False))))
+    return [_Sentence(id, text, rows, units[0])] if rows else []
 
 
 def _feature(features: list[str], rows: list[_Row], opened: OpenFile) -> str:
-    """The feature that holds the labels, if any: the only one with values, grammar and links aside."""
-    values = {
-        name: {value for row in rows for value, _ in _STACKED.findall(row.cells[index])} - {_NOTHING}
-        for index, name in enumerate(features)
-    }
+    """Return the column that holds the labels, or nothing if no span is marked.
+
+    It is the only one with values, apart from grammar, links and identifiers. Failing that it is a layer
+    whose spans have no values, and then the parts of speech. All files of the input must have the same.
+    """
+    values = {name: {value for row in rows for _, value in row.values(name)} for name in features}
     used = [name for name in features if values[name] - {_NO_VALUE} and ".ROLE_" not in name]
-    own = [name for name in used if _layer(name) not in _GRAMMAR]
+    marked = [name for name in features if values[name] and _layer(name) not in _GRAMMAR]
+    own = [name for name in marked if name in used]
     own = [name for name in own if not name.endswith(".identifier")] or own
-    bare = [name for name in features if values[name] and _layer(name) not in _GRAMMAR]
-    tags = [name for name in used if name == "POS.PosValue"]
-    if tags and _has_other_layers(opened):
-        tags = []  # a file leaves out the layers in which its annotator marked nothing
+    # A file leaves out the layers in which its annotator marked nothing.
+    tags = ["POS.PosValue"] if "POS.PosValue" in used and not _has_other_layers(opened) else []
     named = opened.named_by("label_field", features)
-    chosen = the_one(named if opened.options.label_field else own or bare[-1:] or tags, "label", opened)
+    chosen = (
+        the_one(named if opened.options.label_field else own or marked[-1:] or tags, "label", opened) or ""
+    )
     if chosen in own:
-        the_one(list(dict.fromkeys([opened.shared.setdefault("feature", chosen), chosen])), "label", opened)
+        the_one(dict.fromkeys([opened.shared.setdefault("feature", chosen), chosen]), "label", opened)
     if chosen:
         opened.findings.note(f"The labels were taken from `{chosen}`; `label_field` overrules this")
-    unread = [name for name in used if _layer(name) != _layer(chosen or "")]  # the others are attributes
+    unread = [name for name in used if _layer(name) != _layer(chosen)]  # the others are attributes
     warn_of_unread([name for name in unread if name in own], opened)
     if others := [name for name in unread if name not in own]:
         opened.findings.note(f"Features not read: {', '.join(others)}")
-    return chosen or ""
+    return chosen
 
 
 def _layer(column: str) -> str:
@@ -151,54 +172,46 @@ def _has_other_layers(opened: OpenFile) -> bool:
     """Whether any file of the input has a layer of spans that is not grammar."""
     if "layers" not in opened.shared:
         starts = (file.read()[:20_000] for file in opened.neighbours.values() if ".tsv" in file.name)
-        layers = (layer.decode() for start in (opened.data, *starts) for layer in _LAYER.findall(start))
-        opened.shared["layers"] = any(layer not in _GRAMMAR for layer in layers)
-    return bool(opened.shared["layers"])
+        layers = _LAYER.findall(b"\n".join((opened.data, *starts)))
+        opened.shared["layers"] = any(layer.decode() not in _GRAMMAR for layer in layers)
+    return opened.shared["layers"]
 
 
-def _values(row: _Row, column: int) -> Iterator[tuple[str, str]]:
-    """Yield each value in a cell with its span's id. A span of several rows has one number in brackets."""
-    for value, number in _STACKED.findall(row.cells[column] if column < len(row.cells) else ""):
-        if value != _NOTHING:
-            yield number or row.name, value
-
-
-def _regions(rows: list[_Row], columns: list[str], feature: str, opened: OpenFile) -> Regions:
+def _details(rows: list[_Row], columns: list[str], feature: str, findings: Findings) -> DetailsById:
     """Return the other features of the labels' layer as attributes, and the relations that lie on that layer.
 
     A relation is written in its tail's row. Its layer has a column for each feature, and then one called
-    `BT_` and the layer of its ends, which holds the heads.
+    `BT_` and the layer of its ends, which holds the heads. A link takes two columns, and is not read.
     """
-    regions = Regions(opened.findings, opened.at(1))
-    for column, name in enumerate(columns):
-        is_link = ".ROLE_" in name or ".ROLE_" in columns[column - 1]
-        if _layer(name) == _layer(feature) and name != feature and not is_link and ".BT_" not in name:
-            for id, value in (each for row in rows for each in _values(row, column) if each[1] != _NO_VALUE):
-                regions[id].attributes[name.partition(".")[2]] = _unescaped(value)
-        elif ".BT_" in name and name.endswith(f".{_layer(feature)}"):
-            own = [index for index in range(column) if _layer(columns[index]) == _layer(name)]
-            for row in (row for row in rows if column < len(row.cells)):
-                stacks = [[value for _, value in _values(row, index)] for index in own]
-                for place, (token, head, tail) in enumerate(_ARROW.findall(row.cells[column])):
-                    label = "/".join(
-                        each for stack in stacks for each in stack[place : place + 1] if each != _NO_VALUE
-                    )
-                    regions.relate(head.lstrip("0") or token, tail.lstrip("0") or row.name, _unescaped(label))
-    return regions
+    details, layer = DetailsById(findings), _layer(feature)
+    for before, name in pairwise(["", *columns]):
+        if ".BT_" in name and name.endswith(f".{layer}"):
+            own = [each for each in columns[: columns.index(name)] if _layer(each) == _layer(name)]
+            for row in rows:
+                for place, (token, head, tail) in enumerate(_ARROW.findall(row.cells.get(name, ""))):
+                    values = [value for each in own for _, value in row.values(each)[place : place + 1]]
+                    label = "/".join(value for value in values if value != _NO_VALUE)
+                    details.relate(head.lstrip("0") or token, tail.lstrip("0") or row.name, _unescaped(label))
+        elif _layer(name) == layer and name != feature and ".ROLE_" not in before + name:
+            for id, value in (each for row in rows for each in row.values(name)):
+                if value != _NO_VALUE:
+                    details[id].attributes[name.partition(".")[2]] = _unescaped(value)
+    return details
 
 
-def _marks(rows: list[_Row], column: int, regions: Regions, opened: OpenFile) -> list[Span]:
+def _spans(rows: list[_Row], feature: str, details: DetailsById) -> list[Span]:
+    """Return a sentence's spans. Each reaches over all the rows that have its id and its value."""
     spans: dict[tuple[str, str], Span] = {}
     for row in rows:
-        for id, value in _values(row, column):
-            if value == _NO_VALUE and (id, value) not in spans:
+        for id, value in row.values(feature):
+            if span := spans.get((id, value)):
+                spans[id, value] = replace(span, start=min(span.start, row.start), end=max(span.end, row.end))
+                continue
+            if value == _NO_VALUE:
                 message = f"this span has no value, and was given the type {UNTYPED}."
-                opened.findings.warn("span without a type", row.where, message)
+                details.findings.warn("span without a type", row.where, message)
             label = UNTYPED if value == _NO_VALUE else _unescaped(value)
-            first = spans.get(
-                (id, value), Span(row.start, row.end, label, origin=row.where, details=regions.get(id))
-            )
-            spans[id, value] = replace(first, start=min(first.start, row.start), end=max(first.end, row.end))
+            spans[id, value] = Span(row.start, row.end, label, row.where, details=details.get(id))
     return list(spans.values())
 
 

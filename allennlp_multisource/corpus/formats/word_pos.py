@@ -24,6 +24,7 @@ _MARKUP = re.compile(
 
 
 def _sample(opened: OpenFile) -> list[str]:
+    """Return the file's first items, apart from any that are too long to be words."""
     return [item for item in " ".join(opened.head).split()[:2000] if len(item) < 200]
 
 
@@ -40,7 +41,10 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    """A script without spaces is read as segmentation, unless its tags already are that, or are entities."""
+    """Yield each line as a sentence with its tags.
+
+    A script without spaces is read as segmentation, unless its tags already are that, or are entities.
+    """
     pattern = opened.once(_pattern)
     sample = list(filter(None, map(pattern.fullmatch, _sample(opened))))
     unspaced = is_unspaced("".join(match[1] for match in sample))
@@ -52,22 +56,20 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
         as_characters = not has_scheme and (as_characters or opened.options.scheme is None)
     if as_characters:
         opened.findings.note("The words were read as segmentation; set `scheme` to plain for their POS tags")
-    for number, line in enumerate(opened.lines(), 1):
+    for where, line in opened.filled_lines():
         if unspaced and _ITEMS[pattern] == "/":
             line, removed = _MARKUP.subn("", line)
             opened.findings.count("Line ids and brackets around compounds skipped", removed)
-        where, matches = opened.at(number), []
+        words, tags = [], []
         for item in line.split():
             if match := pattern.fullmatch(item):
-                matches.append(match)
+                words.append(match[1])
+                tags.append(match[2])
             else:
                 message = f"{shown(item)} has no tag. Write each word as word{_ITEMS[pattern]}TAG."
                 opened.findings.bad_record("word without a tag", where, message)
-        words = [match[1] for match in matches]
-        if words and as_characters:
-            yield segmentation(words, where)
-        elif words:
-            yield tagged(words, [match[2] for match in matches], where)
+        if words:
+            yield segmentation(words, where) if as_characters else tagged(words, tags, where)
 
 
 FORMAT = Format("word_pos", _recognises, _parse)

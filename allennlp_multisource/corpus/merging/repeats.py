@@ -6,8 +6,12 @@ from typing import Optional
 
 from allennlp_multisource.documents.findings import Findings
 from allennlp_multisource.documents.model import UNSEEN, Annotation, Document
+from allennlp_multisource.documents.restoring import character_spans
 from allennlp_multisource.documents.scopes import FACE_VALUE
+from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
+from allennlp_multisource.documents.text import spelled_out
+from allennlp_multisource.runtime.schemes import Scheme
 
 
 def content(document: Document) -> Hashable:
@@ -61,6 +65,20 @@ def laid_over(earlier: Annotation, later: Annotation) -> Annotation:
     return replace(
         Annotation.of_spans(spans), scope=earlier.scope if later.scope == FACE_VALUE else later.scope
     )
+
+
+def with_character_spans(document: Document, scheme: Scheme) -> Document:
+    """Return a copy of a sentence with its rows of tags as character spans. Others come back as they are."""
+    if document.task is not Task.TAGS:
+        return document
+    text, offsets = spelled_out(document)
+    converted = replace(document, task=Task.SPANS, text=text, offsets=offsets, annotations={})
+    for source, row in document.labellings():
+        spans = character_spans(
+            SpanSet.of_tags(row.tags or [], scheme), offsets, row.confidences, row.given_by
+        )
+        converted.set_labels(source, replace(Annotation.of_spans(spans), scope=row.scope))
+    return converted
 
 
 def report_repeat(is_same: bool, source: Optional[str], first: str, second: str, findings: Findings) -> None:
