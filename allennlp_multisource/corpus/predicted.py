@@ -1,13 +1,14 @@
 """A model's answers as records, which can be written in any format."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, pairwise
-from typing import Optional
+from itertools import count
+from typing import Any, Optional
 
+from allennlp_multisource.documents.aligning import TokenisedText
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
+from allennlp_multisource.documents.view import spans_among, split_sentences
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.runtime.batching import chunks
 from allennlp_multisource.runtime.model import TextModel
@@ -19,20 +20,22 @@ from allennlp_multisource.runtime.tokenizing import characters, find_tokens
 
 
 def labels_of(prediction: Prediction, scheme: Scheme) -> SpanSet:
-    """The spans or the classes in any model's prediction."""
+    """Return the spans or the classes in any model's prediction."""
     if "probabilities" in prediction:
         return SpanSet.of_classes([prediction["label"]] if "label" in prediction else prediction["labels"])
     if "tags" in prediction:
         return SpanSet.of_tags(prediction["tags"], scheme)
-    return SpanSet.of(
-        TokenSpan(span["token_start"], span["token_end"], span["label"]) for span in prediction["spans"]
-    )
+    return SpanSet.of(map(_token_span, prediction["spans"]))
+
+
+def _token_span(span: Mapping[str, Any]) -> TokenSpan:
+    return TokenSpan(span["token_start"], span["token_end"], span["label"])
 
 
 def predicted_sets(
     records: Sequence[Record], predictions: Sequence[Prediction], scheme: Scheme
 ) -> list[SpanSet]:
-    """Each prediction's spans or classes. Raises `InputError` if the model is for another task."""
+    """Return each prediction's spans or classes. Raises `InputError` if the model is for another task."""
     if len(predictions) != len(records):
         raise InputError(f"there are {len(predictions):,} predictions for {len(records):,} records")
     for record, prediction in zip(records, predictions, strict=True):
@@ -45,7 +48,7 @@ def predicted_sets(
 
 
 def with_prediction(record: Record, prediction: Prediction, scheme: Scheme) -> Record:
-    """The record with a prediction as its only labels, in the form that the model gives."""
+    """Return the record with a prediction as its only labels, in the form that the model gives."""
     record = record.without_labels()
     record.probabilities = prediction.get("probabilities")
     if "tags" in prediction:
@@ -85,6 +88,7 @@ def predicted_records(model: TextModel, records: Iterable[Record]) -> Iterator[R
 
 
 def _classified(record: Record, prediction: Prediction) -> Record:
+    """Return a document with its predicted classes, and with the probability of each as its confidence."""
     record = with_prediction(as_one_text(record), prediction, Scheme.PLAIN)
     classes = labels_of(prediction, Scheme.PLAIN).classes
     record.confidences = [prediction["probabilities"][name] for name in classes]
@@ -95,30 +99,22 @@ def _sentences(
     record: Record, number: int, prediction: Prediction, splitting: Optional[Splitting]
 ) -> Iterator[Record]:
     """Yield a tagged text's sentences. Given tokens are one. `number` stands in for a missing id."""
-    text, words, cuts = record.text or "", prediction["words"], []
-    offsets = record.offsets or []
+    words, whole = prediction["words"], record.without_labels().as_document()
     if record.tokens is None and splitting:
+        text = record.text or ""
         offsets = find_tokens(words, text)
-        cuts = splitting.cuts(text, offsets)
-    chances = {
-        TokenSpan(span["token_start"], span["token_end"], span["label"]): span["confidence"]
-        for span in prediction["spans"]
-    }
-    spans, whole = sorted(chances), record.as_document() if cuts else None
-    for first, last in pairwise([0, *cuts, len(words)]):
-        sentence = record.without_labels()
-        sentence.tokens, sentence.offsets = words[first:last], offsets or None
-        if whole:
-            start, end = offsets[first][0], offsets[last - 1][1]
-            sentence.id, sentence.text = f"{record.id or number}@{start}", text[start:end]
-            sentence.offsets = [(left - start, right - start) for left, right in offsets[first:last]]
-            sentence.document = replace(whole, whole=whole, texts=None)
-        own = spans[bisect_left(spans, (first,)) : bisect_left(spans, (last,))]
-        sentence.confidences = [chances[span] for span in own] or None
+        sentences = split_sentences(
+            whole, TokenisedText(text, offsets), splitting.cuts(text, offsets), number
+        )
+    else:
+        whole.tokens = words
+        sentences = iter([(range(len(words)), whole)])
+    chances = sorted((_token_span(span), span["confidence"]) for span in prediction["spans"])
+    for tokens, document in sentences:
+        sentence, own = Record.of(document), spans_among(chances, tokens)
+        sentence.confidences = list(own.values()) or None
         if "tags" in prediction:
-            sentence.tags = [*prediction["tags"][first:last]]
+            sentence.tags = [*prediction["tags"][tokens.start : tokens.stop]]
         else:
-            sentence.spans = SpanSet.of(
-                TokenSpan(left - first, right - first, kind) for left, right, kind in own
-            )
+            sentence.spans = SpanSet.of(own)
         yield sentence

@@ -99,10 +99,10 @@ class View:
         }
         marked = (tokens for spans, _ in aligned.values() for tokens, _ in spans)
         cuts = [] if document.offsets else self._sentence_breaks(tokenised, marked)
-        for tokens, sentence in _split(document.without_labels(), tokenised, cuts, number):
+        for tokens, sentence in split_sentences(document.without_labels(), tokenised, cuts, number):
             answers = []
             for source, (spans, unknown) in aligned.items():
-                inside = _inside(spans, tokens)
+                inside = spans_among(spans, tokens)
                 unseen = (
                     frozenset(token - tokens.start for token in tokens if token in unknown)
                     if unknown
@@ -159,7 +159,7 @@ class View:
         return cuts[1:]
 
 
-def _split(
+def split_sentences(
     whole: Document, tokenised: TokenisedText, cuts: list[int], number: int
 ) -> Iterator[tuple[range, Document]]:
     """Yield each sentence of a text, after the range of its tokens. Without `cuts` it is the text itself."""
@@ -185,7 +185,7 @@ def _split(
         yield range(first, last), sentence
 
 
-def _inside(spans: list[tuple[TokenSpan, Span]], tokens: range) -> dict[TokenSpan, Span]:
+def spans_among(spans: list[tuple[TokenSpan, Any]], tokens: range) -> dict[TokenSpan, Any]:
     """Return those of some sorted spans that begin among `tokens`, counted from the first of these."""
     shift = tokens.start
     own = spans[bisect_left(spans, ((shift,),)) : bisect_left(spans, ((tokens.stop,),))]

@@ -54,7 +54,7 @@ def xlsx_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
 
 
 def _for_excel(cell: Any) -> Any:
-    """Return a cell as it is if Excel has its type, and else as text. It keeps 15 digits and no time zone.
+    """Return a cell as it is if Excel can hold it, and else as text. Excel has 15 digits and no time zones.
 
     A workbook needs no apostrophe before a formula. Reading removes one, so a text's own is doubled.
     """

@@ -20,7 +20,11 @@ USER_DATA = ("id", "domain", "features", "texts", "fields")
 
 
 def docbin_bytes(records: Sequence[Record], language: str) -> bytes:
-    """One `Doc` a record. A record's only labelling is what spaCy trains on; annotators are span groups."""
+    """Return a DocBin with a `Doc` for each record.
+
+    A record's own labels, or those of an only source, go where spaCy trains on them. Each annotator's spans
+    are a group under their name. `language` chooses the tokenizer for documents to classify.
+    """
     from spacy.tokens import DocBin
 
     pipeline = blank_pipeline(language)
@@ -50,6 +54,8 @@ def docbin_bytes(records: Sequence[Record], language: str) -> bytes:
             "Use `aggregate -o OUT.spacy` for consensus labels.",
             undecided,
         )
+    if scheme is Scheme.BIES and any(record.tags and record.annotations for record in records):
+        logger.warning("warning: a Doc has one segmentation, so annotators' beside it were left out.")
     if empty := sum(record.tokens.count("") for record in records if record.tokens):
         logger.warning("warning: empty tokens written as a space: %d", empty)
     return documents.to_bytes()
@@ -66,6 +72,7 @@ def _classify(document: Any, record: Record, source: Optional[str], classes: Seq
 
 
 def _sentence(vocab: Any, record: Record, labels: Optional[SpanSet], scheme: Scheme) -> Any:
+    """Return a sentence as a `Doc`, with `labels` as its entities, its group `sc`, its tags or its words."""
     from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
     from spacy.tokens import Doc, Span
 
@@ -84,6 +91,11 @@ def _sentence(vocab: Any, record: Record, labels: Optional[SpanSet], scheme: Sch
     def unseen(span_set: SpanSet) -> list[Any]:
         return [Span(document, token, token + 1, UNSEEN) for token in sorted(span_set.unknown)]
 
+    if scheme is Scheme.BIES and labels and not record.has_span_sets:
+        with document.retokenize() as retokenizer:
+            for word in marked(labels):
+                retokenizer.merge(word)
+        return document  # the annotators' words would not be made of these tokens
     for name, span_set in record.with_span_sets(scheme).span_annotations.items():
         document.spans[name] = marked(span_set) + unseen(span_set)
     if labels is None:
@@ -92,13 +104,9 @@ def _sentence(vocab: Any, record: Record, labels: Optional[SpanSet], scheme: Sch
         document.spans[SPANS_KEY] = marked(labels) + unseen(labels)
     elif scheme is Scheme.BIO:
         document.set_ents(marked(labels), missing=unseen(labels), default="outside")
-    elif scheme is Scheme.PLAIN:
+    else:
         for index, _, tag in labels.spans:
             document[index].tag_ = tag
             if tag in UNIVERSAL_TAGS:
                 document[index].pos_ = tag
-    else:
-        with document.retokenize() as retokenizer:
-            for word in marked(labels):
-                retokenizer.merge(word)
     return document

@@ -12,7 +12,12 @@ from allennlp_multisource.documents.labels import Labels
 
 
 def as_frame(labels: Labels, frame: Any, plans: Optional[list[dict[str, str]]]) -> Any:
-    """Return a row for each item. `frame` is the one that the labels were read from by `plans`, or `None`."""
+    """Return a pandas frame with a row for each item, as `Corpus.to_frame` describes it.
+
+    Args:
+        frame: The frame that the labels were read from, whose index and columns are kept, or `None`.
+        plans: The roles that reading gave to that frame's columns.
+    """
     import pandas
 
     items, places = whole_items(labels)
@@ -21,9 +26,8 @@ def as_frame(labels: Labels, frame: Any, plans: Optional[list[dict[str, str]]]) 
     are_texts = any(pandas.api.types.infer_dtype(cells) == "string" for _, cells in given)
     values = typed_classes(labels.types) if labels.task.classifies and not are_texts else {}
 
-    ours = items.answers | items.evidence
-    if values:
-        ours |= {name: _typed(cells, values) for name, cells in items.answers.items()}
+    ours = {name: _typed(cells, values) if values else cells for name, cells in items.answers.items()}
+    ours |= items.evidence
     if not labels.sources and "confidence" not in items.fields:  # a plain vote gives none
         ours.setdefault("confidence", [float("nan")] * len(places))
     if frame is None or plan.columns("token", "item"):
@@ -37,9 +41,8 @@ def as_frame(labels: Labels, frame: Any, plans: Optional[list[dict[str, str]]]) 
         frame = with_named_index_as_columns(frame).filter(about_items).iloc[rows].reset_index(drop=True)
     else:
         frame = (frame.filter(about_items) if plan.columns("annotator") else frame).iloc[rows]
-    return frame.rename(columns=free_names(columns_of_frame(frame), items.answers | items.evidence)).assign(
-        **ours
-    )
+    names = free_names(columns_of_frame(frame), items.answers | items.evidence)
+    return frame.rename(columns=names).assign(**ours)
 
 
 def _typed(cells: list[Any], values: dict[str, Any]) -> Any:

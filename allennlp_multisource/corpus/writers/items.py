@@ -41,20 +41,24 @@ class Items(NamedTuple):
 
     @property
     def columns(self) -> Columns:
-        """All but the fields. A text may be named as any of the others."""
-        ours = self.answers | self.evidence
-        names = free_names(self.texts, {"id": self.ids} | ours)
+        """All columns but the fields. A text that has the name of another column is renamed."""
+        ours = {"id": self.ids} | self.answers | self.evidence
+        names = free_names(self.texts, ours)
         return {"id": self.ids} | {free: self.texts[name] for name, free in names.items()} | ours
 
 
 def about_documents(documents: Iterable[Document]) -> Columns:
-    """Return what documents hold besides their labels, as the columns of a large table of classes have it."""
+    """Return a column for each thing that documents hold besides their labels, such as `id` and `text`.
+
+    A large table of classes has those columns already, and then no document is made.
+    """
     if columns := getattr(documents, "columns", None):
         return {name: documents.column(name) for name in columns}  # type: ignore[attr-defined]
     return {"id": [], "text": []} | columns_of(list(map(_about, documents)))
 
 
 def _about(document: Document) -> dict[str, Any]:
+    """Return one document's row of `about_documents`."""
     confidences, score = document.evidence.confidences, document.evidence.score
     return {
         "id": document.id,

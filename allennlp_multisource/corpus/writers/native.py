@@ -1,7 +1,7 @@
 """Records as the objects of native JSON Lines."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter, itemgetter
 from typing import Any, Optional
 
@@ -32,6 +32,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, default=st
 
 
 def json_lines(objects: Iterable[Object]) -> Iterator[bytes]:
+    """Yield each object as a line of UTF-8."""
     for each in objects:
         line = _ENCODER.encode(each)
         if not line.isascii():
@@ -51,25 +52,26 @@ def record_to_json(record: Record) -> Object:
     if (task := record.task) is Task.SPANS:
         return _document_to_json(as_document(record, Scheme.BIO), with_tokens=True)
     key, written = _FORMS[task]
-    by_source = {name: written(given) for name, given in record.answers.items()}
-    own = {key: by_source.pop(None, None)}
-    if record.has_own_labels:
-        own["confidences"] = record.confidences and list(map(rounded, record.confidences))
-        own["sources"], own["score"] = record.given_by, record.score
-        chances = record.probabilities
-        own["probabilities"] = chances and {name: rounded(chances[name]) for name in sorted(chances)}
+    answers = record.answers
     line: Object = {
         "id": record.id,
         "tokens": record.tokens,
         "text": record.text,
         "offsets": record.offsets,
         "features": record.features,
-        **own,
-        "annotations": by_source or None,
-        "domain": record.domain,
-        **_scopes(record.scopes),
-        **(_details(as_document(record, Scheme.BIO)) if record.details else {}),
     }
+    if None in answers:
+        line[key], chances = written(answers.pop(None)), record.probabilities
+        line["confidences"] = record.confidences and list(map(rounded, record.confidences))
+        line["sources"], line["score"] = record.given_by, record.score
+        line["probabilities"] = chances and {name: rounded(chances[name]) for name in sorted(chances)}
+    if answers:
+        line["annotations"] = {name: written(given) for name, given in answers.items()}
+    line["domain"] = record.domain
+    if record.scopes:
+        line |= _scopes(record.scopes)
+    if record.details:
+        line |= _details(as_document(record, Scheme.BIO))
     return _with_fields(line, record.document or Document())
 
 
@@ -82,10 +84,13 @@ def documents_to_json(records: Sequence[Record]) -> Iterator[Object]:
 
 
 def rounded(chance: float) -> float:
+    """Return a probability with the four decimals that we write."""
     return round(float(chance), 4)
 
 
 def _document_to_json(document: Document, with_tokens: bool = False) -> Object:
+    """Return a text with character spans as one line holds it, and `with_tokens` also its tokens."""
+
     def spans(annotation: Annotation) -> list[Object]:
         return [_span_to_json(span, document.text or "") for span in annotation.listed_spans()]
 
@@ -109,7 +114,7 @@ def _span_to_json(span: Span, text: str) -> Object:
 
 
 def _evidence(confidence: Optional[float], sources: Optional[Sequence[str]]) -> Object:
-    return _without_absent(confidence=confidence and rounded(confidence), sources=sources)
+    return _without_absent({"confidence": confidence and rounded(confidence), "sources": sources})
 
 
 def _details(document: Document) -> Object:
@@ -124,7 +129,7 @@ def _details(document: Document) -> Object:
 
     relations, attributes = [], []
     for source, annotation in document.labellings():
-        who = _without_absent(annotator=source)
+        who = _without_absent({"annotator": source})
         for span in annotation.spans:
             if span.details:
                 head = named(span.start + shift, span.end + shift, span.label)
@@ -141,6 +146,7 @@ def _details(document: Document) -> Object:
 
 
 def _scopes(scopes: dict[Optional[str], Scope]) -> Object:
+    """Return the keys `scope` and `scopes`, which hold what the user declared about each source's silence."""
     declared = {source: value for source, scope in scopes.items() if (value := scope.to_json())}
     return {"scope": declared.pop(None, None), "scopes": declared or None}
 
@@ -151,18 +157,23 @@ def _with_fields(line: Object, document: Document) -> Object:
     `texts` and `fields` list those names, so that reading takes none of them for labels.
     """
     line["after"] = document.after
-    line = {name: value for name, value in line.items() if value is not None}
+    line = _without_absent(line)
     if not (document.texts or document.fields):
         return line
-    ours, fields = set(line), dict(document.fields or {})
+    ours, fields = line.keys() | NATIVE_KEYS, dict(document.fields or {})
     if "annotations" in line and name_of(fields.get("label")) == line.get("label"):
         fields.pop("label", None)  # a final label is a field too only so that it outlasts a consensus
     for key, theirs in ("texts", document.texts), ("fields", fields):
         if theirs:
-            names = [f"{name}{RENAMED * (name in NATIVE_KEYS or name in ours)}" for name in theirs]
-            line |= dict(zip(names, theirs.values(), strict=True)) | {key: names}
+            renamed = avoiding(ours, theirs)
+            line |= renamed | {key: list(renamed)}
     return line
 
 
-def _without_absent(**keys: Any) -> Object:
+def avoiding(ours: Container[str], theirs: Mapping[str, Any]) -> Object:
+    """Return the user's fields, with `RENAMED` after each name that would replace one of our keys."""
+    return {name + RENAMED if name in ours else name: cell for name, cell in theirs.items()}
+
+
+def _without_absent(keys: Object) -> Object:
     return {name: value for name, value in keys.items() if value is not None}

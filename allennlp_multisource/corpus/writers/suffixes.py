@@ -45,8 +45,7 @@ def output_format(path: Optional[PathLike], to: Optional[str] = None, default: s
     """
     if to:
         return to
-    name = str(path or "").lower()
-    name = name.removesuffix(".gz")
+    name = str(path or "").lower().removesuffix(".gz")
     check_suffix(str(path or "")[: len(name)], SUFFIXES)
     return next((kind for suffix, kind in SUFFIXES.items() if name.endswith(suffix)), default)
 

@@ -7,8 +7,10 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, Optional
+
+from more_itertools import chunked
 
 from allennlp_multisource.corpus.formula_guard import guarded
 from allennlp_multisource.corpus.guessing.names import GIVEN, NO_ANNOTATOR, UNKNOWN
@@ -17,7 +19,7 @@ from allennlp_multisource.corpus.tables.table import Columns, columns_of
 from allennlp_multisource.corpus.writers.items import Items, about_documents, beside, class_items, headings
 from allennlp_multisource.corpus.writers.native import rounded
 from allennlp_multisource.documents.labels import Labels
-from allennlp_multisource.documents.model import Annotation
+from allennlp_multisource.documents.model import UNSEEN, Span
 from allennlp_multisource.documents.record import Record, scheme_of
 from allennlp_multisource.documents.restoring import as_document, one_a_span
 from allennlp_multisource.documents.span_sets import SpanSet
@@ -36,19 +38,20 @@ def as_labels(records: Sequence[Record]) -> Labels:
 
 
 def wasted_cells(records: Sequence[Record]) -> int:
-    """The cells of annotators who did not see a record, if they are over nine tenths of the table."""
+    """Return how many cells a column for each annotator would leave empty, if that is over nine in ten."""
     labels = as_labels(records)
     cells, filled = len(labels.sources) * labels.lengths.sum(), labels.lengths[labels.answers.record].sum()
     return cells - filled if cells > 10 * filled else 0
 
 
 def _tags(record: Record, source: Optional[str], unknown: Optional[str] = UNKNOWN) -> list[Optional[str]]:
-    """A source's tag for each token of a sentence, or with `None` the sentence's own."""
+    """Return a source's tag for each token, or with `None` the sentence's own. `unknown` fills the gaps."""
     tags = record.tags if source is None else record.annotations.get(source)
     return [tag or unknown for tag in tags] if tags else [unknown] * record.length
 
 
 def conll_bytes(records: Sequence[Record]) -> Iterator[bytes]:
+    """Yield CoNLL with a column of tags for each source. Raises `InputError` for classes or overlaps."""
     labels = as_labels(records)
     if any(document.tokens is None for document in labels.documents):
         raise InputError(
@@ -98,9 +101,9 @@ def table_rows(
                 "A table cannot hold documents that have only features. Write JSON Lines (OUT.jsonl)."
             )
         rows: Sequence[int] = range(len(labels))
-        columns = (
-            items._replace(answers=_for_judge(items.answers, labels)).columns if for_judge else items.columns
-        )
+        if for_judge:
+            items = items._replace(answers=_for_judge(items.answers, labels))
+        columns = items.columns
     else:
         items = Items.of(about_documents(labels.documents), {})
         layout = _row_a_span if labels.task is Task.SPANS else _row_a_token
@@ -127,21 +130,19 @@ def _row_names(ids: list[Optional[str]], numbers: Optional[Sequence[int]]) -> li
 
 
 def _for_judge(answers: Columns, labels: Labels) -> Columns:
-    """The labels to change, a column to tick, the suggestion as it was, and each source's labels."""
+    """Return the columns that a judge gets: labels to change, a tick, the suggestion and the sources'."""
     own, suggested = next(iter(answers.items()))
     given = {GIVEN + source: answers[name] for source, name in headings(labels, own).items() if source}
     return {own: suggested, CHECKED: [None] * len(suggested), SUGGESTED: suggested, **given}
 
 
 def _row_a_token(labels: Labels, for_judge: bool) -> Columns:
-    """The column `id` has the index of each row's record."""
+    """Return columns with a row for each token. `id` holds the index of the row's record."""
     records = list(labels)
-    answers = {
-        heading: [
-            tag for each in records for tag in _tags(each, source, None if for_judge and source else UNKNOWN)
-        ]
-        for source, heading in headings(labels, "tag").items()
-    }
+    answers = {}
+    for source, heading in headings(labels, "tag").items():
+        unknown = None if for_judge and source else UNKNOWN
+        answers[heading] = [tag for record in records for tag in _tags(record, source, unknown)]
     columns: Columns = {
         "id": [number for number, record in enumerate(records) for _ in range(record.length)],
         "token": [token for record in records for token in record.tokens or ()],
@@ -157,7 +158,10 @@ def _row_a_token(labels: Labels, for_judge: bool) -> Columns:
 
 
 def _row_a_span(labels: Labels, for_judge: bool) -> Columns:
-    """A row without a span says that its annotator found nothing, and the label `?` that none looked."""
+    """Return columns with a row for each span. `id` holds the index of the row's record.
+
+    A row without a span says that its annotator found nothing, and the label `?` that nobody looked.
+    """
     rows = []
     for number, record in enumerate(labels):
         document = as_document(record, Scheme.BIO)
@@ -170,7 +174,7 @@ def _row_a_span(labels: Labels, for_judge: bool) -> Columns:
                 cell = "; ".join(span_in_cell(span.start, span.end, span.label) for span in spans)
                 item[GIVEN + source if source else SUGGESTED] = cell or (source and "none")
             answers = {source: spans for source, spans in answers.items() if source is None}
-        unseen = Annotation(unseen=(range(len(text)),)).listed_spans() if text else []
+        unseen = [Span(0, len(text), UNSEEN)] if text else []
         for source, spans in (answers or {None: unseen}).items():
             about = item | ({"annotator": source or NO_ANNOTATOR} if labels.sources and not for_judge else {})
             for span in spans:
@@ -190,14 +194,12 @@ def as_text(cell: Any) -> str:
 
 
 def csv_bytes(rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    """Rows as CSV, with an apostrophe before each cell that a spreadsheet would run as a formula."""
+    """Yield rows as CSV, with an apostrophe before each cell that a spreadsheet would run as a formula."""
     yield "\ufeff".encode()  # Excel reads UTF-8 only after a byte order mark
-    remaining = iter(rows)
-    while part := list(islice(remaining, _ROWS_AT_ONCE)):
-        texts = (
-            [cell if type(cell) is str else as_text(cell) for cell in each]
-            for each in zip(*part, strict=True)
+    for part in chunked(rows, _ROWS_AT_ONCE):
+        columns = (  # a few long lists are quicker to make than a short one for each row
+            [guarded(cell if type(cell) is str else as_text(cell)) for cell in column]
+            for column in zip(*part, strict=True)
         )
-        columns = (map(guarded, column) for column in texts)
         csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
         yield text.getvalue().encode("utf-8", "backslashreplace")

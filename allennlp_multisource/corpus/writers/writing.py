@@ -51,10 +51,13 @@ def write_corpus(
     language: str = "en",
     read_from: Optional[Corpus] = None,
 ) -> None:
-    """Write to a file, whole or not at all, or to standard output if `path` is `None` or `-`.
+    """Write records to a file, whole or not at all, and warn of what its format cannot hold.
 
-    `to` defaults to what the suffix says, else to CoNLL. DocBin uses `language`, and a file for an
-    annotation tool repeats the field names of `read_from`.
+    Args:
+        path: The file, or `None` or `-` for standard output.
+        to: One of `OUTPUT_FORMATS`. The default is what the suffix says, or else CoNLL.
+        language: The tokenizer's, for documents in a DocBin.
+        read_from: The input, whose field names a file for an annotation tool repeats.
     """
     chosen = output_format(path, to)
     if chosen != "jsonl" and not (chosen in _TABLES and isinstance(records, Labels)):  # which need no list
@@ -72,7 +75,7 @@ def write_corpus(
         tasks = [Suggestion(record, number) for number, record in enumerate(records, 1)]
         chunks = [tasks_file(tasks, chosen, read_from or Corpus(records, scheme_of(records)))]
     else:
-        raise InputError(f"Cannot write {chosen!r}. Choose from: {', '.join([*WRITERS | TOOLS])}.")
+        raise InputError(f"Cannot write {chosen!r}. Choose from: {', '.join(OUTPUT_FORMATS)}.")
     shown_as_text = is_standard_output(path) and (sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"))
     if chosen in _BINARY and shown_as_text:
         raise InputError(f"The format {chosen} is binary. Name a file for it, as in -o out{_BINARY[chosen]}.")
