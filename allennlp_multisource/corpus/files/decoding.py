@@ -50,17 +50,22 @@ def stream_lines(
 
 
 def text_of_bytes(data: bytes, name: str, encoding: Optional[str] = None) -> str:
-    """The text of a whole file, with its line ends as they are."""
+    """Return the text of a whole file, with its line ends as they are. `name` is the file's, for messages."""
     with _as_text(io.BytesIO(data), name, encoding) as text:
         return _checked(text.read(), name, 1, text.encoding)
 
 
 def unify_line_ends(text: str) -> str:
+    """Return a text with LF in place of CRLF and CR."""
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @contextmanager
 def _as_text(stream: Any, name: str, encoding: Optional[str]) -> Iterator[io.TextIOWrapper]:
+    """Open a stream of bytes as text, and turn what goes wrong while it is read into `Unusable`.
+
+    The stream may be compressed. A byte-order mark overrules `encoding`, and the default is UTF-8.
+    """
     stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
     text = None
     try:
@@ -88,6 +93,7 @@ def _as_text(stream: Any, name: str, encoding: Optional[str]) -> Iterator[io.Tex
 
 
 def _checked(text: str, name: str, first_line: int, codec: str) -> str:
+    """Return some decoded text, or raise `Unusable` with the line of its first byte that was not valid."""
     if not text.isascii() and (bad := _BAD_BYTE.search(text)):
         line = first_line + unify_line_ends(text[: bad.start()]).count("\n")
         message = f"byte 0x{ord(bad[0]) & 0xFF:02X} is not valid {codec.removesuffix('-sig')}. {_REMEDY}"

@@ -18,7 +18,7 @@ _WHAT_IS_READ = "a path, dicts, a pandas or Arrow table, a Hugging Face Dataset,
 
 @dataclass(frozen=True)
 class MemoryFile:
-    """Stands for a path. Messages count its rows from 1."""
+    """Data in memory, which stands wherever a path may. Messages count its rows from 1."""
 
     name: str
     content: Union[bytes, Table] = field(repr=False)
@@ -54,6 +54,7 @@ def as_input(data: Any, name: str = "data") -> Any:
 
 
 def _of_items(items: list[Any], name: str) -> Any:
+    """Return a list as an input. It may hold paths, spaCy's `Doc`s, records, or several inputs."""
     if all(isinstance(each, (str, os.PathLike)) for each in items):
         return items
     if all(hasattr(each, "user_data") for each in items):
@@ -93,7 +94,7 @@ def columns_of_frame(frame: Any) -> Columns:
 
 
 def with_named_index_as_columns(frame: Any) -> Any:
-    """An index with a name holds ids or texts, so it is read as a column is."""
+    """Return a frame with a plain index. One that has a name holds ids or texts, so it becomes a column."""
     is_named = all(name is not None and name not in frame.columns for name in frame.index.names)
     return frame.reset_index(drop=not is_named)
 

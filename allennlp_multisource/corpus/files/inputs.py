@@ -40,6 +40,8 @@ _DEEPEST = 3
 
 @dataclass(frozen=True)
 class InputFile:
+    """One file to read, which may lie in a folder, an archive or a workbook, or be a table in memory."""
+
     path: str
     """As messages show it. A member of a zip is `export.zip/member`, and a sheet `book.xlsx/Sheet1`."""
     read: Callable[[], bytes]
@@ -60,17 +62,23 @@ class InputFile:
 
     @property
     def stem(self) -> str:
+        """The name without its suffix, and without that of any compression."""
         return _stem(self.name)
 
     @property
     def is_named_as_data(self) -> bool:
+        """Whether its suffix is that of a format which holds labels, such as `.jsonl` or `.csv`."""
         return bool(_DATA.fullmatch(self.path))
 
 
 def list_files(
     given: Input, findings: Findings, limit_mb: int = ReadOptions.max_expanded_mb
 ) -> list[InputFile]:
-    """Every file of an input, in a fixed order."""
+    """Return every file of an input, in a fixed order, each with the name of its annotator or domain.
+
+    That name is the key of a mapping, or else that of the folder or archive among several inputs, or of the
+    subfolder within one input, or the file's own. `limit_mb` bounds how far compressed files may expand.
+    """
     expand = _Lister(findings, Unpacker(limit_mb)).expand
     if isinstance(given, Mapping):
         return [
@@ -95,6 +103,7 @@ def list_files(
 
 
 def as_list(paths: Paths) -> list[File]:
+    """Return one path, or several, as a list."""
     return [paths] if isinstance(paths, (str, os.PathLike, MemoryFile)) else list(paths)
 
 
@@ -103,11 +112,15 @@ def _stem(name: str) -> str:
 
 
 def _folder_name(path: Path) -> str:
+    """Return a folder's or an archive's name, also if it was given as `.` or `..`."""
     return _CONTAINER.sub("", Path(os.path.normpath(path.absolute())).name)
 
 
 def _tell_apart(files: list[InputFile]) -> list[InputFile]:
-    """Name files of one stem (`eng.train`, `eng.testa`; `kim/ner.txt`, `lee/ner.txt`) by what differs."""
+    """Rename the files that have one stem by what differs: their folders, their suffixes or their paths.
+
+    Examples are `kim/ner.txt` with `lee/ner.txt`, and `eng.train` with `eng.testa`.
+    """
     stems = Counter(file.source for file in files if file.is_loose)
     for attribute in ("folder", "name", "path"):
         renamed = [
@@ -123,10 +136,13 @@ def _tell_apart(files: list[InputFile]) -> list[InputFile]:
 
 @dataclass
 class _Lister:
+    """Lists the files in folders, archives and workbooks, all within one limit on their unpacked size."""
+
     findings: Findings
     unpacker: Unpacker
 
     def expand(self, given: File) -> list[InputFile]:
+        """Return the files at a path, which may also be `-` or a data set's address."""
         with self.findings.recovering():
             if isinstance(given, MemoryFile):
                 if isinstance(given.content, Table):
@@ -144,7 +160,7 @@ class _Lister:
         return []
 
     def _opened(self, file: InputFile, depth: int) -> list[InputFile]:
-        """A file itself, or those that it holds."""
+        """Return a file itself, or those that it holds. `depth` counts the archives around it."""
         data = self.unpacker.expanded(file.path, file.read)
         members = self.unpacker.members(file.path, data)
         if members is None:
@@ -169,6 +185,7 @@ class _Lister:
         return self._listed(path, name, members, depth + 1)
 
     def _listed(self, root: str, root_name: str, members: Members, depth: int) -> list[InputFile]:
+        """Return the data files among the members of a folder or an archive, and within those members."""
         files = []
         for member in sorted(members, key=lambda member: list(map(_natural, member.split("/")))):
             parts, path = member.split("/"), f"{root.rstrip('/')}/{member}"
@@ -190,7 +207,7 @@ class _Lister:
 
 
 def _sheets(workbook: InputFile, data: bytes) -> list[InputFile]:
-    """A workbook of several sheets is like a folder of files."""
+    """Return a file for each sheet of a workbook, as if it were a folder. A single sheet is the workbook."""
     sheets = sheets_of(workbook.path, data)
     if len(sheets) < 2:
         return [replace(workbook, read=bytes, cells=next(iter(sheets.values()), None))]
@@ -201,6 +218,7 @@ def _sheets(workbook: InputFile, data: bytes) -> list[InputFile]:
 
 
 def _walk(root: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
+    """Yield each file below a folder, with how to read it. Links are followed, but not in circles."""
     visited = set()
     for folder, subfolders, names in os.walk(root, followlinks=True):
         visited.add(Path(folder).resolve())
@@ -225,10 +243,10 @@ def _read_file(path: Path, where: str) -> bytes:
 
 @lru_cache(maxsize=1)
 def _drained(stream: Any) -> bytes:
-    """All of standard input. It is kept, since an input is read again for each of its questions."""
+    """Return all of standard input. It is kept, since an input is read again for each of its questions."""
     return stream.read()
 
 
 def _natural(name: str) -> str:
-    """A key that sorts `2` before `10`."""
+    """Return a key that sorts `2` before `10`."""
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), name)

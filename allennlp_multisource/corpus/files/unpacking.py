@@ -49,7 +49,7 @@ class Unpacker:
         self.limit_mb, self._left = limit_mb, limit_mb * 10**6
 
     def expanded(self, path: str, read: Callable[[], bytes]) -> bytes:
-        """A file's content, decompressed."""
+        """Return a file's content, decompressed if it is gzip, bzip2 or xz."""
         data = read()
         with unpacking(path):
             for magic, decompressing in COMPRESSIONS.items():
@@ -59,7 +59,7 @@ class Unpacker:
         return data
 
     def members(self, path: str, data: bytes) -> Optional[Members]:
-        """The files of a zip or a tar, or `None` if `data` is neither."""
+        """Return the files of a zip or a tar, or `None` if `data` is neither."""
 
         def read(name: str, opening: Callable[[], Any], size: int) -> bytes:
             with unpacking(f"{path}/{name}"):
@@ -86,12 +86,14 @@ class Unpacker:
         return {name: partial(read, name, opening, size) for name, opening, size in files}
 
     def _spend(self, size: int, path: str) -> None:
+        """Count some unpacked bytes against the limit."""
         if size > self._left:
             raise too_large(path, self.limit_mb)
         self._left -= size
 
 
 def too_large(path: str, limit_mb: int) -> Unusable:
+    """Return the error for an input that expands past the limit."""
     message = (
         f"unpacked, the input is larger than the limit of {limit_mb:,} MB. If it is the right file and "
         "your memory holds thirty times its size, raise `max_expanded_mb` (--max-expanded-mb)."

@@ -82,10 +82,10 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
 
 def _responses(record: JsonObject) -> dict[str, list[JsonObject]]:
     """Return the responses to each question that has any, with a `value`, a `user_id` and any `status`."""
-    nested = JsonObject(record.optional("responses", dict), record.where)
+    nested = JsonObject(record.optional("responses", dict), record.where, "responses.")
     for question in (key.removesuffix(_USERS) for key in record if key.endswith(_USERS)):
         columns = [record.get(f"{question}.responses{part}") or [] for part in ("", ".users", ".status")]
-        if not all(isinstance(column, list) for column in columns):
+        if not all(isinstance(column, list) for column in columns) or len(columns[0]) != len(columns[1]):
             message = f"the responses to {question} cannot be parsed. Export the records as JSON or Parquet."
             raise Unusable("wrong JSON value", record.where, message)
         nested[question] = [

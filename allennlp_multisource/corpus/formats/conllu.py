@@ -51,9 +51,8 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
             if opened.options.wants_characters:
                 sentence = segmentation(tokens, where)
             else:
-                tags = [
-                    None if (each := cells[tag].strip()) in ("_", "") else each for cells in words.values()
-                ]
+                column = (cells[tag].strip() for cells in words.values())
+                tags = [None if cell in ("_", "") else cell for cell in column]
                 sentence = tagged(tokens, tags if any(tags) else None, where)
                 opened.findings.token_lines[where] = list(words)
             comments = {each[1]: each[2] for _, line in lines if (each := _COMMENT.match(line.strip()))}

@@ -95,15 +95,20 @@ def expect(value: Any, kind: type, what: str, where: str) -> Any:
 
 
 class JsonObject(Object):
-    """An object that knows its `file:line`, so that its values can be checked as they are taken out."""
+    """An object that knows its place, so that its values can be checked as they are taken out.
 
-    def __init__(self, content: Object, where: str) -> None:
+    Args:
+        where: The record's `file:line`.
+        path: The keys that lead from the record to this object, as `annotations.result.` does.
+    """
+
+    def __init__(self, content: Object, where: str, path: str = "") -> None:
         super().__init__(content)
-        self.where = where
+        self.where, self.path = where, path
 
     def required(self, key: str, kind: type) -> Any:
         """Return a value that must be there, and be of the type `kind`."""
-        return expect(self.get(key), kind, f"`{key}`", self.where)
+        return expect(self.get(key), kind, f"`{self.path}{key}`", self.where)
 
     def optional(self, key: str, kind: type) -> Any:
         """Return a value of the type `kind`, which is an empty one if the key is absent or empty."""
@@ -111,14 +116,15 @@ class JsonObject(Object):
 
     def objects(self, key: str) -> list["JsonObject"]:
         """Return the objects in a list, which may be absent or null."""
-        items = [] if self.get(key) is None else self.required(key, list)
+        items, path = [] if self.get(key) is None else self.required(key, list), self.path + key
         return [
-            JsonObject(expect(each, dict, f"each item of `{key}`", self.where), self.where) for each in items
+            JsonObject(expect(each, dict, f"each item of `{path}`", self.where), self.where, f"{path}.")
+            for each in items
         ]
 
     def name(self, *keys: str) -> Optional[str]:
         """Return the first of some keys' values as a label or an id."""
-        return name(first_of(self, *keys), f"`{keys[0]}`", self.where)
+        return name(first_of(self, *keys), f"`{self.path}{keys[0]}`", self.where)
 
 
 def name(value: Any, what: str, where: str) -> Optional[str]:

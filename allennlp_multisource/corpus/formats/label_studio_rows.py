@@ -11,7 +11,7 @@ from allennlp_multisource.corpus.formats.tool_exports import OUR_KEYS
 from allennlp_multisource.corpus.guessing.names import SKIP, role_of
 from allennlp_multisource.corpus.labels.spellings import is_address
 from allennlp_multisource.corpus.tables.opening import table_of
-from allennlp_multisource.corpus.tables.table import as_list
+from allennlp_multisource.corpus.tables.table import values_in
 
 _ABOUT = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "history"}
 _TYPES = ("choices", "taxonomy", "rating", "ranker", "number", "datetime")
@@ -71,7 +71,7 @@ def _parts(value: Any) -> list[Any]:
     """Return the answers in a cell, which may hold one, a list, or either of those as JSON."""
     if isinstance(value, str) and value.startswith(('[{"', '{"')):
         value = literal(value) or value
-    return [] if value == "" else as_list(value)
+    return [] if value == "" else values_in(value)
 
 
 def _type(part: Any) -> str:

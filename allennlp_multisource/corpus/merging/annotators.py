@@ -16,9 +16,10 @@ from allennlp_multisource.documents.findings import Findings, listed
 
 
 def name_annotators(parsed: list[ParsedFile], options: ReadOptions, findings: Findings) -> list[ParsedFile]:
-    """Return the files, with those marked as an annotator's that lie in a folder for each document.
+    """Return the files, with those marked that stand for the annotator whom they are named after.
 
-    So are the exports of annotators who each ran a Label Studio of their own.
+    There are two such cases. INCEpTION has a folder for each document, with a file for each annotator. And
+    annotators who each run a Label Studio of their own all have the same number in their exports.
     """
     unnamed = [
         part
@@ -32,21 +33,19 @@ def name_annotators(parsed: list[ParsedFile], options: ReadOptions, findings: Fi
         parsed = [_credited(part, part.file.stem) if part.file.path in paths else part for part in parsed]
 
     exports = [part for part in parsed if part.format.name == "label_studio"]
-    if (
-        exports
-        and len({part.file.source for part in parsed}) > 1
-        and (names := _own_installs(exports, parsed, options))
-    ):
+    has_several = len({part.file.source for part in parsed}) > 1
+    names = _own_installs(exports, parsed, options) if exports and has_several else []
+    if names:
         findings.note(f"Label Studio exports with one user were credited to their files: {listed(names)}")
-        for part in exports:
-            for document in part.documents:
-                if part.file.source in names and document.annotations:
-                    document.annotations = {part.file.source: document.annotations.popitem()[1]}
-        parsed = [_credited(part, part.file.source) if part.file.source in names else part for part in parsed]
-    return parsed
+    for part in exports:
+        for document in part.documents:
+            if part.file.source in names and document.annotations:
+                document.annotations = {part.file.source: document.annotations.popitem()[1]}
+    return [_credited(part, part.file.source) if part.file.source in names else part for part in parsed]
 
 
 def _credited(part: ParsedFile, name: str) -> ParsedFile:
+    """Return a file whose labels belong to the annotator `name`, unless they name another."""
     file = replace(part.file, source=name, is_loose=False)
     return part._replace(file=file, format=replace(part.format, file_per_annotator=True))
 

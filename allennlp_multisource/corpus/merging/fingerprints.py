@@ -5,52 +5,44 @@ So a judgement of such a record is saved under the id `~FINGERPRINT#NUMBER`.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from typing import Optional, Union
+from collections.abc import Collection
+from typing import Union
 from zlib import crc32
 
+from allennlp_multisource.corpus.merging.repeats import with_character_spans
 from allennlp_multisource.documents.model import Document
-from allennlp_multisource.documents.record import Record, Tags
+from allennlp_multisource.documents.record import Record
+from allennlp_multisource.documents.restoring import as_document
 from allennlp_multisource.documents.text import letters_of
+from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 FINGERPRINTED_ID = re.compile(r"~(?P<fingerprint>[0-9a-f-]*)#(?P<place>.+)")
-_Labelled = Sequence[tuple[str, str]]
-"""Each label of one answer, with the text that it is on. A class is on no text."""
 
 
 def fingerprint(item: Union[Record, Document], without: Collection[str] = ()) -> list[str]:
-    """Return a mark for each source: four hex digits for its name, and four for its answer.
+    """Return a hash for each source but those `without`: four hex digits for its name, four for its answer.
 
-    The marks are the same for a document and for its record, whether labels are held as tags or as spans.
+    An answer is hashed as the label of each character. So a document and its record have the same hashes,
+    whatever their tokens, and whether their labels are held as tags or as spans.
     """
-    marks = []
-    for source, labelled in _answers(item):
+    # Under the plain scheme each tag is a span of its own, so the corpus's scheme need not be known.
+    if isinstance(item, Record):
+        document = as_document(item, Scheme.PLAIN)
+    else:
+        document = with_character_spans(item, Scheme.PLAIN)
+    hashes = []
+    for source, answer in document.annotations.items():
+        labelled = [f"{name} " for name in answer.classes]
+        for span in answer.spans:
+            if document.classifies:
+                labelled.append(f"{span.label} ")
+            elif span.label != OUTSIDE:
+                characters = letters_of((document.text or "")[span.start : span.end])
+                labelled += [re.sub("^[BI]-", "", span.label) + each for each in characters]
         if source not in without:
-            characters = sorted(label + each for label, text in labelled for each in letters_of(text) or " ")
-            marks.append(_digits(source) + _digits("".join(characters)))
-    return sorted(marks)
+            hashes.append(_digits(source) + _digits("".join(sorted(labelled))))
+    return sorted(hashes)
 
 
 def _digits(text: str) -> str:
     return f"{crc32(text.encode('utf-8', 'replace')) & 0xFFFF:04x}"
-
-
-def _answers(item: Union[Record, Document]) -> Iterator[tuple[str, _Labelled]]:
-    if isinstance(item, Record):
-        for source, tags in item.annotations.items():
-            yield source, _tagged(tags, item.tokens)
-        tokens = item.tokens or []
-        for source, answer in item.span_annotations.items():
-            yield source, [(label, "".join(tokens[start:end])) for start, end, label in answer.spans]
-        return
-    for source, given in item.annotations.items():
-        spans = [(span.label, (item.text or "")[span.start : span.end]) for span in given.spans]
-        yield (
-            source,
-            [*spans, *_tagged(given.tags or [], item.tokens), *((name, "") for name in given.classes)],
-        )
-
-
-def _tagged(tags: Tags, tokens: Optional[list[str]]) -> _Labelled:
-    pairs = zip(tags, tokens or [""], strict=False)
-    return [(re.sub("^[BI]-", "", tag), token) for tag, token in pairs if tag and tag != "O"]

@@ -16,7 +16,7 @@ _ROW_NUMBER = re.compile(r"(?:.*#)?([0-9]{1,12})", re.S)
 
 
 class Index:
-    """Each look-up takes about constant time. What it proposes has still to be checked against the text."""
+    """The texts of the earlier files. Each look-up takes about constant time, and only proposes matches."""
 
     def __init__(self) -> None:
         self.texts: list[Text] = []
@@ -46,7 +46,11 @@ class Index:
                 insort(self.by_whole_id[text.whole_id], text, key=_offset)
 
     def named_by(self, new: Text) -> Iterator[Match]:
-        """Yield the places that a text's id may name, the likeliest first."""
+        """Yield the places that a text's id may name, the likeliest first.
+
+        The id may hold a fingerprint, be a known text's id, name an offset in a known document, or be the
+        number of a row that had no id.
+        """
         id = new.document.id or ""
         if judged := FINGERPRINTED_ID.fullmatch(id):
             yield from self._ranked_copies(new, *judged.groups())
@@ -77,9 +81,9 @@ class Index:
         return [Match(known, new) for known in sorted(copies, key=likeness, reverse=True)]
 
     def sharing_a_sentence(self, new: Text, number: int) -> Iterator[Match]:
-        """Yield the alignments under which a sentence of `new` meets an equal one, the rarest sentence first.
+        """Yield the alignments that put a sentence of `new` on an equal one, the rarest sentence first.
 
-        Of its places, those from the text with this `number` onwards come first.
+        Of a sentence's places, those from the text with this `number` onwards come first.
         """
         for text in self.texts[self._searchable :]:  # most inputs never get here
             for key, position in _sentences(text):

@@ -33,10 +33,10 @@ def match_file(
             texts[number] = Text(text.document)
 
     search = _Search(index, corrects, findings)
-    by_id = _in_turn(texts, search.by_id)
-    by_text = _in_turn(texts, search.by_text)
+    by_id = _one_pass(texts, search.by_id)
+    by_text = _one_pass(texts, search.by_text)
     unmatched = sum(len(text.characters) for text in texts if not text.matches)
-    by_sentence = _in_turn(texts, search.by_sentence)
+    by_sentence = _one_pass(texts, search.by_sentence)
 
     # Any two corpora share a few sentences. That does not show that they are one, cut in different places.
     if search.evidence < CUT_OTHERWISE * min(unmatched, index.size):
@@ -57,7 +57,7 @@ def match_file(
     return texts
 
 
-def _in_turn(
+def _one_pass(
     texts: Sequence[Text], find: Callable[[Text, Optional[Match]], list[Match]]
 ) -> dict[Text, list[Match]]:
     """Add to each text's matches what one pass finds for it, and return that.
@@ -90,6 +90,7 @@ class _Search:
 
     def by_id(self, new: Text, _: Optional[Match]) -> list[Match]:
         # Ids can be alike by chance, so a short text must be equal or have an offset.
+        """Take the place that a text's id names, if the characters there agree."""
         exact = (
             match
             for match in self.index.named_by(new)
@@ -114,6 +115,7 @@ class _Search:
         return matches
 
     def by_sentence(self, new: Text, following: Optional[Match]) -> list[Match]:
+        """Take the place that continues the last match, or else one where a sentence of the text lies."""
         if new.document.classifies:
             return []
         proposed = self.index.sharing_a_sentence(new, following.known.number if following else 0)
@@ -134,9 +136,10 @@ class _Search:
             self.findings.warn("text in several places", other[0].new.document.origin, message)
 
     def place(self, proposed: Iterable[Match], is_named: bool = False) -> list[Match]:
-        """Take the first proposed place that has all of the new text, or else the known texts that it holds.
+        """Return and take the matches of the first proposed place that has all of the new text.
 
-        Those count if an id names them, or else if they are long enough together with their neighbours.
+        Failing that, take the known texts that the new one holds. Those count if an id names them
+        (`is_named`), or else if they are long enough together with their neighbours.
         """
         held = []
         for proposal in proposed:
@@ -162,6 +165,7 @@ class _Search:
         return list(run)
 
     def _fits(self, match: Match) -> bool:
+        """Whether a match agrees, and no other record of the file has taken its characters."""
         if not match.agrees() or match.known.is_covered:  # then a longer text has taken it in
             return False
         return self._is_free(match) and (match.new not in self._taken or self._is_free(match.reversed()))
@@ -177,5 +181,6 @@ class _Search:
 
 
 def _one_within_the_other(known: Text, new: Text) -> Match:
+    """Return the alignment under which the shorter of two texts is first found in the longer."""
     position = known.characters.find(new.characters)
     return Match(known, new, position if position >= 0 else -new.characters.find(known.characters))

@@ -18,9 +18,10 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 
 class Merge:
-    """Files are matched one by one, and no label moves until `documents` is called.
+    """The documents of several files, on their way to being one list.
 
-    So how much the files share can first decide whether they are to be merged at all.
+    `add` matches the files one by one, and no label moves until `documents` is called. So `shares` can first
+    show whether the files are about the same texts, and should be merged at all.
     """
 
     def __init__(self, scheme: Scheme, options: ReadOptions, findings: Findings) -> None:
@@ -79,9 +80,9 @@ class Merge:
         return [text.document for text in self._in_order()]
 
     def _drop_annotators_fields(self) -> None:
-        """Where files have the same fields, one that differs between an item's copies is not the item's.
+        """Remove the fields that are each annotator's own, as their notes or their confidence are.
 
-        It is each annotator's own, as their notes or their confidence are.
+        Those are the ones that differ between an item's copies, in files that have the same fields.
         """
         texts = [text for file in self.files for text in file if text.document.fields]
         private: set[str] = set()

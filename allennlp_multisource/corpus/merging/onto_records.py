@@ -22,7 +22,10 @@ def labels_onto(
     options: ReadOptions,
     findings: Findings,
 ) -> tuple[list[Document], list[Document]]:
-    """Return each record as a document with the labels that gold gives it, and the gold that is in none."""
+    """Match a gold file's documents to some records of a corpus, as merging matches a correction.
+
+    Returns a document for each record, with whatever labels gold gives it, and the gold that matched none.
+    """
     task = corpus.task if corpus.task.classifies else Task.TAGS
     index = Index()
     index.rows = [Text(replace(record.as_document(), task=task), record) for record in records]

@@ -9,13 +9,11 @@ from typing import Optional
 
 from more_itertools import chunked
 
-from allennlp_multisource.corpus.merging.repeats import add_labels, content, laid_over
+from allennlp_multisource.corpus.merging.repeats import add_labels, content, laid_over, with_character_spans
 from allennlp_multisource.corpus.merging.texts import Match, Text
 from allennlp_multisource.documents.aligning import TokenisedText
 from allennlp_multisource.documents.findings import Findings, shown
 from allennlp_multisource.documents.model import UNSEEN, Annotation, Document, Span
-from allennlp_multisource.documents.restoring import character_spans
-from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.runtime.schemes import Scheme
 
@@ -41,18 +39,19 @@ def project_labels(texts: Iterable[Text], scheme: Scheme, findings: Findings, ov
         shared = document if is_copy else Document(domain=document.domain, fields=document.fields)
         for match in text.matches:
             match.known.document.adopt(shared)
-        for source, annotation in document.labellings():
+        for source, annotation in with_character_spans(document, scheme).labellings():
             for match in text.matches:
                 covering[match.known, source].append(match)
-            for target, span in _projected(_by_position(text, annotation, scheme), text.matches, findings):
+            for target, span in _projected(_by_position(text, annotation), text.matches, findings):
                 spans[target, source].append(span)
 
     for (target, source), matches in covering.items():
         document = matches[-1].new.document
         labels = Annotation.of_spans([*spans[target, source], *_gaps(matches)])
         labels.scope = dict(document.labellings())[source].scope
-        if own := target.document.labels_of(source):
-            own = replace(Annotation.of_spans(_by_position(target, own, scheme)), scope=own.scope)
+        if target.document.labels_of(source):
+            own = dict(with_character_spans(target.document, scheme).labellings())[source]
+            own = replace(Annotation.of_spans(_by_position(target, own)), scope=own.scope)
             both = laid_over(own, labels) if overrule else laid_over(labels, own)
             if _unseen(own) + _unseen(labels) - _unseen(both) < len(target.characters):
                 message = f"{source or 'the file'} labelled some of this again. The later labels were kept."
@@ -61,17 +60,9 @@ def project_labels(texts: Iterable[Text], scheme: Scheme, findings: Findings, ov
         _store(target, source, labels, scheme)
 
 
-def _by_offset(text: Text, annotation: Annotation, scheme: Scheme) -> list[Span]:
-    """Return a row of tags or a list of spans as character spans, with `?` for what is unknown."""
-    if annotation.tags is None:
-        return annotation.listed_spans()
-    span_set = SpanSet.of_tags(annotation.tags, scheme)
-    return character_spans(span_set, text.spelled[1], annotation.confidences, annotation.given_by)
-
-
-def _by_position(text: Text, annotation: Annotation, scheme: Scheme) -> Iterator[Span]:
-    """Yield the same spans with white space not counted."""
-    for span in _by_offset(text, annotation, scheme):
+def _by_position(text: Text, annotation: Annotation) -> Iterator[Span]:
+    """Yield a source's labels as spans over the text's `characters`, with `?` for what is unknown."""
+    for span in annotation.listed_spans():
         start, end = text.position_of(span.start), text.position_of(span.end)
         if start < end:
             yield replace(span, start=start, end=end)
@@ -100,6 +91,7 @@ def _gaps(matches: list[Match]) -> list[Span]:
 
 
 def _unseen(annotation: Annotation) -> int:
+    """Return how many characters an answer says nothing about."""
     return sum(map(len, annotation.unseen))
 
 
@@ -116,9 +108,5 @@ def _store(target: Text, source: Optional[str], labels: Annotation, scheme: Sche
             if any(row):
                 document.set_labels(source, Annotation(tags=row, scope=labels.scope))
             return
-        for other, tags in list(document.labellings()):
-            converted = Annotation.of_spans(_by_offset(target, tags, scheme))
-            document.set_labels(other, replace(converted, scope=tags.scope))
-        document.task = Task.SPANS
-        document.text, document.offsets = target.spelled
+        document = target.document = with_character_spans(document, scheme)
     document.set_labels(source, replace(spans, scope=labels.scope))

@@ -15,7 +15,10 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 
 def content(document: Document) -> Hashable:
-    """Return what a document's labels refer to: its tokens, or its texts and features, or else its id."""
+    """Return a key that is equal for documents whose labels fit each other.
+
+    It holds what the labels refer to: the tokens, or the texts and features, or without any of those the id.
+    """
     if document.task is Task.TAGS and document.tokens:
         return tuple(document.tokens)
     text = (document.text or "").replace("\xa0", " ")  # a browser may have changed the no-break spaces
@@ -45,6 +48,7 @@ def add_labels(document: Document, other: Document, findings: Findings) -> None:
 
 
 def _both_passes(earlier: Annotation, later: Annotation) -> Annotation:
+    """Return a source's classes, where the `later` answer replaces only those that it was asked about."""
     asked = later.scope.knows or frozenset()
     knows = None if earlier.scope.knows is None else earlier.scope.knows | asked
     classes = (earlier.classes - asked) | later.classes

@@ -19,9 +19,10 @@ from allennlp_multisource.runtime.tokenizing import Offsets
 
 
 class Text:
-    """A document, and where it was found among the documents of other files.
+    """A document as merging sees it, with the places where it was found among those of other files.
 
-    `record` has the sources' answers, if the document was made from that without them.
+    Args:
+        record: If the document was made from a record, without the sources' answers, that record.
     """
 
     def __init__(self, document: Document, record: Optional[Record] = None) -> None:
@@ -55,14 +56,15 @@ class Text:
 
     @cached_property
     def fingerprint(self) -> list[str]:
+        """The hashes of its sources' answers, which tell copies of one text apart."""
         return fingerprint(self._record or self.document)
 
     @cached_property
     def spelled(self) -> tuple[str, Offsets]:
         """The text that offsets refer to, and those of the tokens if the labels are rows of tags."""
-        return (
-            (self.document.text or "", []) if self.document.task is Task.SPANS else spelled_out(self.document)
-        )
+        if self.document.task is Task.SPANS:
+            return self.document.text or "", []
+        return spelled_out(self.document)
 
     @cached_property
     def offsets(self) -> list[int]:
@@ -77,7 +79,8 @@ class Text:
 class Match:
     """Two texts laid side by side, so that position `k` of `new` is position `k + shift` of `known`.
 
-    They overlap from `start` to `end`, which are positions of `known`.
+    `known` is from an earlier file, and `new` from the one being added. They overlap from `start` to `end`,
+    which are positions of `known`. A match is only a proposal until `agrees` has checked it.
     """
 
     __slots__ = ("end", "known", "length", "new", "shift", "start")
@@ -90,6 +93,7 @@ class Match:
 
     @property
     def holds_known(self) -> bool:
+        """Whether all of the known text lies within the new one."""
         return self.length == len(self.known.characters)
 
     def agrees(self) -> bool:
@@ -102,6 +106,7 @@ class Match:
         return start < end and known.characters.startswith(new.characters[start - shift : end - shift], start)
 
     def reversed(self) -> "Match":
+        """Return the same alignment, with the two texts in each other's roles."""
         return Match(self.new, self.known, -self.shift)
 
     def before(self) -> Optional["Match"]:
@@ -116,6 +121,7 @@ class Match:
 
 
 def total_length(matches: Iterable[Match]) -> int:
+    """Return how many characters some matches cover."""
     return sum(match.length for match in matches)
 
 

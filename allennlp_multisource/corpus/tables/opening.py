@@ -1,11 +1,11 @@
 """From an open file to its table, whichever kind of file it is."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
-from typing import Any, TypeVar
+from typing import Any
 
 from more_itertools import chunked, spy
 
@@ -35,8 +35,6 @@ from allennlp_multisource.corpus.tables.sheet import (
 from allennlp_multisource.corpus.tables.table import Object, Table
 from allennlp_multisource.documents.findings import Findings, Unusable
 
-Result = TypeVar("Result")
-
 
 def is_typed(opened: OpenFile) -> bool:
     """Whether the file's cells come with types, as in a frame, a workbook, Parquet or Arrow."""
@@ -64,14 +62,6 @@ def first_objects(opened: OpenFile, count: int = 5) -> list[Object]:
 def has_our_ids(opened: OpenFile) -> bool:
     """Whether the rows are tasks that we wrote for a tool. Their ids then tell equal texts apart."""
     return any(record_id(task, opened.at(1)) for task in first_objects(opened))
-
-
-def convert_objects(opened: OpenFile, convert: Callable[[Object, str], Result]) -> Iterator[Result]:
-    """Yield `convert(row, "file:line")` for each row. If it raises `Unusable`, that is one bad record."""
-    table = table_of(opened)
-    for row, item in enumerate(table.objects):
-        with opened.findings.one_record():
-            yield convert(item, table.place(row))
 
 
 def tables_in(path: str, options: ReadOptions) -> Iterator[Table]:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from more_itertools import map_reduce, partition
 
 from allennlp_multisource.corpus.files.inputs import Input, as_list
+from allennlp_multisource.corpus.formats.answers import gather
 from allennlp_multisource.corpus.formats.base import ParsedFile
 from allennlp_multisource.corpus.guessing.asking import Unclear
 from allennlp_multisource.corpus.guessing.thresholds import (
@@ -16,7 +17,7 @@ from allennlp_multisource.corpus.guessing.thresholds import (
     SHARED_BY_DOMAINS,
 )
 from allennlp_multisource.corpus.merging.merging import Merge
-from allennlp_multisource.corpus.merging.repeats import add_labels, content
+from allennlp_multisource.corpus.merging.repeats import content
 from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import Findings, Unusable, listed
 from allennlp_multisource.documents.model import Document
@@ -24,23 +25,24 @@ from allennlp_multisource.documents.text import Address
 from allennlp_multisource.runtime.schemes import Scheme
 
 
-class Source:
-    """The file or the folder that stands for one annotator or domain."""
+class FileGroup:
+    """The file, or the files of a folder, that stand for one annotator or domain."""
 
     def __init__(self, name: str, files: Sequence[ParsedFile]) -> None:
         self.name, self.files, self.path = name, files, files[0].file.path
         self.documents = [document for part in files for document in part.documents]
         self.from_tool = any(part.format.file_per_annotator for part in files)
+        """Whether its format has a file for each annotator, as doccano's has."""
         self.is_shared = self.from_tool and name == "all"
         """Whether it is several people's work, as doccano's `all.jsonl` is, and so no annotator itself."""
 
     @property
     def annotators(self) -> set[str]:
-        """Those whom its documents name."""
+        """The annotators who are named inside its files."""
         return {name for document in self.documents for name in document.annotations}
 
     def credit(self) -> None:
-        """Make this source the annotator of the labels that name none."""
+        """Make this group the annotator of those of its labels that name none."""
         if self.is_shared:
             return
         for document in self.documents:
@@ -48,27 +50,33 @@ class Source:
                 document.credit(self.name)
 
 
-def find_sources(
+def group_files(
     parsed: Sequence[ParsedFile], given: Input, scheme: Scheme, options: ReadOptions, findings: Findings
-) -> list[Source]:
-    """Group the files of the input `given`. In each, the lines about one text are joined first."""
+) -> list[FileGroup]:
+    """Return a group for each annotator or domain that the files of the input `given` stand for.
+
+    Within each file, the lines that are about one text are joined first.
+    """
     for part in parsed:
         documents = _without_repeats(findings.kept(part.documents), findings)
         part.documents[:] = _with_sentences_joined(documents, Merge(scheme, options, findings))
-    sources = _grouped(parsed, _source_of)
+    groups = _grouped(parsed, _group_name)
     if not isinstance(given, Mapping) and len(as_list(given)) > 1 and options.files_are != "domains":
-        folders = [source for source in sources if len(source.files) > 1]
+        folders = [group for group in groups if len(group.files) > 1]
         for folder in folders:
             _join_if_annotators(folder, len(folders) == 1, Merge(scheme, options, findings))
-    return sources
+    return groups
 
 
-def _grouped(files: Sequence[ParsedFile], name_of: Callable[[ParsedFile], str]) -> list[Source]:
-    return [Source(name, own) for name, own in map_reduce(files, name_of).items()]
+def _grouped(files: Sequence[ParsedFile], name_of: Callable[[ParsedFile], str]) -> list[FileGroup]:
+    return [FileGroup(name, own) for name, own in map_reduce(files, name_of).items()]
 
 
-def _source_of(part: ParsedFile) -> str:
-    """A file that is named after the one class it holds (`books/positive.review`) belongs to its folder."""
+def _group_name(part: ParsedFile) -> str:
+    """Return the name of a file's group.
+
+    A file that is named after the one class it holds, as `books/positive.review` is, belongs to its folder.
+    """
     file, documents = part.file, part.documents
     label = file.name.partition(".")[0]
     by_class = documents and all(each.reference and each.reference.classes == {label} for each in documents)
@@ -76,14 +84,11 @@ def _source_of(part: ParsedFile) -> str:
 
 
 def _without_repeats(documents: Sequence[Document], findings: Findings) -> list[Document]:
-    """Join the documents that have one id, one domain and one content."""
-    kept: dict[object, Document] = {}
-    for number, document in enumerate(documents):
-        key = (document.id, document.domain, content(document)) if document.id else number
-        if kept.setdefault(key, document) is not document:
-            add_labels(kept[key], document, findings)
+    """Return a file's documents, with those joined that have one id, one domain and one text."""
+    keys = ((each.id, each.domain, content(each)) if each.id else id(each) for each in documents)
+    kept = gather(documents, findings, keys)
     findings.count("Lines joined to an earlier one with the same id and text", len(documents) - len(kept))
-    return list(kept.values())
+    return kept
 
 
 def _with_sentences_joined(documents: list[Document], merge: Merge) -> list[Document]:
@@ -103,8 +108,11 @@ def _with_sentences_joined(documents: list[Document], merge: Merge) -> list[Docu
     return merge.documents()
 
 
-def _join_if_annotators(folder: Source, is_only_folder: bool, merge: Merge) -> None:
-    """A folder among several inputs is one annotator or domain, unless it holds annotators itself."""
+def _join_if_annotators(folder: FileGroup, is_only_folder: bool, merge: Merge) -> None:
+    """Merge the members of a folder that is one of several inputs, if they are annotators themselves.
+
+    Otherwise the folder stays one annotator or domain. `merge` is an empty one to work in.
+    """
     folder.path = os.path.commonpath([part.file.path for part in folder.files])
 
     def member_of(part: ParsedFile) -> str:
@@ -128,12 +136,15 @@ def _join_if_annotators(folder: Source, is_only_folder: bool, merge: Merge) -> N
         folder.documents, folder.is_shared = merge.documents(), True
 
 
-def annotators_or_domains(sources: Sequence[Source], merge: Merge, where: str) -> str:
-    """Tell what the sources in a merge stand for, by how much text they share. Raises `Unclear` in doubt."""
+def annotators_or_domains(groups: Sequence[FileGroup], merge: Merge, where: str) -> str:
+    """Return `"annotators"` if the groups in a merge share much text, and `"domains"` if hardly any.
+
+    In between it raises `Unclear`, which asks the user.
+    """
     shared, by_file = merge.shares()
     if shared >= SHARED_BY_ANNOTATORS or sorted(by_file)[1] >= FOUND_IN_OTHERS:
         return "annotators"
-    names = [source.name for source in sources]
+    names = [group.name for group in groups]
     most, name = max(zip(by_file, names, strict=True))
     if shared <= SHARED_BY_DOMAINS and most < SHARED_BY_ANNOTATORS:
         return "domains"
