@@ -5,34 +5,24 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Optional, Protocol
+from typing import TYPE_CHECKING, Optional
 
 import numpy as np
 from more_itertools import map_reduce
 
-from allennlp_multisource.corpus.options import ReadOptions
 from allennlp_multisource.documents.findings import SKIPPED, listed
 from allennlp_multisource.documents.labels import OWN, Labels
 from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
 from allennlp_multisource.errors import Problem
 from allennlp_multisource.runtime.schemes import Scheme
 
+if TYPE_CHECKING:
+    from allennlp_multisource.corpus.corpus import Corpus
+
 logger = logging.getLogger(__name__)
 
 _MOST_PLANS = 5
 """A folder may have a kind of table for each of many annotators."""
-
-
-class Reading(Protocol):
-    """The parts of a `Corpus` that are described here. That class itself imports this module."""
-
-    format: str
-    options: ReadOptions
-    notes: list[str]
-    problems: list[Problem]
-
-    @property
-    def labels(self) -> Labels: ...
 
 
 def log_findings(notes: Iterable[str], problems: Iterable[Problem]) -> None:
@@ -44,7 +34,7 @@ def log_findings(notes: Iterable[str], problems: Iterable[Problem]) -> None:
         logger.warning("warning: %s: %s (first at %s%s)", kind, f"{len(alike):,}", alike[0], places)
 
 
-def list_problems(corpus: Reading, most: Optional[int] = None) -> list[str]:
+def list_problems(corpus: "Corpus", most: Optional[int] = None) -> list[str]:
     """Return a line for each warning and then for each error, in the order of files and lines.
 
     With `most`, a kind of problem gets only so many lines, and those with one message share a line.
@@ -87,7 +77,7 @@ def _one_line(text: str) -> str:
     return text.replace("\n", "\\n")
 
 
-def describe(corpus: Reading) -> list[str]:
+def describe(corpus: "Corpus") -> list[str]:
     """Return lines that say what was read and how it was understood, and count each kind of problem."""
     rows = [("Format", corpus.format)] if corpus.format else []
     rows += [("Columns", str(plan)) for plan in (corpus.options.plan or [])[:_MOST_PLANS]]

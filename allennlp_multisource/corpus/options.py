@@ -1,7 +1,7 @@
 """How to read an input, for whatever its content leaves open."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Optional
 
@@ -169,19 +169,6 @@ class ReadOptions(ViewOptions):
     def named_fields(self, fields: Collection[str]) -> list[str]:
         """Return the names in all of `FIELD_OPTIONS`, as `field_names` splits them."""
         return [name for option in FIELD_OPTIONS for name in self.field_names(option, fields)]
-
-    def unanswered(self, answers: Mapping[str, Any]) -> dict[str, Any]:
-        """Return those of some suggested options that the user has not set. A label map can always grow."""
-        return {
-            name: value
-            for name, value in answers.items()
-            if value and (name == "label_map" or getattr(self, name) == getattr(ReadOptions, name))
-        }
-
-    def with_answers(self, answers: Mapping[str, Any]) -> "ReadOptions":
-        """Return these options with some suggested ones. A suggested label map adds to the user's."""
-        label_map = (self.label_map or {}) | answers.get("label_map", {})
-        return replace(self, **{**answers, "label_map": label_map or None})
 
     def for_other_file(self) -> "ReadOptions":
         """Return the options for a file that goes with the input, such as one of gold labels.

@@ -40,13 +40,16 @@ def asking_once(read: Reader) -> Reader:
         answers: dict[str, Any] = {}
         found = problem
         for _ in range(MOST_QUESTIONS):
-            new = options.unanswered(found.options)
+            # The user's own options always win. A suggested label map holds the user's, so it may replace it.
+            new = {
+                name: value
+                for name, value in found.options.items()
+                if name == "label_map" or getattr(options, name) == getattr(ReadOptions, name)
+            }
             if not new:
                 break
-            options = options.with_answers(new)
-            answers |= {
-                name: options.label_map if name == "label_map" else value for name, value in new.items()
-            }
+            options = replace(options, **new)
+            answers |= new
             try:
                 read(given, options, Findings(True, options.skip_bad_records))
                 break

@@ -28,7 +28,8 @@ def no_answers(by_source: Counts, opened: OpenFile) -> set[str]:
     is never in doubt.
     """
     counts = sum(by_source.values(), Counter[str]())
-    classes = counts.keys() - (opened.options.label_map or {}).keys()
+    label_map = opened.options.label_map or {}
+    classes = counts.keys() - label_map.keys()
     numbers = set(filter(is_number, classes))
     missing = {cell for cell in classes if cell.lower() in BLANKS or cell in _NEVER_A_CLASS}
     negatives = {cell: f"-{cell.strip('()-')}" for cell in classes if numbers and _ACCOUNTING.fullmatch(cell)}
@@ -47,7 +48,7 @@ def no_answers(by_source: Counts, opened: OpenFile) -> set[str]:
             f"is {' or '.join(likeliest)} a class, or does it mean {meaning}? Say which with `label_map` "
             f"(--label-map='{cell}={new}' for {meaning}, or --label-map='{cell}={cell}')."
         )
-        raise Unclear("class or no answer", opened.file.path, message, label_map=likeliest)
+        raise Unclear("class or no answer", opened.file.path, message, label_map=label_map | likeliest)
     for cell in sorted(blank):
         opened.findings.count(f"Cells of {cell} read as no answer", counts[cell])
     return blank

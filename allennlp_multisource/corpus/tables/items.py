@@ -44,8 +44,8 @@ def as_ids(cells: list[Any]) -> list[Optional[str]]:
     (['a7', None, '3'], ['1', None, '2'], ['1.0', '1.1'])
     """
     ids = [cell if cell is None else str(cell).strip() or None for cell in cells]
-    filled = set(filter(None, ids))
-    if len(filled) > 1 and any(each.endswith(".0") for each in filled) and all(map(_WHOLE.fullmatch, filled)):
+    filled = list(filter(None, ids))
+    if ".0" in "".join(filled) and len(set(filled)) > 1 and all(map(_WHOLE.fullmatch, filled)):
         return map_distinct(ids, lambda each: each and each.removesuffix(".0"))
     return ids
 

@@ -103,10 +103,10 @@ class Reshaped:
         """A table of each row's `text`, `id` and `domain`, and of its item's several texts and fields."""
         table, names = self.table, self._text_columns
         # Unless the user named them, columns of texts that take turns are JSON's names for one text.
-        are_several = self.opened.options.text_field or sum(map(len, map(table.filled, names))) > len(table)
-        texts = {
-            name: map_distinct(table.columns[name], _as_text) for name in names if names[1:] and are_several
-        }
+        are_several = names[1:] and (
+            self.opened.options.text_field or sum(map(len, map(table.filled, names))) > len(table)
+        )
+        texts = {name: map_distinct(table.columns[name], _as_text) for name in names if are_several}
         columns = {
             "text": list(map(_as_text, self.texts)),
             "id": self.ids,
