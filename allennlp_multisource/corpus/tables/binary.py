@@ -87,17 +87,24 @@ def is_arrow(data: bytes) -> bool:
     return data.startswith((b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff"))
 
 
+def _open_parquet(data: bytes, **options: Any) -> Any:
+    """Open Parquet without reading ahead. Arrow's threads for that can abort a program as it exits."""
+    from pyarrow import parquet
+
+    return parquet.ParquetFile(io.BytesIO(data), pre_buffer=False, **options)
+
+
 def least_expanded_size(data: bytes, limit: int) -> int:
     """Return a lower bound on the bytes that a Parquet file unpacks to, without unpacking more than `limit`.
 
     A dictionary lets a small file repeat a long text in every row, so the texts' lengths are added up too.
     """
     import pyarrow
-    from pyarrow import compute, parquet
+    from pyarrow import compute
 
     if not data.startswith(b"PAR1"):
         return 0
-    file = parquet.ParquetFile(io.BytesIO(data))
+    file = _open_parquet(data)
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     columns = [group.column(number) for group in groups for number in range(group.num_columns)]
     stored = sum(max(column.total_uncompressed_size // 2, column.num_values) for column in columns)
@@ -107,7 +114,7 @@ def least_expanded_size(data: bytes, limit: int) -> int:
         field.name for field in file.schema_arrow if field.type in (pyarrow.string(), pyarrow.large_string())
     ]
     size = 0
-    for batch in parquet.ParquetFile(io.BytesIO(data), read_dictionary=texts).iter_batches(columns=texts):
+    for batch in _open_parquet(data, read_dictionary=texts).iter_batches(columns=texts, use_threads=False):
         for column in batch.columns:
             size += compute.sum(compute.binary_length(column.dictionary).take(column.indices)).as_py() or 0
     return max(stored, size)
@@ -115,10 +122,10 @@ def least_expanded_size(data: bytes, limit: int) -> int:
 
 def read_arrow(data: bytes) -> Any:
     """Return the Arrow table in a Parquet file, or in either of Arrow's own formats."""
-    from pyarrow import ipc, parquet
+    from pyarrow import ipc
 
     if data.startswith(b"PAR1"):
-        return parquet.ParquetFile(io.BytesIO(data)).read(use_threads=False)
+        return _open_parquet(data).read(use_threads=False)
     return (ipc.open_file if data.startswith(b"ARROW") else ipc.open_stream)(data).read_all()
 
 
