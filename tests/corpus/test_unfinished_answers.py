@@ -152,3 +152,15 @@ def test_argillas_responses_of_unknown_status_are_not_taken_for_answers(read):
     flat = {"text": "Fine", "status": "pending", "mood.responses": ["good", "bad"]}
     flat |= {"mood.responses.users": ["kim", "lee"], "mood.responses.status": ["submitted", "draft"]}
     assert read([flat]).sources == ["kim"]
+
+
+def test_argillas_responses_must_each_have_a_user(read):
+    flat = {"text": "Fine", "mood.responses": ["good", "bad"], "mood.responses.users": ["kim"]}
+    with pytest.raises(InputError, match="the responses to mood cannot be parsed"):
+        read([flat])
+
+
+def test_a_wrong_value_is_named_by_the_keys_that_lead_to_it(read):
+    task = {"data": {"text": "Ada"}, "annotations": [{"completed_by": 1, "result": [{"type": "labels"}]}]}
+    with pytest.raises(InputError, match=r"input:1: `annotations\.result\.value` must be an object"):
+        read([task])

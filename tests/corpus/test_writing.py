@@ -97,3 +97,10 @@ def test_a_table_of_unseen_cells_must_be_asked_for(tmp_path):
     with pytest.raises(InputError, match=r"takes 59 MB .* JSON Lines .* --to conll"):
         write_corpus(records, tmp_path / "out.conll")
     assert not list(tmp_path.iterdir())
+
+
+def test_segmented_words_beside_annotators_make_a_valid_doc(tmp_path, caplog):
+    record = Record(list("我爱北京"), list("SSBE"), annotations={"kim": list("BESS")})
+    [document] = spacy_documents([record], tmp_path)
+    assert [token.text for token in document] == ["我", "爱", "北京"]
+    assert not document.spans and "one segmentation" in caplog.text

@@ -24,7 +24,10 @@ _NO_LABELS = re.compile(
 def without_project_files(
     files: list[InputFile], options: ReadOptions, findings: Findings
 ) -> list[InputFile]:
-    """Return the files without a project's settings and logs, and without the work that is not finished."""
+    """Return the files without an INCEpTION project's settings, logs and unfinished annotations.
+
+    Files that belong to no such project are kept. Raises `Unusable` if nothing was finished.
+    """
     roots = {match[1] for file in files if (match := _PROJECT.fullmatch(file.path))}
     unfinished = () if options.unfinished else tuple(path for file in files for path in _unfinished(file))
     skipped = []

@@ -230,6 +230,7 @@ def _walk(root: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
 
 
 def _read_file(path: Path, where: str) -> bytes:
+    """Return a file's bytes, unless its start and its size show that reading it would exhaust the memory."""
     try:
         with io.BufferedReader(io.FileIO(path), SAMPLE_BYTES) as stream:
             check_memory(where, stream.peek(SAMPLE_BYTES), path.stat().st_size)

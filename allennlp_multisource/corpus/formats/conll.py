@@ -232,7 +232,13 @@ def _named_columns(table: Table, opened: OpenFile) -> dict[str, list[Any]]:
 def _rows(
     lines: list[str], layout: _Layout, header_line: int, ids: dict[int, str], opened: OpenFile
 ) -> Iterator[Row]:
-    """Yield each token's cells, and none between sentences. `ids` gets each `# sent_id`, by the next line."""
+    """Yield each line's number and cells, as `Table.of_rows` takes them. A sentence break has no cells.
+
+    Comments are skipped, and lines with the wrong number of columns are reported.
+
+    Args:
+        ids: Is filled with the id in each `# sent_id` comment, under the line on which its sentence begins.
+    """
     split, width, findings = layout.split, layout.width, opened.findings
     regular = [row for row in layout.rows[bool(header_line) :] if len(row) == width]
     has_scheme = all(any(not cell or is_tag(cell) for cell in map(str.strip, row[1:])) for row in regular)

@@ -58,6 +58,7 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> list[Document]:
+    """Return a document for each row, or for each text if the labels name their members."""
     findings, table, names = opened.findings, table_of(opened), _names(opened)
     findings.export_names.setdefault("doccano", names)
     lists = table.filled(names.label)

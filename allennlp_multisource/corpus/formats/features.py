@@ -32,6 +32,7 @@ def _count(text: str) -> Optional[float]:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
+    """Yield a document for each line. The counts of a feature that it lists twice are added."""
     for where, line in opened.filled_lines():
         features: dict[str, float] = {}
         record = Document(task=Task.CLASS, features=features, origin=where)

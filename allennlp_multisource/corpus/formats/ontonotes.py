@@ -39,6 +39,7 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
+    """Yield each sentence with its entities or, under the plain scheme, with its parts of speech."""
     for count, lines in enumerate(opened.blocks("#"), 1):
         with opened.findings.one_record():
             rows = {opened.at(number): _cells(line, opened.at(number)) for number, line in lines}

@@ -32,7 +32,7 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
             texts[found[1]][where] = found[2]
         elif (found := _MENTION.match(line)) and found[1] in texts:
             id, start, end, words, label, concept = found.groups()
-            details = Details({"concept": concept}) if concept else None
+            details = Details({"concept": concept.strip()}) if concept.strip() else None
             mentions[id].append(Span(int(start), int(end), label.strip(), where, words, details=details))
         elif _RELATION.match(line):
             id, *cells = line.split("\t")

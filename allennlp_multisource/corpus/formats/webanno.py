@@ -40,6 +40,8 @@ _NOTHING, _NO_VALUE = "_", "*"
 
 
 class _Row(NamedTuple):
+    """A token's line. `start` and `end` are code points of its sentence, and `cells` are by column."""
+
     where: str
     name: str
     """`2-3` is the third token of the second sentence, and `2-3.1` a part of it."""

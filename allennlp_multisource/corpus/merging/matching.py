@@ -79,7 +79,11 @@ def _one_pass(
 
 
 class _Search:
-    """The search for one file's texts, which remembers the characters that they have taken."""
+    """The search for one file's texts in the index. It remembers the characters that they have taken.
+
+    Each `by_` method is one pass. It gets a text, and the match that would continue the last one found, and
+    returns the text's new matches.
+    """
 
     def __init__(self, index: Index, corrects: bool, findings: Findings) -> None:
         self.index, self.corrects, self.findings = index, corrects, findings
