@@ -33,7 +33,6 @@ _MOST_WASTED_CELLS = 25_000_000
 
 
 WRITERS: dict[str, Callable[[Sequence[Record], str], Iterable[bytes]]] = {
-    "jsonl": lambda records, language: json_lines(map(record_to_json, records)),
     "documents": lambda records, language: json_lines(documents_to_json(records)),
     "conll": lambda records, language: conll_bytes(records),
     "csv": lambda records, language: csv_bytes(table_rows(records)),
@@ -41,7 +40,7 @@ WRITERS: dict[str, Callable[[Sequence[Record], str], Iterable[bytes]]] = {
     "parquet": lambda records, language: [native_parquet(records)],
     "docbin": lambda records, language: [docbin_bytes(records, language)],
 }
-OUTPUT_FORMATS = list(WRITERS | TOOLS)
+OUTPUT_FORMATS = ["jsonl", *(WRITERS | TOOLS)]
 
 
 def write_corpus(
@@ -60,7 +59,10 @@ def write_corpus(
         read_from: The input, whose field names a file for an annotation tool repeats.
     """
     chosen = output_format(path, to)
-    if chosen != "jsonl" and not (chosen in _TABLES and isinstance(records, Labels)):  # which need no list
+    if chosen == "jsonl":  # which holds everything, and is written as the records come
+        _write(json_lines(map(record_to_json, records)), path)
+        return
+    if not (chosen in _TABLES and isinstance(records, Labels)):  # tables are made from its columns
         records = list(records)
     if chosen in _TABLES and (wasted := wasted_cells(records)) > _MOST_WASTED_CELLS:
         cause = f"a column for each annotator takes {wasted // 500_000:,} MB for what they did not see"
@@ -79,11 +81,15 @@ def write_corpus(
     shown_as_text = is_standard_output(path) and (sys.stdout.isatty() or not hasattr(sys.stdout, "buffer"))
     if chosen in _BINARY and shown_as_text:
         raise InputError(f"The format {chosen} is binary. Name a file for it, as in -o out{_BINARY[chosen]}.")
-    with open_output(path) as stream, collector_paused():
-        stream.writelines(chunks)
+    _write(chunks, path)
     if read_from and read_from.relations and chosen in ("conll", "csv", "xlsx", "docbin"):
         logger.warning("warning: %s has no place for relations between spans. JSON Lines keeps them.", chosen)
     if chosen not in HOLD_SCOPES and as_labels(records).of_scopes(lambda scope: bool(scope.to_json())).any():
         logger.warning(
             "warning: only JSON Lines and Parquet say which labels a source was asked about. Write OUT.jsonl."
         )
+
+
+def _write(chunks: Iterable[bytes], path: Optional[PathLike]) -> None:
+    with open_output(path) as stream, collector_paused():
+        stream.writelines(chunks)
