@@ -111,7 +111,7 @@ def measure(folder: Path) -> dict[str, Any]:
     import_stock_tagger()
     config = evaluate_jsonnet(find_config("connet_amtc_scratch"))
     crowd = config["train_data_path"]
-    examples = [each for each in MultiSourceReader().read_examples(crowd) if each.is_taught]
+    examples = [each for each in MultiSourceReader().read_examples(crowd) if each.has_training_labels]
     annotations = [(each.record, tags) for each in examples for tags in each.answers.values()]
     every = write_conll(annotations, folder / "every.conll")
     first = write_conll(

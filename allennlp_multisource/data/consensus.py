@@ -13,6 +13,7 @@ from allennlp_multisource.documents.record import Record
 
 
 def is_aggregated(example: Example) -> bool:
+    """Whether an example has annotators' labels that a consensus may be made of."""
     return bool(example.record.sources) and not example.held_out
 
 
@@ -24,7 +25,7 @@ def labels_of(examples: Sequence[Example]) -> Labels:
 
 
 def consensus_of(examples: Sequence[Example], method: Union[str, Aggregator]) -> list[Optional[Record]]:
-    """Return each example's record with the consensus as its labels, or `None` without annotators."""
+    """Return each example's record with the consensus as its labels, or `None` if it has no annotators."""
     crowd = list(filter(is_aggregated, examples))
     reading = ReadOptions(order=crowd[0].order if crowd else None)
     agreed = iter(aggregate(labels_of(crowd), method, reading=reading).agreed if crowd else ())

@@ -1,5 +1,6 @@
 """A data loader whose every training batch holds every domain."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
@@ -11,7 +12,7 @@ from allennlp.data import DataLoader, DatasetReader
 from overrides import overrides
 
 from allennlp_multisource.data.fields import example_of
-from allennlp_multisource.data.loader import Batches, LengthBatchLoader, length_batches
+from allennlp_multisource.data.loader import Batches, LengthBatchLoader
 
 RAW_TEXT = "(raw text)"
 """Stands for the domain of whatever has no labels to learn from."""
@@ -51,16 +52,21 @@ class DomainBatchLoader(LengthBatchLoader):
 
     @overrides
     def plan(self, seed: Sequence[int], epoch: int) -> Batches:
+        """Return an epoch's batches, each of which joins one part of every domain."""
         members: dict[Optional[str], list[int]] = defaultdict(list)
         for index, example in enumerate(map(example_of, self.instances)):
-            members[example.record.domain if example.is_taught else RAW_TEXT].append(index)
+            members[example.record.domain if example.has_training_labels else RAW_TEXT].append(index)
         if len(members) < 2:
             return super().plan(seed, epoch)
-        random, lengths = np.random.default_rng([*seed, epoch]), self.lengths
+        random = np.random.default_rng([*seed, epoch])
         sizes = self._sizes({domain: len(own) for domain, own in members.items()})
 
         def one_pass(domain: Optional[str]) -> Batches:
-            return self._parts(members[domain], lengths, sizes[domain], random)
+            """Return all of a domain's sentences in parts of like length, in random order."""
+            repeats = math.ceil(self.world_size / len(members[domain]))  # so that each process gets one
+            own = self._large_enough(self._of_like_length(members[domain] * repeats, sizes[domain], random))
+            random.shuffle(own)
+            return own
 
         parts = {domain: one_pass(domain) for domain in members}
         count = max(len(own) for domain, own in parts.items() if domain != RAW_TEXT)
@@ -68,12 +74,13 @@ class DomainBatchLoader(LengthBatchLoader):
             while len(own) < count:
                 own += one_pass(domain)
             del own[count:]
-            own.sort(key=lambda part: max(lengths[index] for index in part))  # like lengths meet
+            own.sort(key=lambda part: max(self.lengths[index] for index in part))  # to pad little
         batches = [list(chain.from_iterable(each)) for each in zip(*parts.values(), strict=True)]
-        return [batches[index] for index in random.permutation(count)]
+        random.shuffle(batches)
+        return batches
 
     def _sizes(self, counts: dict[Optional[str], int]) -> dict[Optional[str], int]:
-        """Each domain's sentences in a batch, for all processes together."""
+        """Return how many sentences of each domain a batch has, given how many each has in all."""
         targets = counts.keys() & {self.target_domain, RAW_TEXT}
         sizes = dict.fromkeys(targets, round(self.target_share * self.batch_size) or 1)
         sources = {domain: count for domain, count in counts.items() if domain not in targets}
@@ -81,16 +88,3 @@ class DomainBatchLoader(LengthBatchLoader):
         for domain, count in sources.items():
             sizes[domain] = max(round(room / sum(sources.values()) * count), 1)
         return {domain: self.world_size * size for domain, size in sizes.items()}
-
-    def _parts(self, own: list[int], lengths: list[int], size: int, random: np.random.Generator) -> Batches:
-        """One domain's sentences in parts of like length, in random order, none too small to share out."""
-        own = own * -(-self.world_size // len(own))
-        blurred = np.take(lengths, own) * (1 + self.length_noise * random.uniform(-1, 1, len(own)))
-        order = np.take(own, np.lexsort((random.random(len(own)), blurred))).tolist()
-        parts: Batches = []
-        for part in length_batches(order, lengths, size):
-            if parts and min(len(part), len(parts[-1])) < self.world_size:
-                parts[-1] += part
-            else:
-                parts.append(part)
-        return [parts[index] for index in random.permutation(len(parts))]

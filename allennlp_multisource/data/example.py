@@ -72,7 +72,7 @@ class Example:
         return list(self.texts.values()) or [self.record.text or " ".join(self.record.features or ())]
 
     @property
-    def is_taught(self) -> bool:
+    def has_training_labels(self) -> bool:
         """Whether the record has labels that a model may learn from."""
         return self.record.is_labelled and not self.held_out
 

@@ -39,7 +39,7 @@ Metadata = Sequence[dict[str, Any]]
 
 
 class BatchedField(Field):
-    """A field that hands itself to `batch_tensors`, which does all the work."""
+    """A field whose `as_tensor` gives the field itself, so that `batch_tensors` does a batch at once."""
 
     @overrides
     def get_padding_lengths(self) -> dict[str, int]:
@@ -55,7 +55,7 @@ class BatchedField(Field):
 
 
 def collate(instances: Sequence[Instance]) -> dict[str, Any]:
-    """`Batch(instances).as_tensor_dict()` for indexed instances of batched fields, without its detours.
+    """Return the tensors of a batch of our own, indexed instances, faster than AllenNLP's `Batch` would.
 
     A field that some instances lack is left out, as `tags` is where some have been `relabelled`.
     """
@@ -116,8 +116,8 @@ class SentenceField(BatchedField):
 
     @overrides
     def without_texts(self, numbers: Collection[int]) -> BatchedField:
-        owners = accumulate(word == TEXT_BREAK for word in self.words)
-        kept = [word for word, number in zip(self.words, owners, strict=True) if number not in numbers]
+        text_of_word = accumulate(word == TEXT_BREAK for word in self.words)
+        kept = [word for word, number in zip(self.words, text_of_word, strict=True) if number not in numbers]
         return SentenceField(kept, self.indexers, self.counted)
 
     @overrides
@@ -161,7 +161,11 @@ def index_sentences(
 
 
 class FeaturesField(BatchedField):
-    """A document's feature counts. The batch is a bag of (id, count) for each document."""
+    """A document's feature counts. The batch is a bag of (id, count) for each document.
+
+    They are the record's own `features`, or else the words and pairs of words of its text. With `spelled`,
+    the parts of words count too.
+    """
 
     def __init__(self, example: Example, spelled: bool = False) -> None:
         self.example, self.spelled = example, spelled
@@ -170,7 +174,7 @@ class FeaturesField(BatchedField):
 
     @property
     def features(self) -> dict[str, float]:
-        """They are counted when needed, since they take a hundred times the text's memory."""
+        """The counts by name. They are made when needed, as they take a hundred times the text's memory."""
         given = self.example.record.features
         return features_of(self.texts, self.spelled) if given is None else given
 
@@ -199,6 +203,28 @@ class FeaturesField(BatchedField):
         return len(self._bag[0])
 
 
+class ExampleField(BatchedField):
+    """The example itself, as the `metadata` of an instance. Beside it are the `words`, as in AllenNLP's."""
+
+    def __init__(self, example: Example) -> None:
+        self.example = example
+
+    @overrides(check_signature=False)
+    def count_vocab_items(self, counter: Counts) -> None:
+        origin = self.example.record.origin
+        if SAMPLES.name in origin and (corpus := sampled_corpus(Path(origin))):  # the first test is quick
+            counter[SAMPLE_NAMESPACE][corpus] += 1
+        if self.example.texts:
+            counter[TEXTS_NAMESPACE][json.dumps(list(self.example.texts))] += 1
+
+    @overrides(check_signature=False)
+    def batch_tensors(self, fields: list["ExampleField"]) -> Metadata:
+        return [{"words": field.example.record.tokens, "example": field.example} for field in fields]
+
+    def __len__(self) -> int:
+        return self.example.record.length
+
+
 @dataclass(frozen=True)
 class NoSingleLabelling:
     """Stands in a batch for `tags` that no one tensor can hold.
@@ -214,15 +240,12 @@ class NoSingleLabelling:
         raise InputError(self.reason)
 
 
-class TagsField(BatchedField):
+class TagsField(ExampleField):
     """A record's tags for AllenNLP's own taggers. The batch is what a `SequenceLabelField` would give.
 
     It also counts the tags and the sources for the vocabulary. Our models take every source's tags from the
     examples themselves.
     """
-
-    def __init__(self, example: Example) -> None:
-        self.example = example
 
     @overrides(check_signature=False)
     def count_vocab_items(self, counter: Counts) -> None:
@@ -239,7 +262,7 @@ class TagsField(BatchedField):
 
     @overrides(check_signature=False)
     def batch_tensors(self, fields: list["TagsField"]) -> Union[torch.Tensor, NoSingleLabelling, None]:
-        """Ids of shape (batch, length), or nothing for text without labels."""
+        """Return the tags' ids, of shape (batch, length), or `None` for text without labels."""
         if not any(field.example.record.is_labelled for field in fields):
             return None
         try:
@@ -272,43 +295,19 @@ class TagsField(BatchedField):
             found = "a token has no tag" if error.args[0] is None else f"the model has no tag {error}"
             raise InputError(f"{origin}: {found}. The model 'connet' takes such sentences.") from None
 
-    def __len__(self) -> int:
-        return self.example.record.length
-
-
-class ExampleField(BatchedField):
-    """The example itself, as the `metadata` of an instance. Beside it are the `words`, as in AllenNLP's."""
-
-    def __init__(self, example: Example) -> None:
-        self.example = example
-
-    @overrides(check_signature=False)
-    def count_vocab_items(self, counter: Counts) -> None:
-        origin = self.example.record.origin
-        if SAMPLES.name in origin and (corpus := sampled_corpus(Path(origin))):  # the first test is quick
-            counter[SAMPLE_NAMESPACE][corpus] += 1
-        if self.example.texts:
-            counter[TEXTS_NAMESPACE][json.dumps(list(self.example.texts))] += 1
-
-    @overrides(check_signature=False)
-    def batch_tensors(self, fields: list["ExampleField"]) -> Metadata:
-        return [{"words": field.example.record.tokens, "example": field.example} for field in fields]
-
-    def __len__(self) -> int:
-        return self.example.record.length
-
 
 def example_of(instance: Instance) -> Example:
+    """Return the example of an instance that one of our readers made."""
     return instance.fields["metadata"].example
 
 
 def examples_in(metadata: Metadata) -> list[Any]:
-    """The examples of a batch that one of our readers made."""
+    """Return the examples of a batch that one of our readers made."""
     return [each["example"] for each in metadata]
 
 
 def relabelled(instance: Instance, example: Example) -> Instance:
-    """An instance for our own models, with the same text, which is not indexed again, and other labels."""
+    """Return an instance for our own models with the labels of `example`. The text is not indexed again."""
     changed = Instance({**instance.fields, "metadata": ExampleField(example)})
     changed.fields.pop("tags", None)
     changed.indexed = instance.indexed
@@ -323,7 +322,7 @@ def split_by_labels(instances: Sequence[Instance]) -> tuple[list[Instance], list
     labelled, unlabelled = [], []
     for instance in instances:
         example = example_of(instance)
-        if example.is_taught:
+        if example.has_training_labels:
             labelled.append(instance)
         else:
             unlabelled.append(relabelled(instance, Example(example.record.without_labels(), example.scheme)))

@@ -33,11 +33,11 @@ class BatchIndexer(TokenIndexer):
         raise NotImplementedError
 
     def for_vocabulary(self, vocab: Vocabulary) -> Indexer:
-        """The part of `runtime` that does the work, for an exported model too."""
+        """Return the indexer of `runtime` that does the work, here and in an exported model."""
         raise NotImplementedError
 
     def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, torch.Tensor]:
-        """The arguments of the matching embedder's `forward`."""
+        """Return the sentences as the tensors that the matching embedder's `forward` takes, by name."""
         if self._made is None or self._made[0] is not vocab:
             self._made = vocab, self.for_vocabulary(vocab)
         return {name: torch.from_numpy(array) for name, array in self._made[1](sentences).items()}
@@ -51,7 +51,7 @@ class BatchIndexer(TokenIndexer):
 
 
 def pad(values: Any, lengths: Sequence[int], fill: int = 0) -> torch.Tensor:
-    """Rows of the given lengths, laid end to end in `values`, as a matrix."""
+    """Return rows of the given lengths, which lie end to end in `values`, as a matrix padded with `fill`."""
     return torch.from_numpy(padded(values, lengths, fill))
 
 
@@ -119,6 +119,7 @@ class SentenceCharacterIndexer(WordCharacterIndexer):
 
     @overrides
     def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, torch.Tensor]:
+        """Return each sentence's `characters`, and the places of the `spaces` around its words."""
         ids = vocab.get_token_to_index_vocabulary(self.namespace)
         unknown = ids[DEFAULT_OOV_TOKEN]
         spelled = [[spelling(word, self.max_characters) for word in words] for words in sentences]

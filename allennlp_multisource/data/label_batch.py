@@ -24,7 +24,10 @@ nearly 1, since a transformer follows even a slight lean, and learns the names t
 
 @lru_cache(maxsize=100_000)
 def answer_weights(scope: Scope, answer: Optional[str], tags: tuple[str, ...]) -> np.ndarray:
-    """The logarithm of each tag's weight under one answer. An answer that permits no tag says nothing."""
+    """Return the logarithm of each tag's weight, given one source's answer on one token.
+
+    A tag that the answer rules out is `FORBIDDEN`. An answer that permits none of the `tags` says nothing.
+    """
     permitted = np.isin(tags, scope.permitted(answer, tags) or tags)
     weight = UNFIRED_WEIGHT if scope.abstains else OTHER_TYPE_WEIGHT
     unmarked = math.log(weight) * (np.array(tags) != OUTSIDE) if answer == OUTSIDE else 0.0
@@ -43,6 +46,7 @@ class LabelBatch(NamedTuple):
     tags: torch.Tensor
 
     def where(self, chosen: torch.Tensor) -> "LabelBatch":
+        """Return the pairs that a mask, or a tensor of their places, chooses."""
         return LabelBatch(self.rows[chosen], self.sources[chosen], self.tags[chosen])
 
     @property
@@ -51,7 +55,7 @@ class LabelBatch(NamedTuple):
 
     @property
     def ids(self) -> torch.Tensor:
-        """The one tag that each answer names, or else `UNKNOWN`: (pairs, length)."""
+        """The one tag that each answer names, or else `UNKNOWN`, of shape (pairs, length)."""
         if not self.has_scopes:
             return self.tags
         return self.tags.argmax(2).masked_fill((self.tags == 0).sum(2) != 1, UNKNOWN)

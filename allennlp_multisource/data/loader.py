@@ -36,13 +36,6 @@ def length_batches(order: Sequence[int], lengths: Sequence[int], size: int) -> B
     return batches
 
 
-def _read(reader: DatasetReader, data_path: Any) -> list[Instance]:
-    instances = list(reader.read(data_path))
-    for instance in instances:
-        reader.apply_token_indexers(instance)
-    return instances
-
-
 @DataLoader.register("length_batches")
 class LengthBatchLoader(DataLoader):
     """Batches of sentences of like length, kept in memory.
@@ -68,20 +61,18 @@ class LengthBatchLoader(DataLoader):
         if batch_size < 1:
             raise ConfigurationError(f"batch_size must be at least 1, not {batch_size}")
         reader._distributed_info = None  # every process reads everything, and the batches are shared out
-        self.instances = as_our_instances(_read(reader, data_path))
+        instances = list(reader.read(data_path))
+        for instance in instances:
+            reader.apply_token_indexers(instance)
         self.reader = as_our_reader(reader)
         self.batch_size = batch_size
         self.length_noise = length_noise
         self.shuffle = shuffle
         self.device: Optional[torch.device] = None
-        self.rank, self.world_size = 0, 1
+        self._set_instances(as_our_instances(instances), rank=0, world_size=1)
         self.batches = length_batches(range(len(self.instances)), self.lengths, batch_size)
         self._draws_own_epochs = bool(shuffle)
         self._own_epochs_drawn = 0
-
-    @property
-    def lengths(self) -> list[int]:
-        return [example_of(instance).size for instance in self.instances]
 
     def view(self, instances: Sequence[Instance], rank: int = 0, world_size: int = 1) -> "LengthBatchLoader":
         """Return a loader of one process's share of other, indexed instances.
@@ -90,57 +81,69 @@ class LengthBatchLoader(DataLoader):
         """
         view = copy.copy(self)
         view._draws_own_epochs = False
-        view._hold(instances, rank, world_size)
+        view._set_instances(instances, rank, world_size)
         return view
 
     def draw_own_epochs(self, rank: int, world_size: int) -> None:
         """Serve a trainer that never calls `start_epoch`: each pass is a new epoch of labelled records."""
         self._draws_own_epochs = True
-        self._hold([each for each in self.instances if example_of(each).is_taught], rank, world_size)
+        labelled = [each for each in self.instances if example_of(each).has_training_labels]
+        self._set_instances(labelled, rank, world_size)
 
-    def _hold(self, instances: Sequence[Instance], rank: int, world_size: int) -> None:
+    def _set_instances(self, instances: Sequence[Instance], rank: int, world_size: int) -> None:
+        """Serve this process's share of the instances, in batches sorted by length."""
         if 0 < len(instances) < world_size:
             raise InputError(f"{len(instances)} records cannot be shared among {world_size} processes.")
         self.instances, self.rank, self.world_size = list(instances), rank, world_size
-        lengths = self.lengths
-        by_length = np.argsort(lengths, kind="stable").tolist()
-        self.batches = self._share(length_batches(by_length, lengths, self.joint_size))
-
-    @property
-    def joint_size(self) -> int:
+        self.lengths = [example_of(instance).size for instance in instances]
+        self.joint_size = self.batch_size * world_size
         """The sentences in a batch, for all processes together."""
-        return self.batch_size * self.world_size
+        by_length = np.argsort(self.lengths, kind="stable").tolist()
+        self.batches = self._share(length_batches(by_length, self.lengths, self.joint_size))
 
     def start_epoch(self, seed: Sequence[int], epoch: int) -> None:
         """Draw the batches of a training epoch. They depend on the arguments alone."""
         self.batches = self._share(self.plan(seed, epoch))
 
     def plan(self, seed: Sequence[int], epoch: int) -> Batches:
-        """An epoch's batches for all processes together, as places in `instances`."""
-        lengths = self.lengths
+        """Return an epoch's batches for all processes together, as places in `instances`."""
+        places = range(len(self.instances))
         if self.shuffle is False:
-            return length_batches(range(len(lengths)), lengths, self.joint_size)
+            return length_batches(places, self.lengths, self.joint_size)
         random = np.random.default_rng([*seed, epoch])
-        blurred = np.array(lengths) * (1 + self.length_noise * random.uniform(-1, 1, len(lengths)))
-        order = np.lexsort((random.random(len(lengths)), blurred))
-        batches = length_batches(order.tolist(), lengths, self.joint_size)
-        return [batches[index] for index in random.permutation(len(batches))]
+        batches = self._of_like_length(places, self.joint_size, random)
+        random.shuffle(batches)
+        return batches
+
+    def _of_like_length(self, places: Sequence[int], size: int, random: np.random.Generator) -> Batches:
+        """Sort some instances by their lengths, blurred by `length_noise`, and cut them into batches."""
+        noise = 1 + self.length_noise * random.uniform(-1, 1, len(places))
+        blurred = noise * [self.lengths[place] for place in places]
+        order = np.lexsort((random.random(len(places)), blurred))  # ties are broken at random
+        return length_batches([places[each] for each in order.tolist()], self.lengths, size)
 
     def _next_pass(self) -> Batches:
-        """Scoring, which runs without gradients, must see each record once, and so never gets an epoch's."""
+        """Return the batches that iterating would give now.
+
+        Scoring, which runs without gradients, must see each record once, and so never gets an epoch's.
+        """
         if self._draws_own_epochs and torch.is_grad_enabled():
             return self._share(self.plan([torch.initial_seed()], self._own_epochs_drawn))
         return self.batches
 
     def _share(self, batches: Batches) -> Batches:
-        """Give every process a part of every batch: AllenNLP stops all when one has none left."""
+        """Return this process's part of every batch."""
+        return [batch[self.rank :: self.world_size] for batch in self._large_enough(batches)]
+
+    def _large_enough(self, batches: Batches) -> Batches:
+        """Join batches until each has a record for every process. AllenNLP stops all when one runs out."""
         joined: Batches = []
         for batch in batches:
             if joined and min(len(batch), len(joined[-1])) < self.world_size:
                 joined[-1] = joined[-1] + batch
             else:
                 joined.append(batch)
-        return [batch[self.rank :: self.world_size] for batch in joined]
+        return joined
 
     @overrides(check_signature=False)
     def __len__(self) -> int:

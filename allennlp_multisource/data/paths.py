@@ -29,16 +29,17 @@ logger = logging.getLogger(__name__)
 HELD_OUT_CHOICES = ("text", "only", "exclude", "labelled")
 
 
-def plain(value: Any) -> Any:
-    """A config value without AllenNLP's `Params` wrappers."""
+def without_params(value: Any) -> Any:
+    """Return a copy of a config's value in which AllenNLP's `Params` are ordinary dicts."""
     if isinstance(value, Params):
         value = value.as_dict(quiet=True)
     if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
-    return [plain(each) for each in value] if isinstance(value, list) else value
+        return {key: without_params(each) for key, each in value.items()}
+    return [without_params(each) for each in value] if isinstance(value, list) else value
 
 
 def with_options(options: ReadOptions, changes: Mapping[str, Any], also: Any = ()) -> ReadOptions:
+    """Return reading options with `changes` made. An unknown name is an error, which lists `also` too."""
     known = [each.name for each in fields(ReadOptions)]
     if unknown := sorted(set(changes) - set(known)):
         raise InputError(f"Unknown data option '{unknown[0]}'. Choose from: {', '.join([*also, *known])}.")
@@ -46,18 +47,20 @@ def with_options(options: ReadOptions, changes: Mapping[str, Any], also: Any = (
 
 
 def _paths_in(located: Any) -> list[Path]:
-    return (
-        [located]
-        if isinstance(located, Path)
-        else list(located.values() if isinstance(located, dict) else located)
-    )
+    """Return the paths in one path, a list of them, or a mapping from names to them."""
+    if isinstance(located, Path):
+        return [located]
+    return list(located.values() if isinstance(located, dict) else located)
 
 
 _RECENT: dict[str, Corpus] = {}
 
 
 def _read(located: Any, options: ReadOptions) -> Corpus:
-    """`read_corpus`, remembering the last few: splits of one corpus, and runs in one process, repeat it."""
+    """Read a corpus, or return one of the last three that were read if its files have not changed.
+
+    The splits of one corpus, and the runs in one process, ask for the same one again.
+    """
     files = [file for path in _paths_in(located) for file in [path, *path.rglob("*")] if file.exists()]
     stamps = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     key = repr((located, options, stamps))
@@ -69,6 +72,8 @@ def _read(located: Any, options: ReadOptions) -> Corpus:
 
 @dataclass
 class DataPath:
+    """One part of a data path: its files, and the choices of which records to read from them."""
+
     path: Any
     """A file, folder or `corpus:` address; a list of them; or a mapping from names to them."""
     split: Optional[list[float]] = None
@@ -100,12 +105,13 @@ class DataPath:
 
     @classmethod
     def choices(cls) -> list[str]:
+        """Return the keys beside `path` that are no reading options."""
         return [each.name for each in fields(cls) if each.name != "options"]
 
     @classmethod
     def parse(cls, value: Any) -> list["DataPath"]:
-        """A path, an object with `path` and choices, or a list of those to read one after another."""
-        value = plain(value)
+        """Return the parts of a config's value: a path, an object with `path`, or a list of such objects."""
+        value = without_params(value)
         if isinstance(value, (list, tuple)):
             if any(isinstance(each, dict) for each in value):
                 return [part for each in value for part in cls.parse(each)]
@@ -116,19 +122,21 @@ class DataPath:
         return [cls(**own, options=value)]
 
     def _located(self) -> Any:
+        """Return `path` in the same shape, with each `corpus:` address as the file that it stands for."""
         if isinstance(self.path, dict):
             return {name: locate(path) for name, path in self.path.items()}
         return [locate(path) for path in self.path] if isinstance(self.path, list) else locate(self.path)
 
     def sampled_corpora(self) -> set[str]:
-        """The corpora for which a built-in sample is read."""
+        """Return the names of the corpora for which a generated sample is read, since they are absent."""
         return {corpus for corpus in map(sampled_corpus, _paths_in(self._located())) if corpus}
 
     def _own(self, options: ReadOptions) -> ReadOptions:
+        """Return the reader's options with this part's own changes."""
         return with_options(options, self.options, also=self.choices())
 
     def corpus(self, options: ReadOptions) -> Corpus:
-        """Every record at the path, with the gold of `tune`. It may be shared, so leave it unchanged."""
+        """Return every record at the path, with the gold of `tune`. It may be shared, so do not change it."""
         corpus = _read(self._located(), self._own(options))
         if self.tune is not None:
             corpus = replace(corpus)
@@ -137,19 +145,20 @@ class DataPath:
         return corpus
 
     def read(self, options: ReadOptions, held_out_domain: Optional[str]) -> list[Example]:
+        """Return the chosen records as examples. Raises `InputError` if none is left.
+
+        The choices apply in this order: `held_out`, `first`, `drop_overlap_with`, and `split`.
+        """
         corpus = self.corpus(options)
-        domains = {record.domain: None for record in corpus.records if record.domain is not None}
+        domains = sorted({record.domain for record in corpus.records if record.domain is not None})
         chosen = named(self._own(options).trusted or (), [*corpus.sources, *domains], "trusted")
         trusted = frozenset([*chosen, TUNING_GOLD])
-        records = [record for record in self._by_domain(corpus, held_out_domain) if record.length][
-            : self.first
-        ]
+        records = [record for record in self._by_domain(corpus, domains, held_out_domain) if record.length]
+        records = records[: self.first]
         name = ", ".join(map(str, self.path)) if isinstance(self.path, (list, dict)) else self.path
         if self.drop_overlap_with:
-            others = [
-                each for path in self.drop_overlap_with for each in _read(locate(path), options).records
-            ]
-            kept = without_overlap(records, others)
+            others = (_read(locate(path), options) for path in self.drop_overlap_with)
+            kept = without_overlap(records, [record for other in others for record in other.records])
             logger.info("%s: left out %d sentences found in other files", name, len(records) - len(kept))
             records = kept
         if self.split is not None:
@@ -170,11 +179,13 @@ class DataPath:
             for record in records
         ]
 
-    def _by_domain(self, corpus: Corpus, held_out_domain: Optional[str]) -> Sequence[Record]:
+    def _by_domain(
+        self, corpus: Corpus, domains: list[str], held_out_domain: Optional[str]
+    ) -> Sequence[Record]:
+        """Return the records that the choice `held_out` keeps."""
         if self.held_out == "text":
             return corpus.records
         wanted = self.held_out != "exclude"
-        domains = sorted({record.domain for record in corpus.records if record.domain is not None})
         if wanted and held_out_domain not in domains:
             raise InputError(
                 f"{self.path}: no domain is called '{held_out_domain}'. "

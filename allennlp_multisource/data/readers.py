@@ -15,7 +15,7 @@ from allennlp_multisource.data.consensus import with_consensus
 from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.fields import ExampleField, FeaturesField, SentenceField, TagsField
 from allennlp_multisource.data.indexers import WordIndexer
-from allennlp_multisource.data.paths import DataPath, plain, with_options
+from allennlp_multisource.data.paths import DataPath, with_options, without_params
 from allennlp_multisource.datasets.locate import sample_notice
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.errors import InputError
@@ -58,26 +58,32 @@ class MultiSourceReader(DatasetReader):
         self.token_indexers = token_indexers or {"tokens": WordIndexer()}
         self.held_out_domain = held_out_domain
         self.notice_scopes = notice_scopes
-        self.options = with_options(FOR_ROWS_OF_TAGS, self.default_options | plain(options))
+        self.options = with_options(FOR_ROWS_OF_TAGS, self.default_options | without_params(options))
         self.sampled_corpora: set[str] = set()
 
+    def read_part(self, part: DataPath) -> list[Example]:
+        """Return the examples of one part of a data path, and warn once if it is a generated sample."""
+        if sampled := part.sampled_corpora() - self.sampled_corpora:
+            self.sampled_corpora |= sampled
+            logger.warning(sample_notice(sampled))
+        return part.read(self.options, self.held_out_domain)
+
     def read_examples(self, data_path: Any) -> list[Example]:
-        examples = []
-        for part in DataPath.parse(data_path):
-            if sampled := part.sampled_corpora() - self.sampled_corpora:
-                self.sampled_corpora |= sampled
-                logger.warning(sample_notice(sampled))
-            examples += part.read(self.options, self.held_out_domain)
-        nested = next((each.record for each in examples if each.record.has_span_sets), None)
-        if nested and not self.takes_span_sets:
-            raise InputError(
-                f"{nested.origin}: this model takes one tag a token, or one class. Run `init` on this data."
-            )
-        first_of_kind = {
-            (example.scheme.value, example.record.is_document): example.record.origin
-            for example in reversed(examples)
-            if example.is_taught
-        }
+        """Return an example for each record at a data path, in any of the forms that `DataPath` takes.
+
+        Raises `InputError` if the labels are of several kinds, or of one that this reader does not take.
+        """
+        examples = [example for part in DataPath.parse(data_path) for example in self.read_part(part)]
+        first_of_kind: dict[tuple[str, bool], str] = {}
+        for example in examples:
+            record = example.record
+            if record.has_span_sets and not self.takes_span_sets:
+                raise InputError(
+                    f"{record.origin}: this model takes one tag a token, or one class. "
+                    "Run `init` on this data."
+                )
+            if example.has_training_labels:
+                first_of_kind.setdefault((example.scheme.value, record.is_document), record.origin)
         if len(first_of_kind) > 1:
             kinds = " and ".join(f"{origin} ({scheme})" for (scheme, _), origin in first_of_kind.items())
             raise InputError(f"{kinds} hold different kinds of label. One model learns one kind.")
@@ -90,15 +96,17 @@ class MultiSourceReader(DatasetReader):
         return map(self.example_to_instance, self.read_examples(file_path))
 
     def example_to_instance(self, example: Example) -> Instance:
+        """Return an instance: `tags`, `metadata`, and a sentence's `tokens` or a document's `features`."""
         record = example.record
         fields = {"tags": TagsField(example), "metadata": ExampleField(example)}
         if record.tokens is None:
             return Instance({"features": FeaturesField(example), **fields})
-        tokens = SentenceField(record.tokens, self.token_indexers, example.is_taught)
+        tokens = SentenceField(record.tokens, self.token_indexers, example.has_training_labels)
         return Instance({"tokens": tokens, **fields})
 
     @overrides(check_signature=False)
     def text_to_instance(self, tokens: list[str]) -> Instance:
+        """Return an instance without labels for a sentence's tokens."""
         return self.example_to_instance(Example(Record(tokens=[str(token) for token in tokens])))
 
 
@@ -126,7 +134,7 @@ class AggregatedReader(MultiSourceReader):
         self, method: str = "mvt", method_options: Optional[dict[str, Any]] = None, **options: Any
     ) -> None:
         super().__init__(**options)
-        self.aggregator = make_aggregator(method, **plain(method_options or {}))
+        self.aggregator = make_aggregator(method, **without_params(method_options or {}))
 
     @overrides
     def read_examples(self, data_path: Any) -> list[Example]:
@@ -138,7 +146,10 @@ class AggregatedReader(MultiSourceReader):
 
 
 def check_dev_reader(reader: Optional[DatasetReader]) -> None:
-    """Our models tell gold labels from annotators' as they score, which `aggregated` would hide from them."""
+    """Refuse the reader `aggregated` for the dev set of one of our models.
+
+    They tell gold labels from annotators' as they score, and that reader would hide which is which.
+    """
     if isinstance(reader, AggregatedReader):
         raise ConfigurationError(
             "The 'aggregated' reader would rewrite the dev labels too. Add a validation_dataset_reader "

@@ -24,6 +24,7 @@ class SampledLoader(LengthBatchLoader):
 
     @overrides
     def plan(self, seed: Sequence[int], epoch: int) -> Batches:
+        """Return the sampler's batches for an epoch, with one for each process joined into one."""
         random.seed(repr([*seed, epoch]))  # AllenNLP's samplers draw from Python's global generator
         if self.sampler is not None:
             batches = self.sampler.get_batch_indices(self.instances)

@@ -1,6 +1,6 @@
 """The dataset reader for word segmentation."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Optional
 
 from allennlp.data import DatasetReader, Instance, TokenIndexer
@@ -25,7 +25,20 @@ WORD_NAMESPACE = "segmented_words"
 """The training words that the model may remember, by which scoring tells new words from known ones."""
 
 
+def folded_text(example: Example) -> str:
+    """Return a sentence's characters as a segmenter reads them, folded in width and case."""
+    return fold("".join(example.record.tokens or []))
+
+
+def labelled_words(example: Example) -> list[str]:
+    """Return the folded words that a model may learn from a sentence."""
+    text = folded_text(example)
+    return [text[start:end] for tags in example.answers.values() for start, end, _ in Scheme.BIES.spans(tags)]
+
+
 class _SegmentedField(ExampleField):
+    """A sentence's `metadata`, which also puts its words and the target's name into the vocabulary."""
+
     def __init__(self, example: Example, target_domain: str) -> None:
         super().__init__(example)
         self.target_domain = target_domain
@@ -34,21 +47,19 @@ class _SegmentedField(ExampleField):
     def count_vocab_items(self, counter: Counts) -> None:
         super().count_vocab_items(counter)
         counter[TARGET_NAMESPACE][self.target_domain] += 1
-        text = fold("".join(self.example.record.tokens or []))
-        for tags in self.example.answers.values():
-            for start, end, _ in Scheme.BIES.spans(tags):
-                counter[WORD_NAMESPACE][storable(text[start:end])] += 1
+        for word in labelled_words(self.example):
+            counter[WORD_NAMESPACE][storable(word)] += 1
 
 
 def _character_tags(tag: Optional[str], size: int) -> Tags:
-    """The tags of the characters of a token that has `tag`."""
+    """Return the tags of the `size` characters of a token that has `tag`."""
     if tag is None or size < 2:
         return [tag] * size
     return ["B" if tag in "BS" else "I", *"I" * (size - 2), "E" if tag in "ES" else "I"]
 
 
 def _in_characters(record: Record) -> Record:
-    """Some column files have a number or a Latin word as one token."""
+    """Return the record with one character a token. Some column files keep a number or a Latin word whole."""
     tokens = record.tokens or []
     if all(len(token) == 1 for token in tokens):
         return record
@@ -81,24 +92,19 @@ class SegmentationReader(MultiSourceReader):
         self.target_domain = target_domain
 
     @overrides
-    def read_examples(self, data_path: Any) -> list[Example]:
-        parts = list(map(self._with_domains, DataPath.parse(data_path)))
-        return list(map(self._checked, super().read_examples(parts)))
-
-    def _with_domains(self, part: DataPath) -> dict[str, Any]:
-        """The part as a config would write it, with several files read as domains."""
+    def read_part(self, part: DataPath) -> list[Example]:
+        """Read one part of a data path as characters. Several files are read as a domain each."""
         if part.tune or part.options.get("trusted") or self.options.trusted:
             raise InputError(
                 f"{part.path}: a segmenter has no trusted sources. Leave out `trusted` and `tune`."
             )
         several = isinstance(part.path, (list, dict)) or locate(part.path).is_dir()
-        choices = asdict(part)
-        options = choices.pop("options")
-        return (
-            ({"files_are": "domains"} if several and not self.options.files_are else {}) | choices | options
-        )
+        if several and not self.options.files_are:
+            part.options.setdefault("files_are", "domains")
+        return list(map(self._checked, super().read_part(part)))
 
     def _checked(self, example: Example) -> Example:
+        """Return the example in characters and with a domain, or refuse it unless it is segmented text."""
         record = example.record
         if record.annotations:
             raise InputError(
@@ -116,10 +122,11 @@ class SegmentationReader(MultiSourceReader):
     @overrides
     def example_to_instance(self, example: Example) -> Instance:
         example = replace(example, record=_in_characters(example.record))
-        text = fold("".join(example.record.tokens or []))
         return Instance(
             {
-                "tokens": SentenceField(text, self.token_indexers, example.is_taught),
+                "tokens": SentenceField(
+                    folded_text(example), self.token_indexers, example.has_training_labels
+                ),
                 "tags": TagsField(example),
                 "metadata": _SegmentedField(example, self.target_domain),
             }

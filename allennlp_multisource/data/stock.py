@@ -21,6 +21,7 @@ def _are_ours(instances: Sequence[Instance]) -> bool:
 
 
 def _text_of(instance: Instance) -> TextField:
+    """Return the field `tokens` of an instance of AllenNLP's, or raise an error that names its fields."""
     text = instance.fields.get("tokens")
     if not isinstance(text, TextField):
         raise ConfigurationError(
@@ -55,7 +56,7 @@ def as_our_instances(instances: Sequence[Instance]) -> list[Instance]:
 
 
 def examples_from(instances: Sequence[Instance]) -> list[Example]:
-    """The words and tags of the instances of any reader."""
+    """Return the examples of any reader's instances. For AllenNLP's, they are made of the words and tags."""
     if _are_ours(instances):
         return list(map(example_of, instances))
     scheme = scheme_of_stock_tags({tag for each in instances for tag in _tags_of(each) or ()})

@@ -1,9 +1,8 @@
-"""The reader for the model `headed`: every label is kept, and each record gets one labelling to learn."""
+"""The reader for the heads that learn a consensus: each record keeps its labels, and gets a `target`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Optional
+from typing import Any, ClassVar
 
 from allennlp.data import DatasetReader, Instance
 from overrides import overrides
@@ -32,11 +31,8 @@ The consensus alone hides how divided they were.
 """
 
 
-class TargetField(BatchedField):
+class TargetField(ExampleField):
     """Counts a target's labels for the vocabulary. A span's type is stored as its opening tag, as `B-PER`."""
-
-    def __init__(self, example: Example) -> None:
-        self.example = example
 
     @overrides(check_signature=False)
     def count_vocab_items(self, counter: Counts) -> None:
@@ -51,9 +47,6 @@ class TargetField(BatchedField):
     def batch_tensors(self, fields: list["TargetField"]) -> NoSingleLabelling:
         """The head makes its own tensors, from the examples."""
         return NoSingleLabelling("The reader 'consensus' is for the model 'headed'. Use 'aggregated'.")
-
-    def __len__(self) -> int:
-        return self.example.size
 
 
 @DatasetReader.register("consensus")
@@ -78,26 +71,21 @@ class ConsensusReader(MultiSourceReader):
 
     @overrides
     def read_examples(self, data_path: Any) -> list[Example]:
+        """Return the examples at a data path, each with its `target` unless it has nothing to learn from."""
         examples = super().read_examples(data_path)
-        pairs = zip(examples, self._targets(examples), strict=True)
-        # Without a target there is nothing to learn, whatever its sources said.
-        return [
-            replace(
-                each, target=target, held_out=each.held_out or (target is None and each.record.is_labelled)
-            )
-            for each, target in pairs
-        ]
-
-    def _targets(self, examples: Sequence[Example]) -> Iterator[Optional[Record]]:
         sources = {name for each in filter(is_aggregated, examples) for name in each.record.sources}
         agreed = consensus_of(examples, self.method) if len(sources) > 1 else [None] * len(examples)
-        for example, consensus in zip(examples, agreed, strict=True):
+        for place, (example, consensus) in enumerate(zip(examples, agreed, strict=True)):
             target = example.record
             if consensus is not None and consensus.has_own_labels:
                 target = _with_votes(consensus, example)
             elif len(sources) == 1 and target.sources:  # nothing to weigh, so its scope stays as it is
                 target = target.labelled_by(*sources)
-            yield target if target.has_own_labels and not example.held_out else None
+            if target.has_own_labels and not example.held_out:
+                examples[place] = replace(example, target=target)
+            elif example.record.is_labelled:  # without a target nothing is learned, whatever its sources said
+                examples[place] = replace(example, held_out=True)
+        return examples
 
     @overrides
     def example_to_instance(self, example: Example) -> Instance:
@@ -108,19 +96,21 @@ class ConsensusReader(MultiSourceReader):
         else:
             words = record.tokens or words_of(example.own_texts, pieces_in(self.token_indexers))
             example = replace(example, words=words)
-            text = {"tokens": SentenceField(words, self.token_indexers, example.is_taught)}
+            text = {"tokens": SentenceField(words, self.token_indexers, example.has_training_labels)}
         return Instance({**text, "tags": TargetField(example), "metadata": ExampleField(example)})
 
 
 def _with_votes(agreed: Record, example: Example) -> Record:
-    """Mix a document's probabilities with the shares of its annotators, if it has several."""
+    """Return a document's consensus with its probabilities mixed with the shares of its annotators' votes.
+
+    With one annotator, or a trusted one, the consensus is as it was.
+    """
     record = example.record
     annotators = [name for name in record.sources if record.scope(name).knows is None]
     if agreed.probabilities is None or len(annotators) < 2 or example.is_trusted:
         return agreed
-    votes = Counter(
-        name for each in annotators for name in (record.span_set(Scheme.PLAIN, each) or SpanSet()).classes
-    )
+    answers = (record.span_set(Scheme.PLAIN, name) or SpanSet() for name in annotators)
+    votes = Counter(name for answer in answers for name in answer.classes)
     mixed = {
         name: (1 - _VOTES_SHARE) * chance + _VOTES_SHARE * votes[name] / len(annotators)
         for name, chance in agreed.probabilities.items()

@@ -25,7 +25,7 @@ def _without_repeats(instance: Instance, counted: set[str]) -> Instance:
     A premise with three hypotheses is in three items, and is still one text.
     """
     own = list(map(wording, example_of(instance).texts.values()))
-    repeats = [number for number, letters in enumerate(own) if letters in counted]
+    repeats = [number for number, text in enumerate(own) if text in counted]
     counted.update(own)
     if not repeats:
         return instance
@@ -54,6 +54,7 @@ class RecurringVocabulary(Vocabulary):
         max_vocab_size: Optional[dict[str, int]] = None,
         tokens_to_add: Optional[dict[str, list[str]]] = None,
     ) -> Vocabulary:
+        """Count how many distinct texts have each entry, and keep those that recur."""
         instances = list(instances)
         texts = grouped_by_text([example_of(instance).record for instance in instances])
         texts_with: dict[str, Counter[str]] = defaultdict(Counter)  # by namespace, then by entry
@@ -74,9 +75,8 @@ class RecurringVocabulary(Vocabulary):
                 for entry in sorted(counts)
                 if counts[entry] >= FEWEST_TEXTS or (len(entry) == 1 and len(texts) < _TEXTS_FOR_AN_ALPHABET)
             ]
-            commonest = sorted(kept, key=counts.__getitem__, reverse=True)
+            limit = (max_vocab_size or {}).get(namespace)
+            commonest = sorted(kept, key=counts.__getitem__, reverse=True)[:limit]
             vocab.get_index_to_token_vocabulary(namespace)  # creates the namespace, though it may stay empty
-            vocab.add_tokens_to_namespace(
-                sorted(commonest[: (max_vocab_size or {}).get(namespace)]), namespace
-            )
+            vocab.add_tokens_to_namespace(sorted(commonest), namespace)
         return vocab

@@ -1,4 +1,4 @@
-"""The token indexer for the `frozen_transformer` embedder."""
+"""A transformer's tokenizer, and the token indexer for `frozen_transformer` and `tuned_transformer`."""
 
 import functools
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ def from_pretrained(kind: Any, model_name: str, **options: Any) -> Any:
 
 
 def _cached_folder(name: str, revision: str) -> Optional[str]:
-    """The folder with a hub model's downloaded files, which may be the tokenizer's alone."""
+    """Return the folder with a hub model's downloaded files, which may be the tokenizer's alone."""
     from huggingface_hub import try_to_load_from_cache
     from transformers.utils import TRANSFORMERS_CACHE
 
@@ -74,7 +74,11 @@ class Frame(NamedTuple):
 
 @functools.cache
 def frame_of(model_name: str, encoded: bool = True) -> Frame:
-    """Taken from a real encoding. Without `encoded`, as in 0.1.0, which found none for ModernBERT."""
+    """Return the special tokens that a transformer's tokenizer puts around a text.
+
+    They are read off an encoded word. Without `encoded` they are found as in release 0.1.0, whose models need
+    that: it found none for ModernBERT.
+    """
     tokenizer = load_tokenizer(model_name)
     bare = tokenizer.encode("a", add_special_tokens=False)
     whole = tokenizer.encode("a") if encoded else tokenizer.build_inputs_with_special_tokens(bare)
@@ -121,6 +125,7 @@ def token_types(model_name: str, config: Any, ids: torch.Tensor) -> dict[str, to
 
 @functools.cache
 def _marks_pairs(model_name: str) -> bool:
+    """Whether the tokenizer gives the second text of a pair its own token type, after a separator."""
     types = load_tokenizer(model_name)("a", "a").get("token_type_ids", ())
     return any(types) and bool(word_pieces(model_name).separator)
 
@@ -154,6 +159,7 @@ class WordPieceIndexer(TokenIndexer):
 
     @overrides(check_signature=False)
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list[Any]]:
+        """Return a sentence's `piece_ids`, how many of them each word has, and its `mask`."""
         of_word = self.pieces.of
         pieces = [of_word(token.text) for token in tokens]
         return {
@@ -170,7 +176,7 @@ class WordPieceIndexer(TokenIndexer):
     def as_padded_tensor_dict(
         self, tokens: dict[str, Any], padding_lengths: dict[str, int]
     ) -> dict[str, Any]:
-        """As the base class does, several times faster."""
+        """Pad the lists into tensors as the base class does, but several times faster."""
         padded = {
             name: np.zeros(padding_lengths[name], bool if name == "mask" else np.int64) for name in tokens
         }

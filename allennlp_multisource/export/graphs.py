@@ -133,7 +133,7 @@ def _of_segmenter(model: Amttl, example: Arrays) -> Graphs:
 
 
 def _of_head(model: Headed, example: Arrays) -> Graphs:
-    return {MAIN: lambda inputs: [model.head.published(model.logits(**as_arguments(inputs)))]}, {}
+    return {MAIN: lambda inputs: [model.head.outputs(model.logits(**as_arguments(inputs)))]}, {}
 
 
 def _of_chain(model: Any, example: Arrays) -> Graphs:

@@ -43,7 +43,6 @@ The sum is `AmttlLoss`, and each distance has a file in `regularizers/`. Two cla
 
 import json
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Optional
 
@@ -56,7 +55,8 @@ from allennlp.models import Model
 from allennlp.modules import Embedding, Seq2SeqEncoder, TextFieldEmbedder
 from allennlp.nn import InitializerApplicator, RegularizerApplicator
 from allennlp.nn.regularizers import Regularizer
-from allennlp.nn.util import dist_reduce_sum, get_mask_from_sequence_lengths
+from allennlp.nn.util import get_mask_from_sequence_lengths
+from allennlp.training.metrics import Average
 from overrides import overrides
 from torch import Tensor
 
@@ -101,7 +101,10 @@ class AmttlLoss:
         self.adaptive_loss, self.tie = adaptive_loss, transition_tie
 
     def terms(self, target: Optional[DomainPart], sources: Sequence[DomainPart]) -> dict[str, Tensor]:
-        """Return the weighted terms by name, less those whose domains are not in the batch."""
+        """Return the weighted terms of the loss by name, each as its mean over the `sources`.
+
+        A term is left out if the batch lacks its domains. `target` is `None` if it has no target sentence.
+        """
         terms = {"loss-source": [source.likelihood for source in sources]}
         if target is not None:
             terms["loss-target"] = [target.likelihood]
@@ -237,20 +240,20 @@ class Amttl(Segmenter):
         self.dropout = Dropout(dropout)
         self.unseen = Stored([{} for _ in self.embedders])
         """By embedder and input, the ids of the joint vocabulary that its domain never trains."""
-        self._loss_sums: Counter[str] = Counter()
+        self._mean_terms = {name: Average() for name in LOSS_TERMS}
         if initializer is not None:
             initializer(self)
 
     @classmethod
     def from_params(cls, params: Params, *constructors: Any, **extras: Any) -> "Amttl":
-        """Say where an adaptive loss belongs, in whichever form it was put under `regularizer`."""
+        """Build the model, or say where an adaptive loss belongs if one was put under `regularizer`."""
         if re.search(r'(?<!\[)"(kl|mmd|cmd)"', json.dumps(params.as_dict(quiet=True).get("regularizer"))):
             raise ConfigurationError(MISPLACED)
         return super().from_params(params, *constructors, **extras)
 
     @overrides
     def prepare(self, instances: Sequence[Instance]) -> None:
-        """Also note the characters that each domain never shows."""
+        """Do as any segmenter does, and note the characters that each domain's training text lacks."""
         super().prepare(instances)
         if len(self.embedders) > 1:
             self.unseen.value = [self._unseen_ids(domain, instances) for domain in range(len(self.domains))]
@@ -261,19 +264,18 @@ class Amttl(Segmenter):
         unseen = {name: set(range(UNKNOWN_WORD + 1, table.num_embeddings)) for name, table in tables.items()}
         for instance in instances:
             example = example_of(instance)
-            if example.is_taught and self.domain_id(example.record.domain) == domain:
+            if example.has_training_labels and self.domain_id(example.record.domain) == domain:
                 tokens = instance["tokens"].batch_tensors([instance["tokens"]])
                 for name, ids in unseen.items():
                     ids.difference_update(tokens[name]["tokens"][0].tolist())
         return {name: sorted(ids) for name, ids in unseen.items()}
 
     def migrate(self, state_dict: dict[str, Tensor], prefix: str) -> None:
-        """A model of format 1 goes on reading every character's own row."""
-        state_dict.setdefault(
-            f"{prefix}unseen._extra_state", Stored([{}] * len(self.embedders)).get_extra_state()
-        )
+        """Let a model of format 1, which noted no unseen characters, go on reading each one's own row."""
+        none_unseen = Stored([{}] * len(self.embedders))
+        state_dict.setdefault(f"{prefix}unseen._extra_state", none_unseen.get_extra_state())
 
-    def head(self, domain: int) -> SegmentationHead:
+    def head_of(self, domain: int) -> SegmentationHead:
         """Return a domain's output layer and CRF, which with `shared_output` are everyone's."""
         return self.heads[domain % len(self.heads)]
 
@@ -294,15 +296,17 @@ class Amttl(Segmenter):
             embedded = domains.apply(lambda domain: domains.select(domain, self.embed(tokens, domain)))
         return self.dropout(self.architecture(self.dropout(embedded), mask, domains))
 
-    def obeying(self, domain: int, states: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
-        """What to predict by: a domain's scores of the sequences that cut and join where `gaps` says."""
+    def for_decoding(self, domain: int, states: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
+        """Return a domain's scores to predict by, under which only paths that obey the `gaps` are possible.
+
+        `gaps` has the shape (batch, length), and says before which characters the rules cut or join.
+        """
         if self.fallback is not None and domain == TARGET:
-            emissions = self.fallback(
-                states, Encoded(states, lengths).mask, [head.output for head in self.heads]
-            )
+            layers = [head.output for head in self.heads]
+            emissions = self.fallback(states, Encoded(states, lengths).mask, layers)
         else:
-            emissions = self.head(domain).output(states)  # (batch, length, tags)
-        return self.head(domain).obeying(emissions, lengths, gaps)
+            emissions = self.head_of(domain).output(states)  # (batch, length, tags)
+        return self.head_of(domain).for_decoding(emissions, lengths, gaps)
 
     @overrides(check_signature=False)
     def forward(self, tokens: dict[str, Any], metadata: Metadata, tags: Any = None) -> dict[str, Any]:
@@ -326,10 +330,11 @@ class Amttl(Segmenter):
             terms["loss-fallback"] = self.fallback.loss(states, mask, ids == TARGET)
         output: dict[str, Any] = {"loss": sum(terms.values())}
         if self.training:
-            self._loss_sums.update({name: value.item() for name, value in terms.items()}, batches=1)
+            for name, average in self._mean_terms.items():
+                average(terms.get(name, 0.0))
         else:
             gaps = self.gaps_in(examples).to(lengths.device)
-            path = domains.apply(lambda *own: self.obeying(*own).viterbi(), states, lengths, gaps)
+            path = domains.apply(lambda *own: self.for_decoding(*own).viterbi(), states, lengths, gaps)
             output["tags"] = self.space.tag_names(path)
             self.count_words(examples, output["tags"])
         return output
@@ -337,24 +342,23 @@ class Amttl(Segmenter):
     def _part(self, domain: int, domains: DomainRows, *batch: Tensor) -> DomainPart:
         """Return a domain's part of the loss, from the whole batch's states, mask and tags."""
         states, mask, tags = (domains.select(domain, each) for each in batch)
-        head, labelled = self.head(domain), (tags != UNKNOWN).any(1).sum()
+        head, labelled = self.head_of(domain), (tags != UNKNOWN).any(1).sum()
         likelihood = head.loss(states, mask.sum(1), tags).sum() / labelled.clamp(min=1)
         return DomainPart(likelihood, self.architecture.adapted(states)[mask], head.crf.transitions)
 
     @overrides
     def get_metrics(self, reset: bool = False) -> dict[str, float]:
-        """In training these are the means of the loss's terms, and otherwise the scores of words."""
+        """Return the means of the loss's terms in training, and otherwise the scores of words."""
         if not self.training:
             return super().get_metrics(reset)
-        sums: list[float] = [self._loss_sums[name] for name in ("batches", *LOSS_TERMS)]
-        if reset:
-            sums = dist_reduce_sum(torch.tensor(sums, device=self.format_version.device)).tolist()
-            self._loss_sums.clear()
-        return {name: total / max(sums[0], 1) for name, total in zip(LOSS_TERMS, sums[1:], strict=True)}
+        return {name: average.get_metric(reset) for name, average in self._mean_terms.items()}
 
 
 def _learned_tables(embedder: TextFieldEmbedder) -> dict[str, Embedding]:
-    """By input. A pretrained table has a good row even for what training never shows it."""
+    """Return, by the name of their input, the embedder's tables that start from random vectors.
+
+    A pretrained table is left out, since it has a good row even for what training never shows it.
+    """
     return {
         name.removeprefix("token_embedder_"): table
         for name, table in embedder.named_children()

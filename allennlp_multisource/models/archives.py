@@ -36,9 +36,14 @@ def load_archive(
     include_package: Union[str, Sequence[str]] = (),
     overrides: Union[str, dict[str, Any]] = "",
 ) -> Archive:
-    """From `model.tar.gz` or a run's folder. Its config may name classes from `include_package` alone."""
+    """Open `model.tar.gz`, or a run's folder, without running any code that it holds.
+
+    Its config may use registered names, and classes from the packages in `include_package`, which are
+    imported. `overrides` change that config. Raises `InputError` if there is no model, or it is refused.
+    """
     path = Path(archive)
-    path = next(filter(Path.is_file, (path / "model.tar.gz", path / "run/model.tar.gz")), path)
+    archives_inside = (path / "model.tar.gz", path / "run/model.tar.gz")
+    path = next(filter(Path.is_file, archives_inside), path)
     if not (path.is_file() or (path / "best.th").exists() or (path / "weights.th").exists()):
         raise InputError(f"{archive}: no trained model is there. Give the model.tar.gz that training wrote.")
     packages = [include_package] if isinstance(include_package, str) else include_package
@@ -53,7 +58,7 @@ def load_archive(
 
 
 def _with_our_readers(archive: Archive) -> Archive:
-    """One of our models that learned through a stock reader reads, from here on, all that any other does."""
+    """Give one of our models our own readers, so it reads every format even if a stock reader trained it."""
     if not isinstance(archive.model, PluginModel):
         return archive
     return archive._replace(
@@ -71,12 +76,12 @@ def with_run_config(loaded: Archive, path: PathLike) -> Archive:
     run = path if path.is_dir() else path.parent
     try:
         config = json.loads((run / "config.json").read_bytes())
-        is_its_own = (
-            path in (run, run / "model.tar.gz") and config["model"]["type"] == loaded.config["model"]["type"]
-        )
+        if (
+            path not in (run, run / "model.tar.gz")
+            or config["model"]["type"] != loaded.config["model"]["type"]
+        ):
+            return loaded
     except (OSError, ValueError, LookupError, TypeError):
-        return loaded
-    if not is_its_own:
         return loaded
     with registered_names_only(), installed(SAFE_LOADING):
         reader, dev_reader = archival._load_dataset_readers(Params(config).duplicate(), run)

@@ -1,8 +1,9 @@
-"""AllenNLP archives a run's config and vocabulary as they are, with their paths and annotators' names.
+"""Writing an archive that can be handed on.
 
-An archive is made to be handed on. So one of our models is written from a copy that names no data file, and
-no source unless the model predicts by its sources, and in which each transformer is pinned to its revision.
-The run's own `config.json` and vocabulary stay whole.
+AllenNLP archives a run's config and vocabulary as they are, with their paths and annotators' names. So one of
+our models is written from a copy that names no data file, and no source unless the model predicts by its
+sources, and in which each transformer is pinned to its revision. The run's own `config.json` and vocabulary
+stay whole.
 """
 
 import json
@@ -46,17 +47,16 @@ _KINDS = (
 
 
 def _without_names(settings: Any, is_needed: bool) -> Any:
-    """Return a part of a config without the words that may name a file or a source.
+    """Return a part of a config without the strings that may name a file or a source.
 
-    Those that are needed for loading stay, but with pseudonyms for e-mail addresses.
+    If the part `is_needed` for loading, they stay, but with pseudonyms for e-mail addresses.
     """
     if isinstance(settings, dict):
-        return {
-            pseudonym(key): _without_names(
-                value, (is_needed or key in _KINDS) and key not in _READ_IN_TRAINING
-            )
-            for key, value in settings.items()
-        }
+        copy = {}
+        for key, value in settings.items():
+            stays = (is_needed or key in _KINDS) and key not in _READ_IN_TRAINING
+            copy[pseudonym(key)] = _without_names(value, stays)
+        return copy
     if isinstance(settings, list):
         return [_without_names(each, is_needed) for each in settings]
     if not isinstance(settings, str):
@@ -77,6 +77,7 @@ def files_in(data_path: Any, keys: Sequence[str] = ("path",)) -> Iterator[str]:
 
 
 def _is_public(data_path: Any) -> bool:
+    """Whether every file of a data path has a `corpus:` address."""
     return all(file.startswith(PREFIX) for file in files_in(data_path, ("path", "tune", "drop_overlap_with")))
 
 
@@ -91,6 +92,7 @@ def _needs_no_sources(model: Any) -> bool:
 
 
 def _config_to_hand_on(config: dict[str, Any]) -> dict[str, Any]:
+    """Return the config for the archive: without private paths and names, and with pinned transformers."""
     copy: dict[str, Any] = {}
     for key, value in config.items():
         if key.endswith("_data_path"):  # its reading options name sources, so it stays or goes as a whole
@@ -105,7 +107,7 @@ def _config_to_hand_on(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _pinned(settings: Any) -> Any:
-    """A config in which each transformer of the hub is named with its revision."""
+    """Return a config in which each transformer of the hub is named with its revision."""
     if not isinstance(settings, dict):
         return settings
     if settings.get("type") in ("frozen_transformer", "tuned_transformer"):
@@ -135,6 +137,7 @@ def _copy_to_hand_on(run: Path, copy: Path, weights: Path) -> Path:
 
 
 def _copy_matches(run: Path, copy: Path, patterns: list[str]) -> None:
+    """Copy the run's files that match the config's `include_in_archive`, unless the copy has its own."""
     for path in (path for pattern in patterns for path in run.glob(pattern) if not copy.is_relative_to(path)):
         target = copy / path.relative_to(run)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -150,7 +153,10 @@ def _is_ours(config: dict[str, Any]) -> bool:
 
 @around(train, "archive_model")
 def archive_without_private_parts(original: Function, serialization_dir: PathLike, **options: Any) -> str:
-    """The archive gets its name only when it is whole, since the disk may fill."""
+    """Stand in for AllenNLP's `archive_model`, and return the archive's path.
+
+    The archive is packed in a temporary folder and then moved, so that a full disk leaves no half of one.
+    """
     run = Path(serialization_dir).absolute()
     with tempfile.TemporaryDirectory(prefix=".archiving", dir=run) as scratch:
         copy = Path(scratch)

@@ -25,7 +25,7 @@ FORMAT_VERSION = 4
 
 
 def embedders_to_prepare(model: Model) -> list[Any]:
-    """Those of a model's embedders that read files, or look at the training text, before training."""
+    """Return those of a model's embedders that read files, or look at the training text, before training."""
     return [each for each in model.modules() if isinstance(each, TokenEmbedder) and hasattr(each, "prepare")]
 
 
@@ -37,7 +37,10 @@ def prepare_embedders(model: Model, instances: Sequence[Instance]) -> None:
 
 
 def _refuse_to_learn_unprepared(model: "PluginModel", inputs: Any, output: dict[str, Any]) -> None:
-    """A forward hook. A training loop of the user's own would else learn without the files, in silence."""
+    """A forward hook, which makes `backward` fail in a model that has not read its vectors or word lists.
+
+    A training loop of the user's own would else learn without those files, and nothing would show it.
+    """
 
     def refuse(gradient: torch.Tensor) -> None:
         raise ConfigurationError(
@@ -77,7 +80,7 @@ class PluginModel(Model):
 
     @classmethod
     def _load(cls, *arguments: Any, **options: Any) -> Model:
-        """AllenNLP calls this whenever it loads an archive or a run."""
+        """Load a model, as AllenNLP does for every archive and run, and warn if it learned from samples."""
         model = super()._load(*arguments, **options)
         if model.learned_from_samples:
             logger.warning(SAMPLE_WARNING)
@@ -93,20 +96,23 @@ class PluginModel(Model):
         self.is_prepared = True
 
     def tallies(self) -> list[Counter[Any]]:
-        """The counts behind the validation metrics, which the trainer adds up over processes."""
+        """Return the counts behind the validation metrics, which the trainer adds up over processes."""
         return []
 
     def lengths_of(self, examples: Sequence[Example]) -> torch.Tensor:
+        """Return how many positions each example has, on the model's device."""
         return torch.tensor([example.size for example in examples], device=self.format_version.device)
 
     @overrides(check_signature=False)
     def extend_embedder_vocab(self, embedding_sources_mapping: Optional[dict[str, str]] = None) -> None:
+        """Grow the embeddings for `--extend-vocab`. In evaluation, only words with vectors are added."""
         if not self.training:
             keep_entries_with_vectors(self, self._vocabulary_sizes, embedding_sources_mapping or {})
         super().extend_embedder_vocab(embedding_sources_mapping)
 
     @overrides(check_signature=False)
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *others: Any) -> None:
+        """Refuse weights of a newer format, and let each part `migrate` those of an older one."""
         version = int(state_dict.get(f"{prefix}format_version", FORMAT_VERSION))
         if version > FORMAT_VERSION:
             raise InputError(

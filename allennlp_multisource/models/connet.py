@@ -10,8 +10,8 @@ and a score M[i, j] to tag j after tag i:
 
 **Decoupling** is the first phase of training. Each source k has a matrix A_k of tags by tags
 (`MatrixSources`), which turns the shared scores into that source's. We call the result the source's *head*.
-Every head learns its own source's labels, so the matrices take up the sources' habits, and the tagger what
-they have in common:
+Every head learns its own source's labels, so each matrix takes up its source's biases, and the tagger what
+the sources have in common:
 
     s_k(x, y) = sum_t (U A_k)[t, y_t] + (M A_k)[y_(t-1), y_t]                (3)
     loss      = - sum_k sum_i log P_k(y_i^k | x_i)                           (4)
@@ -108,7 +108,7 @@ class ConNet(Headed):
 class MatrixSources(SourceModel):
     """ConNet: a matrix for each source, and attention over them.
 
-    A source's matrix turns the shared scores of tags into that source's, so it learns the source's habits
+    A source's matrix turns the shared scores of tags into that source's, so it learns the source's biases
     while the tagger learns what they have in common. To predict, the attention mixes the matrices for each
     sentence (Lan et al. 2020).
 
@@ -136,20 +136,18 @@ class MatrixSources(SourceModel):
         size = input_dim if "hidden" in self.apply_to else self.num_tags
         # Each starts as the identity, so that every head starts as the shared tagger.
         self.matrices = torch.nn.Parameter(torch.eye(size).repeat(self.num_sources, 1, 1))
-        attends = attention and self.num_sources
-        self.attention = SourceAttention(input_dim, self.num_sources, summary) if attends else None
+        if attention and self.num_sources:
+            self.attention = SourceAttention(input_dim, self.num_sources, summary)
 
-    def _transformed(self, encoded: Encoded, rows: Optional[Tensor], matrices: Tensor) -> Potentials:
-        """Return the scores of the sentences at `rows`, or of all, each seen through its own matrix."""
+    def _shared(self, encoded: Encoded) -> Any:
+        """Return what the matrices multiply: the shared scores U and M, or else the encoder's states."""
+        return encoded if "hidden" in self.apply_to else self.bare(encoded)
+
+    def _times(self, shared: Any, matrices: Tensor) -> Potentials:
+        """Return U A and M A, as in eq. 3, with one matrix for all rows or one for each."""
         if "hidden" in self.apply_to:
-            states, lengths = encoded if rows is None else encoded.select(rows)
-            return self.bare(Encoded(states @ matrices, lengths))
-        bare = self.bare(encoded)
-        return self._times(bare if rows is None else bare.select(rows), matrices)
-
-    def _times(self, bare: Potentials, matrices: Tensor) -> Potentials:
-        """Eq. 3: U A and M A."""
-        emissions, transitions, lengths = bare
+            return self.bare(Encoded(shared.states @ matrices, shared.lengths))
+        emissions, transitions, lengths = shared
         if "emissions" in self.apply_to:
             emissions = emissions @ matrices  # (pairs, length, tags)
         if "transitions" in self.apply_to:
@@ -159,15 +157,13 @@ class MatrixSources(SourceModel):
     @overrides
     def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
         """Return the scores that the head of `sources[i]` gives to sentence `rows[i]`."""
-        return self._transformed(encoded, rows, self.matrices.index_select(0, sources))
+        return self._times(self._shared(encoded).select(rows), self.matrices.index_select(0, sources))
 
     @overrides
     def of_each(self, encoded: Encoded, sources: Sequence[int]) -> Iterator[Potentials]:
         """Give each source's scores for the whole batch. M A_k is worked out once, not once a sentence."""
-        if "hidden" in self.apply_to:
-            return (self._transformed(encoded, None, self.matrices[source]) for source in sources)
-        bare = self.bare(encoded)
-        return (self._times(bare, self.matrices[source]) for source in sources)
+        shared = self._shared(encoded)
+        return (self._times(shared, self.matrices[source]) for source in sources)
 
     @overrides
     def consensus(self, encoded: Encoded) -> Potentials:
@@ -176,7 +172,7 @@ class MatrixSources(SourceModel):
             return self.bare(encoded)
         sources, weights = self.attention(*encoded)  # weights: (batch, sources)
         mixed = weights @ self.matrices.index_select(0, sources).flatten(1)  # eq. 5
-        return self._transformed(encoded, None, mixed.view(-1, *self.matrices.shape[1:]))
+        return self._times(self._shared(encoded), mixed.view(-1, *self.matrices.shape[1:]))
 
 
 class SourceAttention(torch.nn.Module):

@@ -35,37 +35,40 @@ class Potentials(NamedTuple):
         return Potentials(self.emissions.index_select(0, rows), transitions, self.lengths[rows])
 
     def plus(self, scores: Tensor) -> "Potentials":
-        """With `scores` added to the emissions."""
+        """Return the distributions with `scores` added to the emissions."""
         return self._replace(emissions=self.emissions + scores)
 
     def log_partition(self) -> Tensor:
-        """log Z, of shape (rows,)."""
-        return _Compiled.apply(*self, None)
+        """Return log Z, of shape (rows,)."""
+        return _KernelLoss.apply(*self, None)
 
     def negative_log_likelihood(self, tags: Tensor) -> Tensor:
-        """-log P(tags), of shape (rows,), summed over every sequence that `tags` permits.
+        """Return -log P(tags), of shape (rows,), where P is summed over every sequence that `tags` permits.
 
         They are ids (rows, length), negative where unknown, or the logarithm of a weight for each
         tag (rows, length, tags), `FORBIDDEN` where it is ruled out.
         """
         if tags.dim() == 3:
             return self.log_partition() - self.plus(tags).log_partition()
-        return _Compiled.apply(*self, tags)
+        return _KernelLoss.apply(*self, tags)
 
     def marginals(self) -> Tensor:
-        """P(y_t = j), of shape (rows, length, tags), 0 at padding, without a gradient."""
-        return _beside(self.emissions, self._chains().forward_backward().tags).view(self.emissions.shape)
+        """Return P(y_t = j), of shape (rows, length, tags), with 0 at padding and without a gradient."""
+        return _on_device_of(self.emissions, self._chains().forward_backward().tags).view(
+            self.emissions.shape
+        )
 
     def viterbi(self) -> Tensor:
-        """The best tag ids, of shape (rows, length), -1 at padding."""
-        return _beside(self.emissions, self._chains().viterbi()).view(self.emissions.shape[:2])
+        """Return the best tag ids, of shape (rows, length), with -1 at padding."""
+        return _on_device_of(self.emissions, self._chains().viterbi()).view(self.emissions.shape[:2])
 
     def span_probabilities(self, path: Tensor, spans: Any, continuation: Sequence[int]) -> list[float]:
-        """See `Chains.span_probabilities`."""
+        """Return the probability of each of the `spans` in `path`, as `Chains.span_probabilities` does."""
         flat = path.cpu().numpy().reshape(-1)
         return self._chains().span_probabilities(flat, spans, np.asarray(continuation)).tolist()
 
     def _chains(self) -> Chains:
+        """Return the scores as the NumPy arrays that the kernels take, in at least float32."""
         rows, length, size = self.emissions.shape
         dtype = torch.promote_types(self.emissions.dtype, torch.float32)
         emissions, transitions = (each.detach().to("cpu", dtype).numpy() for each in self[:2])
@@ -73,12 +76,12 @@ class Potentials(NamedTuple):
         return Chains(emissions.reshape(-1, size), np.arange(rows) * length, lengths, transitions)
 
 
-def _beside(other: Tensor, array: np.ndarray) -> Tensor:
+def _on_device_of(other: Tensor, array: np.ndarray) -> Tensor:
     """Return a kernel's result as a tensor on the device of another."""
     return torch.from_numpy(array).to(other.device)
 
 
-class _Compiled(torch.autograd.Function):
+class _KernelLoss(torch.autograd.Function):
     """log Z or, given `tags`, the negative log-likelihood, as a function that torch can differentiate.
 
     The kernel's forward-backward pass gives the gradients with the value, so `backward` only scales them.
@@ -95,7 +98,7 @@ class _Compiled(torch.autograd.Function):
             result = chains.negative_log_likelihood(tags.cpu().numpy().reshape(-1))
         ctx.gradients = result.tags.reshape(emissions.shape), result.moves
         ctx.shared = transitions.dim() == 2
-        return _beside(emissions, result.value.astype(result.tags.dtype))
+        return _on_device_of(emissions, result.value.astype(result.tags.dtype))
 
     @staticmethod
     def backward(ctx: Any, weights: Tensor) -> tuple[Optional[Tensor], ...]:
@@ -103,7 +106,7 @@ class _Compiled(torch.autograd.Function):
         emissions, transitions = (gradient * scale for gradient in ctx.gradients)
         if ctx.shared:
             transitions = transitions.sum(0)
-        return _beside(weights, emissions), _beside(weights, transitions), None, None
+        return _on_device_of(weights, emissions), _on_device_of(weights, transitions), None, None
 
 
 def _at_edges(emissions: Tensor, lengths: Tensor, edges: Tensor) -> Tensor:
@@ -136,7 +139,7 @@ class Crf(torch.nn.Module):
             self.register_buffer(name, torch.tensor(np.array(scores), dtype=torch.float32), persistent=False)
 
     def forward(self, emissions: Tensor, lengths: Tensor) -> Potentials:
-        """The learned scores alone, which a source's matrix may still transform."""
+        """Return the distributions under the learned scores alone, which a source model may transform."""
         return Potentials(_at_edges(emissions, lengths, self.edges), self.transitions, lengths)
 
     def constrain(self, potentials: Potentials) -> Potentials:

@@ -7,9 +7,9 @@ _LEVELS = 2**16
 
 
 class Dropout(torch.nn.Dropout):
-    """On a CPU torch draws a number for each element, which is a tenth of a small tagger's training.
+    """Dropout in which, on a CPU, each draw of 64 random bits decides four elements.
 
-    Here each draw of 64 bits decides four elements.
+    torch's own draws a number for each element, which takes a tenth of a small tagger's training.
     """
 
     def __init__(self, rate: float) -> None:

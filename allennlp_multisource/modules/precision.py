@@ -4,10 +4,10 @@ import torch
 
 
 def has_bfloat16() -> bool:
-    """Whether the processor computes in it. Others imitate it, far more slowly than float32."""
+    """Whether the processor computes in bfloat16. Others imitate it, far more slowly than float32."""
     return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
 def in_bfloat16(wanted: bool) -> torch.autocast:
-    """A context in which a CPU multiplies matrices in bfloat16, if that is wanted."""
+    """Return a context in which a CPU multiplies matrices in bfloat16, if that is `wanted`."""
     return torch.autocast("cpu", torch.bfloat16, enabled=wanted)

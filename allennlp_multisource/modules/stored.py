@@ -25,18 +25,21 @@ class Stored(torch.nn.Module):
         return self._derived[1]
 
     def pack(self, value: Any) -> bytes:
+        """Return the bytes to save. A subclass for other values overrides this and `unpack`."""
         return zlib.compress(json.dumps(value).encode())
 
     def unpack(self, content: bytes) -> Any:
         return json.loads(zlib.decompress(content))
 
     def get_extra_state(self) -> torch.Tensor:
+        """Return the packed value, which torch puts in the `state_dict`. It is packed once for each value."""
         if self._packed[0] is not self.value:
             content = bytearray(self.pack(self.value))
             self._packed = self.value, torch.frombuffer(content, dtype=torch.uint8)
         return self._packed[1]
 
     def set_extra_state(self, state: torch.Tensor) -> None:
+        """Take the value from a `state_dict`. If it is the same, the present one and its index are kept."""
         state = state.cpu()
         if self._packed[0] is not self.value or not torch.equal(state, self._packed[1]):
             self.value = self.unpack(state.numpy().tobytes())

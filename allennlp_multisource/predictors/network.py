@@ -59,7 +59,7 @@ def segmenter_potentials(model: Amttl, domain: int, inputs: Inputs) -> Potential
     states = model.encode(
         as_arguments(inputs)["tokens"], places < lengths[:, None], DomainRows({domain: rows})
     )
-    return model.obeying(domain, states, lengths, gaps)
+    return model.for_decoding(domain, states, lengths, gaps)
 
 
 def _about_the_task(model: Any) -> dict[str, Any]:
@@ -159,4 +159,4 @@ class TorchNetwork:
     @torch.no_grad()
     def head_outputs(self, inputs: Inputs) -> ndarray:
         logits = self.model.logits(**as_arguments(self._on_device(inputs)))
-        return self.model.head.published(logits).cpu().numpy()
+        return self.model.head.outputs(logits).cpu().numpy()

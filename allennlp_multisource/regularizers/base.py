@@ -16,7 +16,7 @@ MISPLACED = (
 
 
 class AdaptiveLoss(Regularizer):
-    """Subclasses define the distance g between two sets of vectors.
+    """A distance between two domains' states, as a loss. A subclass defines `distance`.
 
     # Parameters
 
@@ -29,7 +29,7 @@ class AdaptiveLoss(Regularizer):
         self.alpha = alpha
 
     def distance(self, source: Tensor, target: Tensor) -> Tensor:
-        """g, for sets of shape (vectors, features), neither of them empty."""
+        """Return g for two sets of vectors, each of shape (vectors, features) and neither of them empty."""
         raise NotImplementedError
 
     @overrides(check_signature=False)
@@ -40,7 +40,10 @@ class AdaptiveLoss(Regularizer):
         source_mask: Optional[Tensor] = None,
         target_mask: Optional[Tensor] = None,
     ) -> Tensor:
-        """States have shape (..., features) and masks (...). The loss is 0 if either set is empty."""
+        """Return alpha times the distance, or 0 if either domain has no states.
+
+        States have the shape (..., features). A mask has the shape (...), and is false at padding.
+        """
         if target is None:  # AllenNLP's applicator passes one weight
             raise ConfigurationError(MISPLACED)
         source, target = _vectors(source, source_mask), _vectors(target, target_mask)
@@ -50,6 +53,7 @@ class AdaptiveLoss(Regularizer):
 
 
 def _vectors(states: Tensor, mask: Optional[Tensor]) -> Tensor:
+    """Return the states that are not padding, of shape (vectors, features), in at least float32."""
     vectors = states.reshape(-1, states.shape[-1])
     if mask is not None:
         vectors = vectors.index_select(0, mask.reshape(-1).nonzero().squeeze(1))

@@ -39,6 +39,7 @@ class CentralMomentDiscrepancy(AdaptiveLoss):
         self.interval = interval
 
     def _moments(self, vectors: Tensor) -> Tensor:
+        """Return each feature's mean, and then its central moments from the second on."""
         vectors = vectors / self.interval
         moments = [vectors.mean(0)]
         power = centred = vectors - moments[0]

@@ -16,6 +16,7 @@ from allennlp_multisource.regularizers.base import AdaptiveLoss
 
 
 def _log_mean_softmax(vectors: Tensor) -> Tensor:
+    """Return the logarithm of the vectors' mean softmax, which is a distribution over the features."""
     return vectors.log_softmax(1).logsumexp(0) - math.log(len(vectors))  # (features,)
 
 

@@ -20,11 +20,15 @@ from torch import Tensor
 from allennlp_multisource.regularizers.base import AdaptiveLoss
 
 RELEASE_SIGMAS = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 5, 10, 15, 20, 25, 30, 35, 100, 1e3, 1e4, 1e5, 1e6)
+"""The kernels' widths in the code that AMTTL's authors released."""
 BLOCK = 96
+"""Pairs are taken from so many points by so many at a time."""
 _LOWEST_EXPONENT = -60.0  # below it, exp gives subnormal numbers, which are slow
 
 
 class _KernelSum(torch.autograd.Function):
+    """The sum of w_i w_j k(z_i, z_j) over all pairs. `forward` also computes the gradient, block by block."""
+
     @staticmethod
     def forward(ctx: Any, points: Tensor, weights: Tensor, sigmas: Sequence[float]) -> Tensor:
         # The narrowest kernel magnifies an error in a distance a million times, hence float64.
@@ -75,6 +79,7 @@ class MaximumMeanDiscrepancy(AdaptiveLoss):
         self.max_tokens = max_tokens
 
     def _drawn(self, vectors: Tensor) -> Tensor:
+        """Return the vectors, or a random `max_tokens` of them."""
         if self.max_tokens is None or len(vectors) <= self.max_tokens:
             return vectors
         return vectors.index_select(0, torch.randperm(len(vectors), device=vectors.device)[: self.max_tokens])

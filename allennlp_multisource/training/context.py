@@ -10,6 +10,7 @@ from allennlp.common.checks import ConfigurationError
 from allennlp.common.tqdm import Tqdm
 from allennlp.data import Instance
 
+from allennlp_multisource.data.fields import example_of
 from allennlp_multisource.data.loader import LengthBatchLoader
 from allennlp_multisource.models.base import PluginModel
 from allennlp_multisource.modules.heads.chain import Chain, chain_of
@@ -51,6 +52,11 @@ class Context:
                 "Votes, pseudo-labels and the bias on O need the head `chain`, as in 'connet'."
             )
         return chain
+
+    @property
+    def has_gold_dev(self) -> bool:
+        """Whether all the validation data has true labels, and none has only annotators'."""
+        return all(example_of(each).has_gold for each in self.validation)
 
     @property
     def target_text(self) -> list[Instance]:

@@ -9,7 +9,6 @@ import logging
 from collections.abc import Iterable
 from typing import Any, Optional
 
-import torch
 from allennlp.common import Lazy
 from allennlp.common.checks import ConfigurationError
 from allennlp.data import Instance, Vocabulary
@@ -40,7 +39,7 @@ def _kept_namespaces(vocab: Vocabulary) -> list[str]:
 
 
 def _tables_of_words(model: Model) -> dict[str, str]:
-    """The weights that have a row for each word or feature, by name, each with its namespace."""
+    """Return the names of the weights that have a row for each word or feature, each with its namespace."""
     tables = dict.fromkeys(["hidden.weight", "linear.weights.weight"], FEATURE_NAMESPACE)
     for name, module in model.named_modules():
         if isinstance(module, Embedding):
@@ -65,14 +64,12 @@ class ContinuedVocabulary(Vocabulary):
     def from_archive_and_instances(
         cls, instances: Iterable[Instance], archive: str, new: Optional[Lazy[Vocabulary]] = None
     ) -> Vocabulary:
+        """Return the vocabulary of the `archive`, extended by the one that `new` makes of the instances."""
         loaded, vocab = load_archive(archive), cls()
-        old, added = (
-            loaded.model.vocab,
-            (new or Lazy(Vocabulary.from_instances)).construct(instances=instances),
-        )
-        is_revealing = isinstance(added, RecurringVocabulary) and not is_recurring(
-            loaded.config.as_dict(quiet=True)
-        )
+        old = loaded.model.vocab
+        added = (new or Lazy(Vocabulary.from_instances)).construct(instances=instances)
+        was_recurring = is_recurring(loaded.config.as_dict(quiet=True))
+        is_revealing = isinstance(added, RecurringVocabulary) and not was_recurring
         dropped = _tables_of_words(loaded.model).values() if is_revealing else ()
         vocab._non_padded_namespaces.update(old._non_padded_namespaces)
         for namespace in _kept_namespaces(old):
@@ -104,23 +101,19 @@ def carry_over(old: Model, new: Model) -> list[str]:
     for name, weight in new.named_parameters():
         if _is_about_sources(name):
             continue
-        shape = trained[name].shape if name in trained else None
-        if (
-            name in tables
-            and shape is not None
-            and (shape[1], weight.shape[1]) in {*growths, (shape[1], shape[1])}
-        ):
+        shape = trained.get(name, weight).shape
+        sizes = list(zip(shape, weight.shape, strict=True))
+        if name in tables:  # which may have any number of rows
+            del sizes[0]
+        if name not in trained or any(one != two and (one, two) not in growths for one, two in sizes):
+            untouched.append(name)
+        elif name in tables:
             old_ids, new_ids = (each.vocab.get_token_to_index_vocabulary(tables[name]) for each in (old, new))
             words = list(old_ids.keys() & new_ids.keys())
             rows = trained[name].data[[old_ids[word] for word in words]]
             weight.data[[new_ids[word] for word in words], : shape[1]] = rows.to(weight)
-        elif shape is None or any(
-            a != b and (a, b) not in growths for a, b in zip(shape, weight.shape, strict=True)
-        ):
-            untouched.append(name)
         else:
-            with torch.no_grad():
-                weight[tuple(map(slice, shape))].copy_(trained[name])
+            weight.data[tuple(map(slice, shape))].copy_(trained[name].data)
     stored = dict(old.named_modules())
     for name, module in new.named_modules():
         # What the model itself stores comes from its training data. What a part stores comes from files.
@@ -144,6 +137,7 @@ class CarryOverPhase(Phase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
+        """Copy the archive's weights, and return how many words and tags are new, by namespace."""
         old, new = load_archive(self.archive).model, context.model
         if untouched := carry_over(old, new):
             logger.warning("warning: %s has no weights to fit these: %s", self.archive, ", ".join(untouched))

@@ -3,7 +3,6 @@
 import copy
 import logging
 import time
-from collections import Counter
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Optional, TextIO
@@ -31,7 +30,7 @@ class DivergedError(InputError):
 
 
 class EpochTrainer(GradientDescentTrainer):
-    """Differs from AllenNLP's loop in what a crash leaves behind.
+    """AllenNLP's trainer, with a loop over epochs that goes on after a crash as if there had been none.
 
     Each epoch's randomness comes from the seed and the epoch's number, and one file, replaced
     atomically, holds both the latest state and the best weights.
@@ -101,12 +100,15 @@ class EpochTrainer(GradientDescentTrainer):
         with torch.no_grad():
             loss, _, batches = self._validation_loss(epoch)
         for tally in self.model.tallies():
-            total: Counter[Any] = Counter()
-            for part in processes.gather(tally):
-                total.update(part)
-            tally.clear()
-            tally.update(total)
+            for rank, part in enumerate(processes.gather(tally)):
+                if rank != processes.rank():
+                    tally.update(part)
         return self.model.get_metrics(reset=True) | {"loss": dist_reduce_sum(loss) / dist_reduce_sum(batches)}
+
+    @property
+    def _averages(self) -> dict[str, torch.Tensor]:
+        """The moving average of each trained weight, by name. It is empty if the phase has none."""
+        return {} if self._moving_average is None else self._moving_average.state_dict()["shadows"]
 
     def _averaged_weights(self) -> dict[str, torch.Tensor]:
         """Return a copy of the weights to keep: their moving average, if the phase has one."""
@@ -132,9 +134,8 @@ class EpochTrainer(GradientDescentTrainer):
     def _state(self) -> dict[str, Any]:
         """Return all that is needed to go on from here exactly."""
         state = {name: part.state_dict() for name, part in self._stateful().items()}
-        averages = {} if self._moving_average is None else self._moving_average.state_dict()["shadows"]
         return state | {
-            "averages": averages,
+            "averages": self._averages,
             "epochs": self._epochs_completed,
             "steps": self._total_batches_completed,
             "validates": self._should_validate_this_epoch,
@@ -152,7 +153,7 @@ class EpochTrainer(GradientDescentTrainer):
             part.load_state_dict(state[name])
         # `MovingAverage.load_state_dict` would go on to average a copy of the model, not the model.
         for name, average in state["averages"].items():
-            self._moving_average.state_dict()["shadows"][name].copy_(average)
+            self._averages[name].copy_(average)
         self._epochs_completed, self._total_batches_completed = state["epochs"], state["steps"]
         logger.info("%s: resuming after epoch %d", self._phase_name, state["epochs"])
         return state["best"], state["metrics"], state.get("validates", True)

@@ -24,7 +24,7 @@ _FORMAT = 2
 
 
 def fingerprint_of(instances: Iterable[Instance]) -> str:
-    """Hash the texts and the labels as they were given, and nothing that is inferred from them.
+    """Return a hash of the texts and the labels as they were given, and of nothing that is inferred.
 
     So a file may be moved or saved again, and a later release may find another consensus.
     """

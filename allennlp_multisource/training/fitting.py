@@ -54,7 +54,7 @@ class CalibrationPhase(Phase):
         metrics: dict[str, Any] = {
             f"best_validation_{name}": value for name, value in model.get_metrics(True).items()
         }
-        if not all(example_of(each).has_gold for each in dev):
+        if not context.has_gold_dev:
             metrics["validation_against"] = "the annotators' consensus"
         logger.info("%s: the dev score is %.2f", self.name, 100 * metrics["best_validation_score"])
         return metrics
@@ -69,6 +69,7 @@ class DomainLabelsPhase(Phase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
+        """Rule out the labels that no target of the domains has, and return the others."""
         model = _model_of(context)
         records = (example_of(each).target for each in context.labelled + context.validation)
         kept = {span.label for record in records for span in record.span_set(model.space.scheme).spans}
@@ -104,6 +105,7 @@ class LinearPhase(CalibrationPhase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
+        """Fit with the settings that have the lowest dev loss, and return those with the dev scores."""
         model, dev = _model_of(context), context.validation
         if not hasattr(model, "linear") or model.bag.weighting != "tfidf":
             raise ConfigurationError(
@@ -161,6 +163,7 @@ def _as_batch(model: Headed, instances: Sequence[Instance], labels: str) -> tupl
 
 @torch.no_grad()
 def _dev_loss(model: Headed, instances: Sequence[Instance]) -> float:
+    """Return the logistic regression's mean loss on the instances' references."""
     bags, targets = _as_batch(model, instances, "reference")
     return float(model.head.loss(model.bag(**bags), targets))
 

@@ -57,6 +57,7 @@ class StridedAverage(MovingAverage):
 
     @overrides
     def apply(self, num_updates: Optional[int] = None) -> None:
+        """Update the average, if the step's number `num_updates` is due."""
         step = num_updates or 0
         # The first steps all count, so that a tiny data set does not keep its starting weights.
         stride = self.stride if step > 10 * self.stride else 1

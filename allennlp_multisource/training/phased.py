@@ -109,7 +109,7 @@ class PhasedTrainer(Trainer):
             "checkpointer": checkpointer,
         }
         labelled, unlabelled = split_by_labels(loader.instances)
-        dev = [instance for instance in self.dev if example_of(instance).is_taught]
+        dev = [instance for instance in self.dev if example_of(instance).has_training_labels]
         self.whole = Context(
             model,
             loader,

@@ -119,30 +119,32 @@ class TrainingPhase(Phase):
     def _matching(self, patterns: list[str], model: torch.nn.Module) -> set[str]:
         """Return the names of the weights that match any pattern. A pattern that matches none is an error."""
         names = [name for name, _ in model.named_parameters()]
+        matching: set[str] = set()
         for pattern in patterns:
-            if not any(re.search(pattern, name) for name in names):
+            own = list(filter(re.compile(pattern).search, names))
+            if not own:
                 raise ConfigurationError(
                     f"{self.name}: '{pattern}' matches no weight. The weights are {names}"
                 )
-        return {name for name in names if any(re.search(pattern, name) for pattern in patterns)}
+            matching.update(own)
+        return matching
 
     def _metric(self, context: Context) -> Union[str, list[str]]:
         """Return the metric that picks the best epoch.
 
         It is the output's `score`, unless the annotators' heads are being trained and the dev labels are
-        theirs. No annotator is the truth then, so each head is scored against its own annotator: `source-
-        fit`.
+        theirs. No annotator is the truth then, so it is `source-fit`, which scores each head against its own
+        annotator.
         """
         if self.validation_metric is not None:
             return self.validation_metric
         if chain_of(context.model) is None or type(self.supervision) is not Supervision:
             return "+score"
-        crowd = not all(example_of(instance).has_gold for instance in context.validation)
-        known = {source for each in context.labelled for source in example_of(each).record.annotations}
-        has_known_source = any(
-            known.intersection(example_of(each).record.annotations) for each in context.validation
+        in_training, in_dev = (
+            {name for each in part for name in example_of(each).record.annotations}
+            for part in (context.labelled, context.validation)
         )
-        return "+source-fit" if crowd and has_known_source else "+score"
+        return "+source-fit" if in_training & in_dev and not context.has_gold_dev else "+score"
 
     def _callbacks(
         self, context: Context, validation: list[Instance], epochs: int
@@ -200,8 +202,8 @@ class TrainingPhase(Phase):
         model.zero_grad(set_to_none=True)
         for parameter in frozen:
             parameter.requires_grad_(True)
-        if (against := self.supervision.validated_against(context)) is not None:
-            metrics["validation_against"] = against
+        if self.supervision.dev_labels and not context.has_gold_dev:
+            metrics["validation_against"] = self.supervision.dev_labels
         return metrics
 
 
@@ -211,6 +213,7 @@ class DecouplingPhase(TrainingPhase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
+        """Train with the attention off, so that validation predicts with the shared tagger alone."""
         attention = context.chain.sources.attention
         if attention is None:
             return super().run(context)
@@ -227,6 +230,7 @@ class DomainPhase(TrainingPhase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
+        """Forbid the tags that the domains never use, and then train as any phase does."""
         if not self.domains:
             raise ConfigurationError(f"{self.name}: a phase of type 'for_domain' needs `domains`.")
         space = context.chain.space
@@ -236,7 +240,7 @@ class DomainPhase(TrainingPhase):
         others = {tag[2:] for tag in space.tags if tag not in kept}
 
         def widened(scope: Scope) -> Scope:
-            """Here `O` rules out the types that only other domains have."""
+            """Return a scope whose `O` also rules out the types that only other domains have."""
             known = {fine for name in scope.knows or () for fine in scope.fine(name)}
             return replace(scope, knows=frozenset(known | others)) if known else scope
 
@@ -259,6 +263,7 @@ class VotePhase(Phase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
+        """Fit the vote on the target text, and store it in the model."""
         if not context.chain.sources.voters:
             logger.warning("%s is skipped: the data has no sources", self.name)
             return {}

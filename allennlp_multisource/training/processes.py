@@ -16,17 +16,17 @@ Value = TypeVar("Value")
 
 
 def rank() -> int:
-    """This process's number, from 0."""
+    """Return this process's number, from 0."""
     return distributed.get_rank() if is_distributed() else 0
 
 
 def count() -> int:
-    """How many processes train together."""
+    """Return how many processes train together."""
     return distributed.get_world_size() if is_distributed() else 1
 
 
 def gather(value: Value) -> list[Value]:
-    """Every process's value, in every process, in order of rank."""
+    """Return every process's value, in order of rank. All processes must call this together."""
     values = [value] * count()
     if count() > 1:
         distributed.all_gather_object(values, value)
@@ -34,13 +34,16 @@ def gather(value: Value) -> list[Value]:
 
 
 def save(state: dict[str, Any], path: Path) -> None:
-    """The first process writes, and the file appears whole or not at all."""
+    """Write a state from the first process alone. The file appears whole or not at all."""
     if rank() == 0:
         save_weights(state, path)
 
 
 def load(path: Path) -> Optional[dict[str, Any]]:
-    """What the first process finds at `path`, in every process. A damaged file counts as absent."""
+    """Return, in every process, the state that the first one finds at `path`, or else `None`.
+
+    A damaged file counts as absent, with a warning.
+    """
     state = None
     if rank() == 0 and path.exists():
         try:

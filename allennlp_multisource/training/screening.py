@@ -53,6 +53,7 @@ Chances = dict[str, np.ndarray]
 
 
 def _sample(instances: Sequence[Instance]) -> list[Instance]:
+    """Return a seeded sample of a domain's instances, with about `MOST_WORDS` words."""
     records = [example_of(each).record for each in instances]
     share = MOST_WORDS / max(sum(record.length for record in records), 1)
     return list(compress(instances, in_split(records, 0, share)))

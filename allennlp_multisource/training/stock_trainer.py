@@ -26,6 +26,7 @@ from allennlp_multisource.training.epochs import EpochTrainer
 
 
 def _start_loader(loader: DataLoader) -> None:
+    """Have our loader draw each epoch's batches, or refuse one that would give every process all the data."""
     if isinstance(loader, LengthBatchLoader):
         loader.draw_own_epochs(processes.rank(), processes.count())
     elif processes.count() > 1 and isinstance(getattr(loader, "reader", None), MultiSourceReader):
@@ -48,7 +49,10 @@ def _prepare_model(model: Model, loader: DataLoader) -> None:
 
 
 def _prepare(original: Function, trainer: Any, *arguments: Any, **options: Any) -> Any:
-    """`trainer` is the trainer that is being made, or its class."""
+    """Prepare the model and the loader, and then call `original`, which makes AllenNLP's trainer.
+
+    `trainer` is the trainer that is being made, or its class.
+    """
     silence_amp_warnings()
     if not (trainer is EpochTrainer or isinstance(trainer, EpochTrainer)):  # `phased` has done all this
         given = inspect.signature(original).bind(trainer, *arguments, **options).arguments

@@ -15,7 +15,7 @@ from allennlp_multisource.aggregators import Aggregator, make_aggregator
 from allennlp_multisource.aggregators.registry import make_guided
 from allennlp_multisource.data.consensus import is_aggregated, with_consensus
 from allennlp_multisource.data.fields import example_of, relabelled
-from allennlp_multisource.data.paths import plain
+from allennlp_multisource.data.paths import without_params
 from allennlp_multisource.documents.columns import Lazy
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Tags
@@ -29,23 +29,23 @@ logger = logging.getLogger(__name__)
 
 
 class Supervision(Registrable):
-    """Each source's own labels."""
+    """Each source's own labels.
+
+    This is the base class, registered as `given`. A supervision chooses, or makes, the labels that a phase
+    learns from and validates on.
+    """
 
     default_implementation = "given"
-    opinions: ClassVar[Optional[str]] = "single annotators' labels"
-    """What `validation` makes of dev labels that are not gold."""
+    dev_labels: ClassVar[Optional[str]] = "single annotators' labels"
+    """What the dev score is agreement with, if the dev set has no gold. `metrics.json` says so."""
 
     def instances(self, context: Context) -> list[Instance]:
-        """The phase's training instances. With none, the phase is skipped."""
+        """Return the phase's training instances. With none, the phase is skipped."""
         return context.labelled
 
     def validation(self, context: Context) -> list[Instance]:
-        """What the phase chooses its best epoch on."""
+        """Return the instances on which the phase chooses its best epoch."""
         return context.validation
-
-    def validated_against(self, context: Context) -> Optional[str]:
-        """What the dev score is agreement with, unless that is gold."""
-        return None if all(example_of(each).has_gold for each in context.validation) else self.opinions
 
 
 Supervision.register("given")(Supervision)
@@ -66,7 +66,7 @@ def _with_truth(instance: Instance, tags: Sequence[Optional[str]]) -> Instance:
 
 
 def _confident_paths(potentials: Potentials) -> tuple[torch.Tensor, torch.Tensor]:
-    """The best paths, and the marginal probability of each of their tags (0 at padding)."""
+    """Return the best paths, and the marginal probability of each of their tags, with 0 at padding."""
     path = potentials.viterbi()  # (rows, length)
     return path, potentials.marginals().gather(2, path.clamp(min=0)[:, :, None])[:, :, 0]
 
@@ -87,6 +87,7 @@ class HeadVoteSupervision(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
+        """Return the target text with the voted tags. A trusted source's sentences keep their own."""
         sources = context.chain.sources
         if not sources.voters:
             return []
@@ -114,7 +115,7 @@ class AggregatedSupervision(Supervision):
         self, method: str = "mvt", options: Optional[dict[str, Any]] = None, predicted: bool = False
     ) -> None:
         self.method = method
-        self.options = plain(options or {})
+        self.options = without_params(options or {})
         self.predicted = predicted
 
     def aggregator(self, context: Context) -> Aggregator:
@@ -123,6 +124,7 @@ class AggregatedSupervision(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
+        """Return the labelled instances with one labelling each, which belongs to no source."""
         examples = [example_of(instance) for instance in context.labelled]
         if self.predicted:
             examples = [
@@ -141,13 +143,14 @@ class ConsensusSupervision(AggregatedSupervision):
     The labels of the dev set never reach the consensus that is learned from.
     """
 
-    opinions = "the annotators' consensus"
+    dev_labels = "the annotators' consensus"
 
     def __init__(self, method: str = "auto", options: Optional[dict[str, Any]] = None) -> None:
         super().__init__(method, options)
 
     @overrides
     def validation(self, context: Context) -> list[Instance]:
+        """Return the dev instances that have gold as they are, and the others with their consensus."""
         gold = [each for each in context.validation if example_of(each).has_gold]
         crowd = [each for each in context.validation if not example_of(each).has_gold]
         if not crowd:
@@ -172,6 +175,7 @@ class InferredSupervision(ConsensusSupervision):
 
     @overrides
     def aggregator(self, context: Context) -> Aggregator:
+        """Return an aggregator that asks the model for its scores on the sentences that it decides."""
         chain = context.chain
         crowd = [each for each in context.labelled if is_aggregated(example_of(each))]
 
@@ -193,10 +197,11 @@ class TrustedSupervision(Supervision):
     They are there to move the model away from the crowd, so only gold labels validate them.
     """
 
-    opinions = None
+    dev_labels = None
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
+        """Return an instance for each labelling by a trusted source."""
         return [
             relabelled(instance, example.with_truth(tags, example.record.scope(name)))
             for instance in context.labelled
@@ -233,12 +238,13 @@ class SelfTraining(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
+        """Return the surest `share` of the raw text with the model's tags, and the sources' instances."""
         chain, text = context.chain, context.unlabelled
         if not text:
             return []
 
         def read(encoded: Encoded) -> Iterator[tuple[list[str], float, np.ndarray]]:
-            """Each row's tags, the probability of its least sure tag, and its first position's scores."""
+            """Give each row's tags, the probability of its least sure tag, and its first token's scores."""
             _, potentials = chain.best_paths(encoded)
             path, confidence = _confident_paths(potentials)
             least = confidence.masked_fill(path < 0, 1.0).min(1).values.tolist()
@@ -247,6 +253,7 @@ class SelfTraining(Supervision):
 
         answers = context.run_model(text, "labelling the target text", read)
         tags, confidence, scores = zip(*answers, strict=True)
+        # The share is taken within each group: the whole text, or with `balance` each class.
         sureness, groups = np.array(confidence), np.zeros(len(text), int)
         if self.balance:
             groups, sureness = self._balanced(context, np.stack(scores))
@@ -295,27 +302,20 @@ class TriTraining(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
+        """Return the labelled instances, and the drawn sentences that some head should learn."""
         chain = context.chain
         if not isinstance(chain.sources, TriHeads):
             raise ConfigurationError("The supervision 'tri_training' needs the source model 'tri_heads'.")
         drawn = np.random.default_rng(context.seed).permutation(len(context.target_text))[: self.pool]
         text = [context.target_text[index] for index in drawn]
 
-        def read(encoded: Encoded) -> list[dict[str, Tags]]:
+        def read(encoded: Encoded) -> Iterator[dict[str, Tags]]:
             tags, confidence = [], []
             for head in chain.each_head(encoded, chain.sources.voters):
                 path, marginals = _confident_paths(head)
                 tags.append(chain.space.tag_names(path))
                 confidence.append((marginals.sum(1) / encoded.lengths).tolist())
-            return [
-                {
-                    COMMITTEE[third]: list(tags[one][row])
-                    for third, one, two in ((0, 1, 2), (1, 0, 2), (2, 0, 1))
-                    if tags[one][row] == tags[two][row]
-                    and max(confidence[one][row], confidence[two][row]) >= self.threshold
-                }
-                for row in range(len(encoded.lengths))
-            ]
+            return map(self._lessons, zip(*tags, strict=True), zip(*confidence, strict=True))
 
         agreed = context.run_model(text, "labelling the target text", read)
         taught = [
@@ -325,3 +325,11 @@ class TriTraining(Supervision):
         ]
         logger.info("Two heads agree with confidence on %d of %d records", len(taught), len(text))
         return context.labelled + taught
+
+    def _lessons(self, tags: Sequence[Tags], confidence: Sequence[float]) -> dict[str, Tags]:
+        """Return the tags that each head should learn, given the three heads' answers on one sentence."""
+        return {
+            COMMITTEE[third]: tags[one]
+            for third, one, two in ((0, 1, 2), (1, 0, 2), (2, 0, 1))
+            if tags[one] == tags[two] and max(confidence[one], confidence[two]) >= self.threshold
+        }

@@ -11,7 +11,7 @@ from allennlp.data import Instance
 
 from allennlp_multisource.aggregators import make_aggregator
 from allennlp_multisource.data.fields import example_of, examples_in
-from allennlp_multisource.data.paths import plain
+from allennlp_multisource.data.paths import without_params
 from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.training.context import Context
@@ -63,7 +63,7 @@ class HeadVote(FromParams):
         weight_power: float = 1.0,
     ) -> None:
         self.method = method
-        self.options = plain(options or {})
+        self.options = without_params(options or {})
         self.max_voters = max_voters
         self.weight_power = weight_power
         make_aggregator(method, **self.options)  # a wrong name fails now, not after the first phase

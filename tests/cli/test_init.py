@@ -110,7 +110,7 @@ def test_target_text_is_read_as_sentences(init, tmp_path, name, content):
     (tmp_path / name).write_text(content)
     path = init(f"btc --target-text {tmp_path / name}")["train_data_path"][1]
     (example,) = MultiSourceReader().read_examples(path)
-    assert example.record.tokens == ["Ann", "sang", ",", "too", "."] and not example.is_taught
+    assert example.record.tokens == ["Ann", "sang", ",", "too", "."] and not example.has_training_labels
 
 
 @pytest.mark.parametrize("words", ["", "--for people", "--target-text raw.txt", "--target news"])

@@ -77,7 +77,7 @@ def test_the_splits_of_broad_twitter_are_disjoint_and_keep_the_target_apart():
     assert Counter(each.record.domain for each in test) == {"f": 14}
     origins = [each.record.origin for each in train + dev + test]
     assert len(set(origins)) == len(origins)
-    assert all(each.is_taught == (each.record.domain != "f") for each in train + test)
+    assert all(each.has_training_labels == (each.record.domain != "f") for each in train + test)
 
 
 def test_the_aggregated_reader_gives_one_labelling(tmp_path):

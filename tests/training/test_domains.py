@@ -59,8 +59,8 @@ def test_the_loss_is_the_papers_sum_with_the_raw_text_on_the_targets_side(target
             model.encode(**batch),
             label_batch(examples_in(batch["metadata"]), model.space, "cpu"),
         )
-        states[example.record.domain if example.is_taught else target].append(encoded.states[0])
-        if example.is_taught:
+        states[example.record.domain if example.has_training_labels else target].append(encoded.states[0])
+        if example.has_training_labels:
             own = model.head.for_decoding(heads.of_sources(encoded, labels.rows, labels.sources))
             likelihoods[example.record.domain].append(own.negative_log_likelihood(labels.tags))
     moves = dict(zip(model.space.sources, heads.head_transitions, strict=True))
@@ -88,7 +88,10 @@ def test_the_targets_head_predicts_and_must_exist():
 def test_raw_text_is_in_every_batch_and_makes_no_epoch_longer():
     loader = DomainBatchLoader(MultiSourceReader(), THREE_AND_TEXT, 8, target_share=0.25, target_domain="e")
     batches = [[example_of(loader.instances[index]) for index in batch] for batch in loader.plan([1], 0)]
-    kinds = [sorted(each.record.domain if each.is_taught else "text" for each in batch) for batch in batches]
+    kinds = [
+        sorted(each.record.domain if each.has_training_labels else "text" for each in batch)
+        for batch in batches
+    ]
     assert kinds == [["a", "a", "b", "b", "e", "e", "text", "text"]] * 2
 
 

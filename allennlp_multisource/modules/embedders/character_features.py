@@ -26,12 +26,12 @@ class CharacterFeatures(TokenEmbedder):
         return self.embedding.embedding_dim
 
     def embed(self, rows: Tensor) -> Tensor:
-        """From the features' rows, of shape (batch, length, features), to (batch, length, embedding_dim)."""
+        """Return each character's vector, given its rows in the table, of shape (batch, length, features)."""
         return self.embedding(rows.view(-1, self.features)).view(*rows.shape[:2], self.get_output_dim())
 
 
 def indexer_of(stored: Stored, kind: Callable[..., Any]) -> Any:
-    """Return the indexer of `runtime` whose fields are stored."""
+    """Return the `kind` of indexer from `runtime`, made from its `stored` fields, which `prepare` set."""
     if stored.value is None:
         raise ConfigurationError(
             "Word lists and word statistics need the model 'amttl' and the trainer 'phased'."

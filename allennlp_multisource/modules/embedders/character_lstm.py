@@ -51,7 +51,10 @@ class CharacterLstm(TokenEmbedder):
         return self.projection.out_features
 
     def forward(self, characters: Tensor, spaces: Tensor) -> Tensor:
-        """`spaces`, of shape (batch, words + 1), has the places of the spaces around the words."""
+        """Return each word's vector, of shape (batch, words, output_dim).
+
+        `characters` has each sentence's ids, and `spaces` (batch, words + 1) the places around its words.
+        """
         embedded = self.dropout(self.embedding(characters))  # (batch, characters, embedding_dim)
         states = self.lstm(embedded, characters != 0)  # (batch, characters, 2 * hidden_size)
         at_spaces = states.gather(1, spaces[:, :, None].expand(-1, -1, states.shape[2]))

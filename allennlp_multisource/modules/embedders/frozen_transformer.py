@@ -83,6 +83,7 @@ class FrozenTransformer(TokenEmbedder):
         self.register_buffer("ends_in_output", torch.tensor(True))
         """The last layer is the transformer's output, which in ModernBERT is normalised once more."""
         if frame_of(model_name) != frame_of(model_name, encoded=False):
+            # Release 0.1.0 gave this transformer no special tokens, and its models must go on without.
             self.register_buffer("framed", torch.tensor(True))
 
     def migrate(self, state_dict: dict[str, Tensor], prefix: str) -> None:
@@ -99,6 +100,7 @@ class FrozenTransformer(TokenEmbedder):
             )
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
+        """Note the checksum of the transformer's weights, by which loading will know them."""
         self.checksum.copy_(self._checksum())
 
     def _checksum(self) -> Tensor:
@@ -109,7 +111,7 @@ class FrozenTransformer(TokenEmbedder):
         return frame_of(self.model_name, encoded=bool(getattr(self, "framed", True)))
 
     def _fingerprint(self) -> str:
-        """Changes with the hub's revision of the model, or with the files of a local one."""
+        """Return the cache's name, which changes with the hub's revision or with a local model's files."""
         folder = Path(self.model_name)
         files = sorted(folder.iterdir()) if folder.is_dir() else []
         revision = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
@@ -130,7 +132,8 @@ class FrozenTransformer(TokenEmbedder):
 
         `piece_ids` has each sentence's pieces, and `piece_counts` how many of them each word has.
         """
-        sentences, keys, frame = {}, [], repr((self._frame, bool(self.ends_in_output))).encode()
+        sentences, keys = {}, []
+        frame = repr((self._frame, bool(self.ends_in_output))).encode()  # the vectors depend on these too
         for ids, counts in zip(piece_ids.cpu().numpy(), piece_counts.cpu().numpy(), strict=True):
             ids, counts = ids[: counts.sum()], counts[counts > 0]
             content = b"|".join([frame, ids.tobytes(), counts.tobytes()])
@@ -138,9 +141,8 @@ class FrozenTransformer(TokenEmbedder):
             sentences[keys[-1]] = ids, counts
         found = self.cache.get(list(sentences))
         if missing := [key for key in sentences if key not in found]:
-            encoded = dict(
-                zip(missing, self._encode([sentences[key] for key in missing], mask.device), strict=True)
-            )
+            new_vectors = self._encode([sentences[key] for key in missing], mask.device)
+            encoded = dict(zip(missing, new_vectors, strict=True))
             self.cache.put(encoded)
             found |= encoded
         vectors = np.zeros((*mask.shape, self.get_output_dim()), np.float16)  # (batch, length, dim)
@@ -151,18 +153,20 @@ class FrozenTransformer(TokenEmbedder):
     def _encode(
         self, sentences: Sequence[tuple[np.ndarray, np.ndarray]], device: torch.device
     ) -> list[bytes]:
+        """Return the word vectors of sentences, each given as its pieces and their counts, in float16."""
         size = word_pieces(self.model_name).size
         vectors = word_vectors(sentences, size, lambda pieces: self._run(pieces, device).numpy())
         return [halved(each).tobytes() for each in vectors]
 
     def _run(self, pieces: list[list[int]], device: torch.device) -> Tensor:
-        """The states of the pieces alone, of shape (windows, longest, dim), on the CPU."""
+        """Return the states of windows of pieces, on the CPU and without the leading special tokens."""
         ids, mask = self._frame.batch(pieces, device)
         with torch.no_grad(), torch.autocast(device.type, enabled=False):
             states = self.states(self.transformer_on(device), ids, mask)
         return states[:, len(self._frame.before) :].float().cpu()
 
     def transformer_on(self, device: torch.device) -> Any:
+        """Return the transformer. It is no submodule, so that its weights stay out of the archive."""
         return _load_transformer(self.model_name, self.cache.path.name, max(self.layers), device)
 
     def states(self, transformer: Any, ids: Tensor, mask: Tensor) -> Tensor:

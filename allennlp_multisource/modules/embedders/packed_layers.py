@@ -40,6 +40,8 @@ Module = Callable[[Tensor], Tensor]
 
 
 class Layer(NamedTuple):
+    """The parts of one transformer layer, in the order in which they run."""
+
     query: Module
     key: Module
     value: Module
@@ -52,7 +54,7 @@ class Layer(NamedTuple):
 
 
 def layers_of(transformer: Any) -> Optional[list[Layer]]:
-    """The layers of a transformer that is built as BERT is. For any other, or before torch 2, `None`."""
+    """Return the layers of a transformer that is built as BERT is, and else, or before torch 2, `None`."""
     config = transformer.config
     has_positions = getattr(config, "position_embedding_type", "absolute") == "absolute"
     is_supported = config.model_type in _NAMES and has_positions and not config.is_decoder
@@ -75,6 +77,7 @@ class Packing:
         self.place_of = self._rounded_up(present.view(-1).nonzero())[:, 0]
 
     def _rounded_up(self, rows: Tensor) -> Tensor:
+        """Return the rows with zeros after them, up to a multiple of `_ROWS_A_STEP`."""
         return functional.pad(rows, (0, 0, 0, -self.pieces % _ROWS_A_STEP))
 
     def run(self, layers: Sequence[Layer], states: Tensor, dropout: Module = torch.nn.Identity()) -> Tensor:  # noqa: B008
@@ -96,6 +99,6 @@ class Packing:
         return layer.second_norm(states + dropout(layer.narrow(layer.activation(layer.widen(states)))))
 
     def _padded(self, states: Tensor) -> Tensor:
-        """Of shape (windows, heads, longest, a head's width)."""
+        """Return packed states as attention takes them: (windows, heads, longest, a head's width)."""
         rows = states.index_select(0, self.piece_at).float()
         return rows.view(*self.present.shape, self.heads, -1).transpose(1, 2)

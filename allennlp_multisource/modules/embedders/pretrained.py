@@ -12,17 +12,18 @@ from allennlp_multisource.errors import InputError
 
 
 def pinned(model_name: str) -> str:
-    """A name on the hub as `name@revision`, with the commit that it stands for now.
+    """Return a name on the hub as `name@revision`, with the commit that it stands for now.
 
     A folder stays as it is.
     """
     commit = getattr(load_config(model_name), "_commit_hash", None)
-    return (
-        f"{model_name.partition('@')[0]}@{commit}" if commit and not Path(model_name).is_dir() else model_name
-    )
+    if not commit or Path(model_name).is_dir():
+        return model_name
+    return f"{model_name.partition('@')[0]}@{commit}"
 
 
 def load_transformer(model_name: str) -> Any:
+    """Return a pretrained transformer's encoder in float32, from a folder or from the hub."""
     from transformers import AutoModel
 
     transformer = from_pretrained(AutoModel, model_name)
@@ -33,12 +34,13 @@ def load_transformer(model_name: str) -> Any:
 
 
 def checksum_of(weights: Iterable[Tensor]) -> Tensor:
+    """Return the sum of the weights' absolute values, which tells one transformer from another."""
     total = sum(weight.detach().abs().sum(-1).double().sum().item() for weight in weights)
     return torch.tensor(total, dtype=torch.float64)
 
 
 def check_unchanged(model_name: str, stored: Tensor, found: Tensor) -> None:
-    """What was learned on top of a transformer is of no use on top of other weights."""
+    """Raise an `InputError` if two checksums differ. What was learned on one transformer needs that one."""
     if not torch.allclose(stored.cpu(), found.cpu(), rtol=1e-6):
         raise InputError(
             f"{model_name} is no longer the transformer that this model was trained on. "

@@ -26,6 +26,8 @@ NUMBERS_A_MEGABYTE = 2_000_000
 
 
 class _StoredTable(Stored):
+    """Saves a `VectorTable` in its own compact form, in place of JSON."""
+
     @overrides(check_signature=False)
     def pack(self, value: Optional[VectorTable]) -> bytes:
         return b"-" if value is None else value.to_bytes()
@@ -75,9 +77,9 @@ class StaticVectors(TokenEmbedder):
             return
         counts = Counter(word for word in chain.from_iterable(sentences) if any(map(str.isalpha, word)))
         # A vector that is kept for one text's sake would give its word away, so the vocabulary decides.
-        known = (
-            word for word in counts if not self._vocabulary or word_form(word, True, True) in self._vocabulary
-        )
+        known = list(counts)
+        if self._vocabulary:
+            known = [word for word in known if word_form(word, True, True) in self._vocabulary]
         wanted = {form for word in known for form in (word, word.title(), word.lower())}
         rows, vectors = read_vectors(self.vectors, int(self.table_mb * NUMBERS_A_MEGABYTE), wanted)
         size, width = vectors.shape
@@ -94,6 +96,7 @@ class StaticVectors(TokenEmbedder):
             logger.warning("warning: most words have no vector in %s. Is it for this language?", self.vectors)
 
     def forward(self, words: Tensor, spellings: list[str]) -> Tensor:
+        """Return each word's vector. `words` (batch, length) has places among the distinct `spellings`."""
         if self.table.value is None:
             raise ConfigurationError(
                 "The 'static_vectors' embedder has read no `vectors`. A trainer has it do so before training."

@@ -112,6 +112,7 @@ class TunedTransformer(TokenEmbedder):
         return transformer(input_ids=ids, attention_mask=mask.long(), **self._types(ids)).last_hidden_state
 
     def _types(self, ids: Tensor) -> dict[str, Tensor]:
+        """Return the argument that marks the second text of a pair, if the transformer takes one."""
         return token_types(self.model_name, self.transformer.config, ids)
 
     def forward(self, piece_ids: Tensor, piece_counts: Tensor, mask: Tensor) -> Tensor:
@@ -127,7 +128,8 @@ class TunedTransformer(TokenEmbedder):
             for window, kept in windows(size, self.window)
         ]
         ids, present = frame.batch([pieces for pieces, _ in parts], mask.device)  # (windows, longest)
-        places, present = torch.arange(ids.shape[1], device=ids.device), present.bool()
+        present = present.bool()
+        places = torch.arange(ids.shape[1], device=ids.device)
         edges = ids.new_tensor([[kept.start, kept.stop] for _, kept in parts]) + len(frame.before)
         is_kept = (edges[:, :1] <= places) & (places < edges[:, 1:])
         with in_bfloat16(self.bfloat16 and self.training):
@@ -141,7 +143,7 @@ class TunedTransformer(TokenEmbedder):
         return words.view(*mask.shape, -1)  # (batch, length, width)
 
     def _packed_states(self, layers: list[Layer], ids: Tensor, present: Tensor) -> Tensor:
-        """The last layer's states of the pieces that are present, of shape (pieces, width)."""
+        """Return the last layer's states of the pieces that are `present`, of shape (pieces, width)."""
         packing = Packing(present, self.transformer.config.num_attention_heads)
         if self.top_layers is None or not self.training:
             embedded = self.transformer.embeddings(ids, **self._types(ids))
@@ -151,7 +153,10 @@ class TunedTransformer(TokenEmbedder):
 
     @torch.no_grad()
     def _frozen_states(self, layers: list[Layer], ids: Tensor, present: Tensor) -> Tensor:
-        """What the frozen layers give. It is the same in every epoch, so it is remembered."""
+        """Return the states under the trained layers, of shape (pieces, width).
+
+        They are the same in every epoch, so they are remembered by window, as far as there is room.
+        """
         sizes = present.sum(1)
         texts = [tuple(row[:size]) for row, size in zip(ids.tolist(), sizes.tolist(), strict=True)]
         found = {text: self._remembered[text] for text in texts if text in self._remembered}

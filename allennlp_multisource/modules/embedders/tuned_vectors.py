@@ -25,11 +25,14 @@ from allennlp_multisource.modules.stored import Stored
 from allennlp_multisource.runtime.vectors import packed_vectors, unpacked_vectors
 
 _UNCHANGED = 0
+"""The row of `changes` that stays zero, for words that have a pretrained vector and were never trained."""
 _MOST_NUMBERS = 40_000_000
 """All of GloVe 6B at a width of 100."""
 
 
 class _StoredVectors(Stored):
+    """Saves word vectors in their own compact form, in place of JSON."""
+
     @overrides(check_signature=False)
     def pack(self, value: WordVectors) -> bytes:
         return packed_vectors(*value)
@@ -95,6 +98,7 @@ class TunedVectors(TokenEmbedder):
                 self.changes.data[number].uniform_(-bound, bound)
 
     def forward(self, words: Tensor, spellings: list[str]) -> Tensor:
+        """Return each word's vector. `words` (batch, length) has places among the distinct `spellings`."""
         rows, vectors = self.pretrained.value
         lowered = [word.lower() for word in spellings]
         pretrained = torch.from_numpy(vectors[[rows.get(word, -1) for word in lowered]]).to(self.changes)

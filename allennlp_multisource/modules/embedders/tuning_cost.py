@@ -18,7 +18,7 @@ SHARE_OF_PEAK_ON_GPU = 0.25
 
 
 class Size(NamedTuple):
-    """Of a transformer. The defaults are those of a `base` model."""
+    """A transformer's layers and their width. The defaults are those of a `base` model."""
 
     depth: int = 12
     width: int = 768
@@ -26,7 +26,7 @@ class Size(NamedTuple):
     def operations(
         self, lengths: Sequence[int], top_layers: Optional[int], epochs: int, batch_size: int = 16
     ) -> float:
-        """The multiplications and additions of training on texts of so many words.
+        """Return how many multiplications and additions it takes to train on texts of so many words.
 
         A layer has 12 width^2 weights. A trained one takes two operations a piece forward and four backward,
         in every epoch. A frozen one takes two, once.
@@ -38,7 +38,7 @@ class Size(NamedTuple):
 
 
 def operations_a_second(device: torch.device) -> float:
-    """How fast training will compute on a device, going by a large matrix product."""
+    """Estimate how fast training will compute on a device, by timing a large matrix product."""
     kind = torch.bfloat16 if device.type == "cpu" and has_bfloat16() else torch.float32
     square, seconds = torch.ones(1024, 1024, dtype=kind, device=device), []
     for _ in range(5):
@@ -50,6 +50,7 @@ def operations_a_second(device: torch.device) -> float:
 
 
 def duration(seconds: float) -> str:
+    """Return an estimate of time in words, such as "about 5 minutes"."""
     if seconds < 90:
         return "a minute or less"
     return f"about {seconds / 60:.0f} minutes" if seconds < 7200 else f"about {seconds / 3600:.0f} hours"

@@ -37,6 +37,7 @@ class VectorCache:
         return diskcache.Cache(self.path, size_limit=self.disk_limit, disk_min_file_size=64 * MEGABYTE)
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Return the values of those keys that are in memory, or on disk with a checksum that fits."""
         found = {key: self._recent[key] for key in keys if key in self._recent}
         with self._forgiving():
             if self.disk_limit and self.path.exists():
@@ -46,6 +47,7 @@ class VectorCache:
         return found
 
     def put(self, values: dict[bytes, bytes]) -> None:
+        """Store values in memory and on disk, unless the cache is `read_only`."""
         if self.read_only:
             return
         self._remember(values)
@@ -55,6 +57,7 @@ class VectorCache:
                     self._disk.set(key, _checksum(value) + value)
 
     def _remember(self, values: dict[bytes, bytes]) -> None:
+        """Keep values in memory as the most recent, and drop the oldest until the rest fit."""
         for key, value in values.items():
             self.memory_size += len(value) - len(self._recent.pop(key, b""))
             self._recent[key] = value
@@ -63,6 +66,7 @@ class VectorCache:
 
     @contextmanager
     def _forgiving(self) -> Iterator[None]:
+        """Go on without the disk if it cannot be used, and start its database afresh if that is damaged."""
         try:
             yield
         except (OSError, sqlite3.OperationalError) as error:

@@ -51,7 +51,7 @@ class WordListEmbedder(CharacterFeatures):
         self.lexicon = Stored()
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
-        """Read the files. The training sentences play no part."""
+        """Read the word lists into the weights. A later list overrules an earlier one's entries."""
         entries = {each.word: each for each in read_word_list(jieba_dictionary())} if self.jieba else {}
         for path in self.paths:
             for entry in read_word_list(path, self.encoding):
@@ -72,9 +72,11 @@ class WordListEmbedder(CharacterFeatures):
         }
 
     def indexed(self) -> Lexicon:
+        """Return the stored words as the index that finds them in a text."""
         return indexer_of(self.lexicon, Lexicon)
 
     def forward(self, codes: Tensor, lengths: Tensor) -> Tensor:
+        """Return each character's vector, given the code points, of shape (batch, length)."""
         lexicon, characters = self.indexed(), codes.cpu().numpy()  # (batch, length)
         arrays = characters, kinds_of(characters), lengths.cpu().numpy()
         features = describe(lexicon.table, lexicon.longest, lexicon.log_total, *arrays)

@@ -46,7 +46,7 @@ class WordStatisticsEmbedder(CharacterFeatures):
         self.statistics = Stored()
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
-        """Read the files. The training sentences play no part."""
+        """Measure the runs of characters in the files of raw text, and keep the result in the weights."""
         texts = raw_sentences(self.paths, self.encoding)
         found = RunStatistics.of(texts, self.most_runs)
         if self.paths and not found.values:
@@ -60,8 +60,10 @@ class WordStatisticsEmbedder(CharacterFeatures):
         self.statistics.value = asdict(found)
 
     def indexed(self) -> RunStatistics:
+        """Return the stored measures as the index that finds them in a text."""
         return indexer_of(self.statistics, RunStatistics)
 
     def forward(self, codes: Tensor, lengths: Tensor) -> Tensor:
+        """Return each character's vector, given the code points, of shape (batch, length)."""
         rows = self.indexed()(CodeRows(codes.cpu().numpy(), lengths.cpu().numpy()))["rows"]
         return self.embed(torch.from_numpy(rows).to(codes.device))

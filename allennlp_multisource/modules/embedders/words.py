@@ -80,13 +80,11 @@ class CharacterCnn(TokenEmbedder):
         word_of = torch.repeat_interleave(lengths, output_size=size)  # (characters,)
         positions = torch.arange(size, device=device)
         places = positions + self.reach * (word_of + 1)  # with a gap around each word
-        spaced = characters.new_zeros(size + self.reach * (lengths.shape[0] + 1)).scatter(
-            0, places, characters
-        )
+        gaps = self.reach * (lengths.shape[0] + 1)
+        spaced = characters.new_zeros(size + gaps).scatter(0, places, characters)
         windows = spaced[places[:, None] + torch.arange(-self.reach, self.reach + 1, device=device)]
         embedded = self.embedding.weight.index_select(0, windows.view(-1)).view(size, -1)
         responses = self.filters(embedded)  # (characters, filters)
-        pooled = functional.embedding_bag(
-            positions, responses, lengths.cumsum(0) - lengths, mode="max"
-        ).relu()
+        starts = lengths.cumsum(0) - lengths
+        pooled = functional.embedding_bag(positions, responses, starts, mode="max").relu()  # by word
         return pooled.index_select(0, words.view(-1)).view(*words.shape, -1)

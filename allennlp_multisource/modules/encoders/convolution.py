@@ -56,6 +56,7 @@ class WindowConvolution(Seq2SeqEncoder):
         return states  # (batch, length, hidden_size)
 
     def _convolve(self, layer: torch.nn.Linear, inputs: Tensor, mask: Optional[Tensor]) -> Tensor:
+        """Apply one layer, whose weights are those of a linear map over a word and its neighbours."""
         if mask is not None:
             inputs = inputs * mask[:, :, None].to(inputs.dtype)
         # Images one pixel high with their channels last: torch convolves those without copying them.

@@ -101,9 +101,10 @@ class BiLstm(Seq2SeqEncoder):
         return states.flatten(2)
 
     def with_torch(self, inputs: Tensor, lengths: Tensor) -> Tensor:
-        """Two padded one-way LSTMs, which a CPU runs far faster than a packed one.
+        """Return both directions' states, from two padded one-way LSTMs. `lengths` has the shape (batch, 1).
 
-        Each row is mirrored within its length, so padding comes last in both.
+        A CPU runs those far faster than one packed LSTM. For the backward one, each row is mirrored within
+        its length, so that padding comes last in both.
         """
         batch, length, _ = inputs.shape
         positions = torch.arange(length, device=inputs.device).expand(batch, length)

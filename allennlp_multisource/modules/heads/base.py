@@ -76,8 +76,8 @@ class ConsensusHead(torch.nn.Module, Head):
         """
         raise NotImplementedError
 
-    def published(self, logits: Tensor) -> Tensor:
-        """Return the outputs that `runtime` decodes and an export's graph gives, such as probabilities."""
+    def outputs(self, logits: Tensor) -> Tensor:
+        """Turn logits into what `runtime` decodes and an export's graph gives, such as probabilities."""
         return logits
 
     def targets(self, records: Sequence[Record], device: torch.device) -> Any:
@@ -89,7 +89,7 @@ class ConsensusHead(torch.nn.Module, Head):
         raise NotImplementedError
 
     def decode(self, outputs: ndarray, length: int) -> SpanSet:
-        """Return one record's labels, given its `published` outputs and its number of tokens."""
+        """Return one record's labels, given its `outputs` and its number of tokens."""
         raise NotImplementedError
 
     def calibrate(self, logits: Sequence[Tensor], records: Sequence[Record]) -> None:
@@ -123,7 +123,7 @@ class ConsensusHead(torch.nn.Module, Head):
 
     def _check(self, example: Example) -> None:
         """Refuse an example from another reader, or one whose labels this head could never give."""
-        if example.is_taught and example.target is None:
+        if example.has_training_labels and example.target is None:
             raise ConfigurationError(f"The head `{self.task.value}` needs the dataset reader 'consensus'.")
         record = example.reference
         fits = record.is_document == self.task.classifies and not (self.task.is_flat and record.has_overlaps)
@@ -135,7 +135,7 @@ class ConsensusHead(torch.nn.Module, Head):
 
     def predict(self, logits: Tensor, examples: Sequence[Example]) -> list[SpanSet]:
         """Return each example's predicted labels, and count their matches in `scorer`."""
-        outputs = self.published(logits).detach().cpu().numpy()
+        outputs = self.outputs(logits).detach().cpu().numpy()
         found = [self.decode(own, each.size) for own, each in zip(outputs, examples, strict=True)]
         for given, expected in against_gold(found, [each.reference for each in examples], self.scheme):
             self.scorer.add_sets(given, expected)

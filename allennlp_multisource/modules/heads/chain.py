@@ -1,4 +1,8 @@
-"""The head for one tag a token: a linear-chain CRF that learns from each source's own labels."""
+"""The head for one tag a token: a linear-chain CRF that learns from each source's own labels.
+
+The `SourceModel` inside it can give each source a CRF of its own. As in multi-task learning, we call that the
+*source's head*.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -80,9 +84,9 @@ class Chain(Head):
         return list(compress(self.space.tags, (self.tag_bias > FORBIDDEN / 2).tolist()))
 
     def prepare(self, examples: Sequence[Example]) -> None:
-        """Check the vocabulary, and let the source model take its starting values from the records."""
+        """Check the vocabulary, and let the source model take its starting values from the examples."""
         self._check_vocabulary(examples)
-        self.sources.prepare(example.record for example in examples)
+        self.sources.prepare(examples)
 
     def _check_vocabulary(self, examples: Sequence[Example]) -> None:
         """Refuse a tag or a source that a reused vocabulary lacks.

@@ -23,7 +23,10 @@ from allennlp_multisource.runtime.schemes import Scheme
 
 _TEMPERATURES = (1.0, 1.15, 1.3, 1.5, 1.75, 2.0, 2.5, 3.0)
 """None is below 1, since a dev set's single labels would undo what was learned of disagreement."""
-_FEWEST_FOR_A_THRESHOLD, _LEAST_F1 = 10, 0.2
+_FEWEST_FOR_A_THRESHOLD = 10
+"""With fewer true classes in the dev set, the thresholds stay as they are."""
+_LEAST_F1 = 0.2
+"""A lower F1 would give a threshold at which nearly every class is predicted."""
 
 
 Targets = tuple[Tensor, Tensor]
@@ -57,20 +60,20 @@ class _DocumentHead(ConsensusHead):
     def rule_out(self, kept: Collection[str]) -> None:
         switch_off(self.projection, [label not in kept for label in self.labels])
 
-    def _chances(self, record: Record) -> list[float]:
-        """The consensus's probabilities if the record has them, and else 1 for each of its classes."""
-        chances = record.probabilities
-        if chances is None:
+    def _probabilities(self, record: Record) -> list[float]:
+        """Return the consensus's probability of each class, or without those 1 for the record's classes."""
+        known = record.probabilities
+        if known is None:
             given = (record.span_set(Scheme.PLAIN) or SpanSet()).classes
-            chances = dict.fromkeys((fine for name in given for fine in record.scope().fine(name)), 1.0)
-        return [chances.get(label, 0.0) for label in self.labels]
+            known = {fine: 1.0 for name in given for fine in record.scope().fine(name)}
+        return [known.get(label, 0.0) for label in self.labels]
 
     def calibrate(self, logits: Sequence[Tensor], records: Sequence[Record]) -> None:
+        """Choose the temperature with the lowest loss on the dev set, if that has enough records."""
         if len(records) >= FEWEST_TO_CALIBRATE:
             scores, targets = torch.stack(list(logits)), self.targets(records, torch.device("cpu"))
-            self.temperature.fill_(
-                min(_TEMPERATURES, key=lambda each: float(self.loss(scores / each, targets)))
-            )
+            best = min(_TEMPERATURES, key=lambda each: float(self.loss(scores / each, targets)))
+            self.temperature.fill_(best)
 
 
 @Head.register("class")
@@ -79,11 +82,11 @@ class ClassHead(_DocumentHead):
 
     task = Task.CLASS
 
-    def published(self, logits: Tensor) -> Tensor:
+    def outputs(self, logits: Tensor) -> Tensor:
         return (logits / self.temperature).softmax(1)
 
     def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
-        values = torch.tensor(list(map(self._chances, records)), device=device)
+        values = torch.tensor(list(map(self._probabilities, records)), device=device)
         totals = values.sum(1, keepdim=True)
         return values / totals.clamp(min=1e-9), (totals > 0).float()
 
@@ -110,11 +113,11 @@ class ClassesHead(_DocumentHead):
         super().__init__(labels, input_dim, text_count)
         self.register_buffer("thresholds", torch.full((len(labels),), THRESHOLDS[0]))
 
-    def published(self, logits: Tensor) -> Tensor:
+    def outputs(self, logits: Tensor) -> Tensor:
         return (logits / self.temperature).sigmoid()
 
     def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
-        values = torch.tensor(list(map(self._chances, records)), device=device)
+        values = torch.tensor(list(map(self._probabilities, records)), device=device)
         weights = values.new_tensor(
             [[each * record.is_labelled for each in self.negative_weights(record)] for record in records]
         )
@@ -127,11 +130,11 @@ class ClassesHead(_DocumentHead):
         return SpanSet.of_classes(compress(self.labels, outputs > self.thresholds.cpu().numpy()))
 
     def calibrate(self, logits: Sequence[Tensor], records: Sequence[Record]) -> None:
+        """Choose the temperature, and then the thresholds as the class's docstring describes."""
         super().calibrate(logits, records)
         chances = (torch.stack(list(logits)) / float(self.temperature)).sigmoid()  # (records, classes)
-        is_true, weights = self.targets(
-            [replace(each, probabilities=None) for each in records], chances.device
-        )
+        as_given = [replace(each, probabilities=None) for each in records]
+        is_true, weights = self.targets(as_given, chances.device)
         if is_true.sum() < _FEWEST_FOR_A_THRESHOLD:
             return
         margin = 0.5 / float(is_true.sum()) ** 0.5  # about a standard error of F1
@@ -144,8 +147,10 @@ class ClassesHead(_DocumentHead):
             other = max(others, key=f1)
             return other if f1(other) > f1(current) + margin else current
 
-        shared = [torch.full((len(self.labels),), each) for each in THRESHOLDS]
-        best = better(torch.full((len(self.labels),), max(*map(f1, shared), _LEAST_F1) / 2), shared)
+        for_all = torch.ones(len(self.labels))
+        shared = [each * for_all for each in THRESHOLDS]
+        best_f1 = max(*map(f1, shared), _LEAST_F1)
+        best = better(best_f1 / 2 * for_all, shared)
         for column in (is_true.sum(0) >= 2 * FEWEST_TO_CALIBRATE).nonzero():
             best = better(best, [best.index_fill(0, column, each) for each in THRESHOLDS])
         self.thresholds.copy_(best)

@@ -23,11 +23,14 @@ from allennlp_multisource.runtime.heads import SPAN_BIAS, best_spans, span_chanc
 from allennlp_multisource.runtime.schemes import Scheme
 
 _FIRST_BIAS = -3.0
+"""The starting logit of a word's starting, ending or lying inside a span, which few words do."""
 _BLOCK = 400
 """The loss takes so many first words at a time, and the last words of that block and the next."""
 
 
 class SpanTargets(NamedTuple):
+    """A batch's true spans, and what is unknown about the others, as the tensors that the loss takes."""
+
     spans: Tensor  # (spans, 4): each one's row in the batch, type, first word and last word
     is_unknown: Tensor  # (batch, length), true at padding too
     by_type: Tensor  # (batch, types): how much it says that a record has no such span
@@ -63,7 +66,7 @@ class SpanHead(ConsensusHead):
         return torch.cat([self.words(states), self.pairs(states) * self.scale], 2)
 
     def span_logits(self, outputs: Tensor) -> Tensor:
-        """From `forward`'s outputs to a logit for each span: (batch, types, first word, last word)."""
+        """Turn `forward`'s outputs into a logit for each span: (batch, types, first word, last word)."""
         start, end, inside = functional.logsigmoid(self._by_word(outputs)).unbind(2)
         query, key = outputs[..., 3 * len(self.labels) :].chunk(2, 2)
         total = inside.cumsum(2)  # (batch, types, length)
@@ -71,7 +74,7 @@ class SpanHead(ConsensusHead):
         return edges + (query @ key.transpose(1, 2))[:, None] + SPAN_BIAS
 
     def _by_word(self, outputs: Tensor) -> Tensor:
-        """The logits of starting, ending and lying inside a span, of shape (batch, types, 3, length)."""
+        """Return the logits of starting, ending and lying inside a span: (batch, types, 3, length)."""
         return outputs[..., : 3 * len(self.labels)].transpose(1, 2).unflatten(1, (-1, 3))
 
     def targets(self, records: Sequence[Record], device: torch.device) -> SpanTargets:
@@ -95,7 +98,7 @@ class SpanHead(ConsensusHead):
         return (of_spans + self._word_loss(logits, targets)) / len(logits)
 
     def _span_loss(self, outputs: Tensor, targets: SpanTargets, first: int) -> Tensor:
-        """The summed loss of the spans that start in one block."""
+        """Return the summed loss of the spans that start in the block of words from `first` on."""
         words = slice(first, first + 2 * _BLOCK)
         logits = self.span_logits(outputs[:, words])[:, :, :_BLOCK]
         rows, types, starts, ends = targets.spans.unbind(1)
@@ -104,19 +107,21 @@ class SpanHead(ConsensusHead):
         values[rows[is_here], types[is_here], starts[is_here] - first, ends[is_here] - first] = 1
         is_unknown = targets.is_unknown[:, words].long()
         unknown_so_far = is_unknown.cumsum(1)
-        is_seen = ((unknown_so_far - is_unknown)[:, :_BLOCK, None] == unknown_so_far[:, None]).triu()
+        unknown_before = (unknown_so_far - is_unknown)[:, :_BLOCK]
+        is_seen = (unknown_before[:, :, None] == unknown_so_far[:, None]).triu()  # no unknown word inside
         weights = (targets.by_type[:, :, None, None] * is_seen[:, None]).maximum(values)
         return functional.binary_cross_entropy_with_logits(logits, values, weights, reduction="sum")
 
     def _word_loss(self, outputs: Tensor, targets: SpanTargets) -> Tensor:
-        """The summed loss of each word's starting, ending and lying inside a span."""
+        """Return the summed loss of each word's starting, ending and lying inside a span."""
         logits = self._by_word(outputs)
         rows, types, first, last = targets.spans.unbind(1)
         starts, ends = (
             torch.zeros_like(logits[:, :, 0]).index_put_((rows, types, words), logits.new_ones(()), True)
             for words in (first, last)
         )
-        values = torch.stack([starts, ends, (starts - ends).cumsum(2) + ends], 2).clamp(max=1)
+        inside = (starts - ends).cumsum(2) + ends  # how many spans each word lies in
+        values = torch.stack([starts, ends, inside], 2).clamp(max=1)
         weights = (targets.by_type[:, :, None, None] * ~targets.is_unknown[:, None, None]).maximum(values)
         return functional.binary_cross_entropy_with_logits(logits, values, weights, reduction="sum")
 
@@ -137,9 +142,8 @@ class SpanHead(ConsensusHead):
         def f1(threshold: float) -> float:
             scorer = Scorer(Scheme.PLAIN)  # which counts exact matches alone
             for record, own, wanted in zip(records, chances, expected, strict=True):
-                scorer.add_sets(
-                    SpanSet.of(best_spans(own, threshold)).only(record.scope().knows or self.ids), wanted
-                )
+                found = SpanSet.of(best_spans(own, threshold))
+                scorer.add_sets(found.only(record.scope().knows or self.ids), wanted)
             return scorer.score().f1
 
         self.thresholds.fill_(max(THRESHOLDS, key=f1))

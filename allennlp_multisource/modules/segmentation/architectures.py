@@ -37,7 +37,10 @@ class DomainRows(NamedTuple):
         return values if len(self.rows) == 1 else values.index_select(0, self.rows[domain])
 
     def apply(self, function: Callable[..., Tensor], *values: Tensor) -> Tensor:
-        """`function(domain, its rows of each of the values)` for each domain, joined in the batch's order."""
+        """Call `function(domain, its rows of each of the values)` for each domain, and join the results.
+
+        The rows of the result are in the batch's order.
+        """
         parts = [function(domain, *(self.select(domain, each) for each in values)) for domain in self.rows]
         if len(parts) == 1:
             return parts[0]
@@ -51,11 +54,11 @@ class Architecture(torch.nn.Module, Registrable):
     output_dim: int
 
     def forward(self, inputs: Tensor, mask: Tensor, domains: DomainRows) -> Tensor:
-        """From (batch, length, input_dim) to (batch, length, output_dim)."""
+        """Return the states (batch, length, output_dim) for embedded characters (batch, length, width)."""
         raise NotImplementedError
 
     def adapted(self, states: Tensor) -> Tensor:
-        """The part of the output that the adaptive loss compares."""
+        """Return the part of the states that the adaptive loss compares."""
         return states
 
 

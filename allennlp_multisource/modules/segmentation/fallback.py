@@ -1,4 +1,4 @@
-"""A segmenter's way out in text that is nothing like its target domain.
+"""Mixing in the sources' output layers, for text that is nothing like a segmenter's target domain.
 
 A few hundred sentences teach a model patterns that hold in their own domain alone. The sources' output layers
 have seen far more kinds of text, and follow the word lists more closely. So the scores of a sentence are
@@ -23,22 +23,24 @@ class Fallback(torch.nn.Module):
         self.familiarity = torch.nn.Linear(input_dim, 1)
 
     def _logits(self, states: Tensor, mask: Tensor) -> Tensor:
+        """Return the logit of each sentence's being the target's, from the mean of its states."""
         shares = mask.to(states.dtype)[:, None]  # (batch, 1, length)
         return self.familiarity((shares @ states)[:, 0] / shares.sum(2))[:, 0]  # (batch,)
 
     def loss(self, states: Tensor, mask: Tensor, is_target: Tensor) -> Tensor:
-        """The cross-entropy of telling the two apart, in which each side counts for half."""
+        """Return the cross-entropy of telling the target's sentences from the sources'. Each side is half."""
         logits = self._logits(states, mask)
         sides = functional.softplus(-logits[is_target]), functional.softplus(logits[~is_target])
         return sum(side.sum() / max(len(side), 1) for side in sides) / 2
 
     def forward(self, states: Tensor, mask: Tensor, outputs: Sequence[torch.nn.Linear]) -> Tensor:
-        """The mixed scores, of shape (batch, length, tags). `outputs` has the target's layer first.
+        """Return the mixed scores, of shape (batch, length, tags). `outputs` has the target's layer first.
 
         The layers are mixed before they are applied, so that the states are read only once.
         """
         share = self._logits(states, mask).sigmoid()[:, None]  # (batch, 1)
-        shares = torch.cat([share, *[(1 - share) / (len(outputs) - 1)] * (len(outputs) - 1)], 1)
+        sources = len(outputs) - 1
+        shares = torch.cat([share] + [(1 - share) / sources] * sources, 1)  # (batch, domains)
         weights = shares @ torch.stack([layer.weight.T.flatten() for layer in outputs])
         biases = shares @ torch.stack([layer.bias for layer in outputs])
         return states @ weights.view(-1, outputs[0].in_features, outputs[0].out_features) + biases[:, None]

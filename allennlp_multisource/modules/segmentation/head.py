@@ -31,7 +31,7 @@ class SegmentationHead(torch.nn.Module):
         potentials = self.crf.constrain(self.crf(self.output(states), lengths))
         return potentials.negative_log_likelihood(tags)  # (batch,)
 
-    def obeying(self, emissions: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
-        """The potentials of the sequences that cut and join where `gaps` says."""
+    def for_decoding(self, emissions: Tensor, lengths: Tensor, gaps: Tensor) -> Potentials:
+        """Return the scores to predict by, under which only paths that obey the `gaps` are possible."""
         fixed = torch.nn.functional.embedding(gaps, self.gap_scores)  # (batch, length, tags)
         return self.crf.constrain(self.crf(emissions, lengths)).plus(fixed)

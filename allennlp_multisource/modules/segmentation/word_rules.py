@@ -1,7 +1,7 @@
 """Where a segmenter must cut and where it must not, whatever it has learned."""
 
 from collections.abc import Iterable
-from typing import Any, Optional
+from typing import Optional
 
 import torch
 from allennlp.common import FromParams
@@ -37,9 +37,9 @@ class WordRules(torch.nn.Module, FromParams):
         self.keep_runs = keep_runs
         self.encoding = encoding
         self.words = Stored([])
-        self._indexed: tuple[Any, Any] = (None, None)
 
     def read_files(self) -> None:
+        """Add the words of the lists `forced_words` to those that the weights hold."""
         self.force(entry.word for path in self.paths for entry in read_word_list(path, self.encoding))
 
     def force(self, words: Iterable[str]) -> None:
@@ -47,7 +47,9 @@ class WordRules(torch.nn.Module, FromParams):
         self.words.value = forced([*self.words.value, *words])
 
     def gaps(self, codes: ndarray, breaks: ndarray) -> ndarray:
-        """`FREE`, `CUT` or `JOIN` for each folded character. Those at `breaks` must start a word."""
-        if self._indexed[0] is not (words := self.words.value):
-            self._indexed = words, trie(words, [1] * len(words)) if words else None
-        return gaps_of(codes, breaks, self.keep_runs, self._indexed[1])
+        """Return `FREE`, `CUT` or `JOIN` for the gap before each character.
+
+        `codes` has the folded code points of some texts end to end, and `breaks` says where each text starts.
+        """
+        index = self.words.derived(lambda words: trie(words, [1] * len(words)) if words else None)
+        return gaps_of(codes, breaks, self.keep_runs, index)

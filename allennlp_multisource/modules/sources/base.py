@@ -1,6 +1,6 @@
 """What every source model has: an output layer and a CRF that all sources share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Optional
 
 import torch
@@ -8,9 +8,8 @@ from allennlp.common import Registrable
 from allennlp.data import Vocabulary
 from torch import Tensor
 
-from allennlp_multisource.data.example import UNKNOWN, LabelSpace
+from allennlp_multisource.data.example import UNKNOWN, Example, LabelSpace
 from allennlp_multisource.data.label_batch import LabelBatch
-from allennlp_multisource.documents.record import Record
 from allennlp_multisource.modules.crf import Crf, Potentials
 
 
@@ -33,8 +32,8 @@ class Encoded(NamedTuple):
 class SourceModel(torch.nn.Module, Registrable):
     """All sources are treated alike (the paper's CONCAT).
 
-    This is the base class, registered as `pooled`. A source model turns encoder states into a
-    distribution for each source, and one to predict with.
+    This is the base class, registered as `pooled`. A source model turns an encoder's states into a
+    distribution over tags for each source, and one to predict with.
     """
 
     default_implementation = "pooled"
@@ -58,28 +57,28 @@ class SourceModel(torch.nn.Module, Registrable):
         """The sources that have a distribution of their own."""
         return self.space.sources if type(self).of_sources is not SourceModel.of_sources else []
 
-    def prepare(self, records: Iterable[Record]) -> None:
-        """Set starting values from the training records, before the first phase."""
+    def prepare(self, examples: Sequence[Example]) -> None:
+        """Set starting values from the training examples, before the first phase."""
 
     def bare(self, encoded: Encoded) -> Potentials:
-        """The shared model, with no source's part and no constraints."""
+        """Return the scores of the shared output layer and CRF, with no source's part and no constraints."""
         return self.crf(self.projection(encoded.states), encoded.lengths)
 
     def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
-        """How source `sources[i]` would label sentence `rows[i]`, without constraints."""
+        """Return the scores by which `sources[i]` would tag sentence `rows[i]`, without constraints."""
         return self.bare(encoded).select(rows)
 
     def of_each(self, encoded: Encoded, sources: Sequence[int]) -> Iterator[Potentials]:
-        """`of_sources` for the whole batch, one source after another."""
+        """Yield `of_sources` for the whole batch, one source after another."""
         rows = torch.arange(len(encoded.lengths), device=encoded.lengths.device)
         return (self.of_sources(encoded, rows, torch.full_like(rows, source)) for source in sources)
 
     def consensus(self, encoded: Encoded) -> Potentials:
-        """The distribution to predict with, without constraints."""
+        """Return the scores to predict with, without constraints."""
         return self.bare(encoded)
 
     def source_weights(self, encoded: Encoded) -> Optional[tuple[list[int], Tensor]]:
-        """The sources in the consensus and each sentence's weights on them, if the model has any."""
+        """Return the ids of the sources attended to and each sentence's weights on them, if there are any."""
         if self.attention is None:
             return None
         sources, weights = self.attention(*encoded)
@@ -90,21 +89,23 @@ class SourceModel(torch.nn.Module, Registrable):
         return self.crf.constrain(potentials).negative_log_likelihood(tags)  # (pairs,)
 
     def source_loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
-        """The summed loss of labels that come from sources (eq. 4, with the log inside the sums)."""
+        """Return the summed loss of labels that come from sources: eq. 4, with the log inside the sums."""
         return self.label_losses(self.of_sources(encoded, labels.rows, labels.sources), labels.tags).sum()
 
     def loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
-        """The loss for one sentence, on average. Labels without a source train the consensus."""
+        """Return the batch's loss, divided by its number of sentences.
+
+        A source's labels train that source's head. Those taken as the truth train the `consensus`.
+        """
         is_truth = labels.sources == UNKNOWN
-        truths = int(is_truth.sum())
         if not len(is_truth):  # a stock loader may give a batch of bare text, and a trainer wants a gradient
             return 0 * encoded.states.sum()
-        total = encoded.states.new_zeros((), dtype=torch.float32)
-        if truths < len(is_truth):
-            total = total + self.source_loss(encoded, labels.where(~is_truth) if truths else labels)
-        if truths:
+        total: Any = 0
+        if not is_truth.all():
+            total += self.source_loss(encoded, labels.where(~is_truth))
+        if is_truth.any():
             rows, _, tags = labels.where(is_truth)
-            total = total + self.label_losses(self.consensus(encoded).select(rows), tags).sum()
+            total += self.label_losses(self.consensus(encoded).select(rows), tags).sum()
         return total / len(encoded.lengths)
 
 

@@ -36,4 +36,5 @@ class CrowdLayer(SourceModel):
 
     @overrides
     def label_losses(self, potentials: Potentials, tags: Tensor) -> Tensor:
+        """Return each row's loss without the scheme's rules, so that its tokens are independent."""
         return potentials.negative_log_likelihood(tags)

@@ -81,11 +81,10 @@ class TriHeads(HeadSources):
 
     @overrides
     def source_loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
+        """Return the summed loss of each label under each head that learns it, plus the penalty on W."""
         members = torch.tensor(self.members, device=labels.sources.device)
         own = labels.sources[:, None] == members  # (pairs, 3)
         pairs, heads = (own | ~own.any(1, keepdim=True)).nonzero(as_tuple=True)
-        loss = super().source_loss(
-            encoded, LabelBatch(labels.rows[pairs], members[heads], labels.tags[pairs])
-        )
+        loss = super().source_loss(encoded, labels.where(pairs)._replace(sources=members[heads]))
         first, second = self.projection.weight.T + self.head_weights[members[:2]]  # (dim, tags) each
         return loss + self.orthogonality * len(encoded.lengths) * (first.T @ second).square().sum()

@@ -8,8 +8,8 @@
 The sums run over the sources that labelled token t. Prediction is Viterbi on (U, M) alone.
 """
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Sequence
 
 import torch
 from allennlp.common.checks import ConfigurationError
@@ -18,10 +18,9 @@ from overrides import overrides
 from torch import Tensor
 
 from allennlp_multisource.aggregators import make_aggregator
-from allennlp_multisource.aggregators.running import aggregate
+from allennlp_multisource.data.consensus import is_aggregated, with_consensus
+from allennlp_multisource.data.example import Example
 from allennlp_multisource.data.label_batch import LabelBatch
-from allennlp_multisource.documents.labels import Labels
-from allennlp_multisource.documents.record import Record
 from allennlp_multisource.modules.crf import Potentials
 from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 
@@ -66,32 +65,27 @@ class LatentTruth(SourceModel):
         self.evidence_weight = evidence_weight
         sources, tags = self.num_sources, self.num_tags
         self.confusions = torch.nn.Parameter(sharpness * torch.eye(tags).repeat(sources, 1, 1))  # true, given
-        # Added to W_k. The last "previous label" stands for a sentence's start and for a gap.
+        # What the previous label adds to W_k: a part for each source, and one for all. The last "previous
+        # label" stands for a sentence's start and for a gap.
         self.habits = torch.nn.Parameter(torch.zeros(sources, tags + 1, tags)) if previous_label else None
         self.shared_habits = torch.nn.Parameter(torch.zeros(tags + 1, tags, tags)) if previous_label else None
 
     @overrides
-    def prepare(self, records: Iterable[Record]) -> None:
-        crowd = [record for record in records if record.annotations]
+    def prepare(self, examples: Sequence[Example]) -> None:
+        """Start W from each annotator's confusions against the consensus of the aggregator `start_from`."""
+        crowd, ids = list(filter(is_aggregated, examples)), self.space.tag_ids
         if not crowd:
             return
-        labels = Labels.of(crowd, self.space.scheme).of_sources()
-        # The trusted sources are those without a place in the model.
-        labels = replace(labels, trusted=frozenset(labels.sources).difference(self.space.sources))
-        truths = [record.tags or [] for record in aggregate(labels, self.aggregator).agreed]
-        tag_ids = {tag: index for index, tag in enumerate(self.space.tags)}
-        source_ids = {source: index for index, source in enumerate(self.space.sources)}
-        cells = [
-            (source_ids[source] * self.num_tags + tag_ids[true]) * self.num_tags + tag_ids[given]
-            for record, truth in zip(crowd, truths, strict=True)
-            for source, tags in record.annotations.items()
-            if source in source_ids
-            for true, given in zip(truth, tags, strict=False)
-            if given in tag_ids and true in tag_ids
-        ]
-        counts = (
-            torch.tensor(cells).long().bincount(minlength=self.confusions.numel()).view_as(self.confusions)
+        cells = Counter(
+            (self.space.source_id(source), ids[true], ids[given])
+            for example, agreed in zip(crowd, with_consensus(crowd, self.aggregator), strict=True)
+            for source, tags in zip(example.sources, example.answers.values(), strict=True)
+            for true, given in zip(agreed.answers[None], tags, strict=True)
+            if source is not None and true in ids and given in ids
         )
+        counts = torch.zeros(self.confusions.shape)  # (sources, true, given)
+        for cell, count in cells.items():
+            counts[cell] = count
         # One imagined label in each row, spread like the whole crowd's, covers what a source never met.
         pooled = counts.sum(0) + torch.eye(self.num_tags) + 0.01
         smoothed = counts + pooled / pooled.sum(1, keepdim=True)
@@ -99,7 +93,7 @@ class LatentTruth(SourceModel):
         self.confusions.data.copy_(self.sharpness * rates if self.normalisation == "global" else rates.log())
 
     def _terms(self, labels: LabelBatch, batch_size: int) -> tuple[Tensor, Tensor]:
-        """B and D, each of shape (batch, length, tags)."""
+        """Return B and D of the formula above, each of shape (batch, length, tags)."""
         ids, length = labels.ids, labels.tags.shape[1]
         answered = (labels.tags != 0).any(2) if labels.has_scopes else ids >= 0  # (pairs, length)
         pairs, positions = answered.nonzero(as_tuple=True)  # (labels,) each
@@ -127,6 +121,7 @@ class LatentTruth(SourceModel):
 
     @overrides
     def source_loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
+        """Return the loss of the formula above, summed over the batch's sentences."""
         seen, possible = self._terms(labels, len(encoded.lengths))
         prior = self.crf.constrain(self.bare(encoded))
         if self.normalisation == "global":
@@ -136,12 +131,12 @@ class LatentTruth(SourceModel):
 
     @overrides
     def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
-        """Each token's distribution over the source's labels, leaving aside its previous label."""
+        """Return each token's distribution over the source's labels, leaving aside its previous label."""
         truth = self.crf.constrain(self.bare(encoded)).marginals()  # (batch, length, tags)
         return self.given_truth(truth[rows], encoded.lengths[rows], sources)
 
     def given_truth(self, truth: Tensor, lengths: Tensor, sources: Tensor) -> Potentials:
-        """`of_sources`, from the marginals of the true tags, which an export computes outside its graph."""
+        """Do as `of_sources` does, given the true tags' marginals, which an export computes apart."""
         given = truth @ self.confusions[sources].softmax(2)  # (pairs, length, tags)
         no_transitions = torch.zeros_like(self.crf.transitions)
         return Potentials(given.clamp(min=1e-20).log(), no_transitions, lengths)

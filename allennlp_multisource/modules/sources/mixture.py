@@ -18,7 +18,7 @@ from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 
 
 def _log_sum_by_row(scores: Tensor, rows: Tensor) -> Tensor:
-    """The log-sum-exp of each run of equal `rows`."""
+    """Return the log-sum-exp of the scores of each sentence, whose `rows` must lie together."""
     counts = rows.unique_consecutive(return_counts=True)[1]
     present = torch.arange(int(counts.max()), device=rows.device) < counts[:, None]  # (sentences, most)
     return scores.new_full(present.shape, -math.inf).masked_scatter(present, scores).logsumexp(1)
@@ -37,6 +37,7 @@ class AnnotatorMixture(SourceModel):
 
     @overrides
     def source_loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
+        """Return -log P(labels | x), by the formula above, summed over the batch's sentences."""
         log_prior = self.reliability[labels.sources]  # (pairs,)
         losses = self.label_losses(self.bare(encoded).select(labels.rows), labels.tags)  # (pairs,)
         if labels.has_scopes:

@@ -37,14 +37,13 @@ class CrowdAdd(SourceModel):
         self.vectors = torch.nn.Parameter(torch.zeros(self.num_sources, self.num_tags))
 
     def shifts(self, vectors: Tensor) -> Tensor:
-        """What the vectors add to the tag scores."""
+        """Return what the sources' vectors add to the tags' scores."""
         return vectors
 
     @overrides
     def of_sources(self, encoded: Encoded, rows: Tensor, sources: Tensor) -> Potentials:
-        return (
-            self.bare(encoded).select(rows).plus(self.shifts(self.vectors.index_select(0, sources))[:, None])
-        )
+        shifts = self.shifts(self.vectors.index_select(0, sources))  # (pairs, tags)
+        return self.bare(encoded).select(rows).plus(shifts[:, None])
 
     @overrides
     def consensus(self, encoded: Encoded) -> Potentials:
