@@ -39,7 +39,7 @@ $(PEERS)/.installed: benchmarks/peers.txt | $(READY)
 	touch $@
 
 bench: $(PEERS)/.installed $(READY)
-	$(BIN)/python -m benchmarks.run
+	$(BIN)/python -m benchmarks.run $(KEYS)
 
 test-wheel: $(READY)
 	bash .ci/installed

@@ -12,6 +12,7 @@ import resource
 import subprocess
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -30,10 +31,19 @@ from allennlp_multisource.files import OutputFolder
 from allennlp_multisource.metrics.spans import Scorer
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from allennlp_multisource.training.running import train_config
-from benchmarks.common import alternate, import_stock_tagger
-from benchmarks.tagging import our_config, stock_config, tag_with_stock, write_conll
+from benchmarks.common import alternate
+from benchmarks.tagging import (
+    DEV,
+    TEST,
+    TRAIN,
+    crowd_files,
+    our_config,
+    our_tagger,
+    sentences_to_tag,
+    stock_tagger,
+    tag_with_stock,
+)
 
-TRAIN, DEV, TEST = (f"corpus:conll2003/eng.{part}" for part in ("train", "testa", "testb"))
 TRANSFORMER_SENTENCES = 250
 
 
@@ -68,10 +78,11 @@ class SpacyNer:
         return 100 * scorer.headline
 
 
-def _exported(config: dict[str, Any], folder: Path) -> tuple[Path, Path]:
-    train_config(config, folder / "run")
-    export(folder / "run", OutputFolder(folder / "export", "export"), "tagger_to_time", int8=True)
-    return folder / "run" / "model.tar.gz", folder / "export"
+@cache
+def _exported(archive: Path) -> Path:
+    folder = archive.parent.with_name(f"{archive.parent.name}_exported")
+    export(archive, OutputFolder(folder, "export"), "tagger_to_time", int8=True)
+    return folder
 
 
 def _command_seconds(model: Path) -> float:
@@ -84,45 +95,49 @@ def _command_seconds(model: Path) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
 
 
-def measure_tagger(folder: Path, sentences: list[list[str]]) -> dict[str, Any]:
-    import_stock_tagger()
-    gold = api.read(TRAIN).records[:1000]
-    few = write_conll(((each, each.tags or []) for each in gold), folder / "few.conll")
-    stock, peer = train_config(stock_config(few), folder / "few_stock"), SpacyNer(gold)
-    peer.train_epoch()
-    crowd = evaluate_jsonnet(find_config("connet_amtc_scratch"))["train_data_path"]
-    archive, light = _exported(our_config("connet_amtc_scratch", crowd), folder / "connet")
-    ours, texts = api.load(light, threads=1), list(map(" ".join, sentences))
-    contenders = {
-        "ours": lambda: ours.tag(sentences),
-        "stock": lambda: tag_with_stock(stock, sentences),
-        "text": lambda: ours.tag(texts),
-        "spacy": lambda: list(peer.nlp.pipe(texts)),
-    }
-    seconds = alternate(contenders, rounds=3)
-    starts = [(_command_seconds(light), _command_seconds(archive)) for _ in range(3)]
-    start, archive_start = map(median, zip(*starts, strict=True))
+def against_stock(folder: Path) -> dict[str, float]:
+    ours, stock = api.load(_exported(our_tagger(folder)), threads=1), stock_tagger(folder)
+    sentences = sentences_to_tag()
+    contenders = {"ours": lambda: ours.tag(sentences), "stock": lambda: tag_with_stock(stock, sentences)}
+    seconds = alternate(contenders, rounds=5)
     return {
         "exported_vs_stock": seconds["stock"] / seconds["ours"],
-        "exported_vs_spacy": seconds["spacy"] / seconds["text"],
-        "exported_start_vs_archive": archive_start / start,
         "exported_seconds": seconds["ours"],
         "exported_stock_seconds": seconds["stock"],
-        "exported_text_seconds": seconds["text"],
+    }
+
+
+def against_spacy(folder: Path) -> dict[str, float]:
+    ours, peer = api.load(_exported(our_tagger(folder)), threads=1), SpacyNer(api.read(TRAIN).records[:1000])
+    peer.train_epoch()
+    texts = list(map(" ".join, sentences_to_tag()))
+    seconds = alternate({"ours": lambda: ours.tag(texts), "spacy": lambda: list(peer.nlp.pipe(texts))}, 3)
+    return {
+        "exported_vs_spacy": seconds["spacy"] / seconds["ours"],
+        "exported_text_seconds": seconds["ours"],
         "spacy_text_seconds": seconds["spacy"],
+    }
+
+
+def starting(folder: Path) -> dict[str, float]:
+    """The whole command `tag` on one sentence."""
+    archive = our_tagger(folder)
+    rounds = [(_command_seconds(_exported(archive)), _command_seconds(archive)) for _ in range(3)]
+    start, archive_start = map(median, zip(*rounds, strict=True))
+    return {
+        "exported_start_vs_archive": archive_start / start,
         "exported_start_seconds": start,
         "archive_start_seconds": archive_start,
     }
 
 
-def measure_transformer(folder: Path, sentences: list[list[str]]) -> dict[str, Any]:
-    config = our_config(
-        "connet_amtc_bert", evaluate_jsonnet(find_config("connet_amtc_scratch"))["train_data_path"]
-    )
+def frozen_transformer(folder: Path) -> dict[str, float]:
+    config, sentences = our_config("connet_amtc_bert", crowd_files()), sentences_to_tag()
     config["dataset_reader"]["max_instances"] = 32
     config["model"]["text_field_embedder"]["token_embedders"]["tokens"] |= {"disk_mb": 0}
-    archive, light = _exported(config, folder / "bert")
-    theirs, ours = api.load(archive), api.load(light, threads=1)
+    train_config(config, folder / "bert")
+    archive = folder / "bert" / "model.tar.gz"
+    theirs, ours = api.load(archive), api.load(_exported(archive), threads=1)
     chosen = sentences[:: -(-len(sentences) // TRANSFORMER_SENTENCES)]
     seconds = alternate({"ours": lambda: ours.tag(chosen), "archive": lambda: theirs.tag(chosen)}, rounds=2)
     return {
@@ -130,11 +145,6 @@ def measure_transformer(folder: Path, sentences: list[list[str]]) -> dict[str, A
         "exported_transformer_seconds": seconds["ours"],
         "archive_transformer_seconds": seconds["archive"],
     }
-
-
-def measure(folder: Path) -> dict[str, Any]:
-    sentences = [record.tokens or [] for record in api.read(TEST).records]
-    return measure_tagger(folder, sentences) | measure_transformer(folder, sentences)
 
 
 def main(epochs: int = 12) -> None:

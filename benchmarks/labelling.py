@@ -1,14 +1,12 @@
 """`label --patterns` against a script with spaCy's `PhraseMatcher`, and nested spans in one long text.
 
-    python -m benchmarks.labelling
+    python -m benchmarks.run label_vs_phrase_matcher nested_text_over_sentences
 
 The text is CoNLL-2003, repeated up to 30,000 sentences, and the phrases are the names in its training set.
 Each program runs as a whole command, and none imports torch. One script writes only the text and its spans.
 The other writes the tokens, offsets and tags that `label` does.
 """
 
-import json
-import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -46,7 +44,14 @@ with open(output, "w", encoding="utf-8") as file:
 """
 
 
-def patterns(folder: Path, sentences: list[list[str]], names: dict[str, str]) -> dict[str, float]:
+def patterns(folder: Path) -> dict[str, float]:
+    parts = [api.read(f"corpus:conll2003/eng.{part}").records for part in ("train", "testa", "testb")]
+    names = {
+        " ".join(record.tokens[start:end]): label
+        for record in parts[0]
+        for start, end, label in Scheme.BIO.spans(record.tags)
+    }
+    sentences = [record.tokens for records in parts for record in records]
     text, phrases, output = folder / "text.txt", folder / "names.tsv", folder / "labelled.jsonl"
     text.write_text("".join(f"{' '.join(words)}\n" for words in islice(cycle(sentences), SENTENCES)), "utf-8")
     phrases.write_text("".join(f"{name}\t{label}\n" for name, label in names.items()), "utf-8")
@@ -54,7 +59,7 @@ def patterns(folder: Path, sentences: list[list[str]], names: dict[str, str]) ->
         command("label", "label", text, "--patterns", phrases, "-o", output)
         | cost("phrase_matcher", "-c", SCRIPT, text, phrases, output, "spans")
         | cost("phrase_matcher_tags", "-c", SCRIPT, text, phrases, output, "tags")
-        for _ in range(3)
+        for _ in range(7)
     ]
     found = {key: median(each[key] for each in rounds) for key in rounds[0]}
     return found | {
@@ -63,9 +68,10 @@ def patterns(folder: Path, sentences: list[list[str]], names: dict[str, str]) ->
     }
 
 
-def long_text(sentences: list[list[str]]) -> dict[str, float]:
+def long_text(folder: Path) -> dict[str, float]:
     """How many times as long one text takes as its sentences do: as raw text, and as one list of tokens."""
     model = api.load(ROOT / "fixtures/exports/format_3/spans", threads=1)
+    sentences = [record.tokens for record in api.read(SAMPLES / "generated/nested_gold.jsonl").records]
     chosen: list[list[str]] = []
     words: list[str] = []
     for sentence in cycle(sentences):
@@ -85,22 +91,3 @@ def long_text(sentences: list[list[str]]) -> dict[str, float]:
         "nested_text_over_sentences": seconds["text"] / seconds["texts"],
         "nested_tokens_over_sentences": seconds["list"] / seconds["lists"],
     }
-
-
-def measure(folder: Path) -> dict[str, float]:
-    train, *others = (
-        api.read(f"corpus:conll2003/eng.{part}").records for part in ("train", "testa", "testb")
-    )
-    names = {
-        " ".join(record.tokens[start:end]): label
-        for record in train
-        for start, end, label in Scheme.BIO.spans(record.tags)
-    }
-    sentences = [record.tokens for records in (train, *others) for record in records]
-    nested = [record.tokens for record in api.read(SAMPLES / "generated/nested_gold.jsonl").records]
-    return patterns(folder, sentences, names) | long_text(nested)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        print(json.dumps(measure(Path(scratch)), indent=2))

@@ -75,6 +75,15 @@ def measure(archive: PathLike) -> dict[str, Any]:
     }
 
 
+def train_and_measure(folder: Path) -> dict[str, Any]:
+    from allennlp_multisource import plugin  # noqa: F401
+    from allennlp_multisource.experiments.plan import find_config
+    from allennlp_multisource.training.running import train_config
+
+    train_config(find_config("fast_forum"), folder / "segmenter", {"trainer.cuda_device": -1})
+    return measure(folder / "segmenter" / "model.tar.gz")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", metavar="ARCHIVE", help="of fast_forum")

@@ -8,6 +8,7 @@ it, so that a change in the machine's speed hits both.
 
 import time
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from statistics import mean
@@ -17,13 +18,14 @@ from allennlp.common import Params
 from allennlp.data import DatasetReader, Token
 from allennlp.training import TrainerCallback
 
-from allennlp_multisource import api
+from allennlp_multisource import api, plugin  # noqa: F401
 from allennlp_multisource.data.readers import MultiSourceReader
 from allennlp_multisource.documents.record import Record, Tags
 from allennlp_multisource.experiments.plan import evaluate_jsonnet, find_config
 from allennlp_multisource.training.running import train_config
 from benchmarks.common import alternate, import_stock_tagger
 
+TRAIN, DEV, TEST = (f"corpus:conll2003/eng.{part}" for part in ("train", "testa", "testb"))
 PREDICTION_BATCH = 128
 
 
@@ -87,12 +89,12 @@ def write_conll(labellings: Iterable[tuple[Record, Tags]], path: Path) -> Path:
     return path
 
 
-def _race(ours: dict[str, Any], stock: dict[str, Any], folder: Path) -> tuple[float, float, Any]:
-    """The seconds of an epoch of each, and the stock model."""
+def _race(ours: dict[str, Any], stock: dict[str, Any], folder: Path) -> tuple[float, float]:
+    """Return the seconds of an epoch of each."""
     runs = {"ours": ours, "stock": stock, "again": ours}
     models = [train_config(config, folder / name) for name, config in runs.items()]
     before, theirs, after = ([end - start for start, end in pairwise(each.epoch_ends)] for each in models)
-    return mean(before + after), mean(theirs), models[1]
+    return mean(before + after), mean(theirs)
 
 
 def tag_with_stock(stock: Any, sentences: list[list[str]]) -> None:
@@ -107,30 +109,55 @@ def tag_with_stock(stock: Any, sentences: list[list[str]]) -> None:
         stock.forward_on_instances(instances)
 
 
-def measure(folder: Path) -> dict[str, Any]:
+@cache
+def our_tagger(folder: Path) -> Path:
+    """Train ConNet on the crowd, briefly, since its speed does not depend on how long it has learned."""
+    train_config(our_config("connet_amtc_scratch", crowd_files()), folder / "connet")
+    return folder / "connet" / "model.tar.gz"
+
+
+@cache
+def stock_tagger(folder: Path) -> Any:
+    """Train the stock tagger, likewise."""
     import_stock_tagger()
-    config = evaluate_jsonnet(find_config("connet_amtc_scratch"))
-    crowd = config["train_data_path"]
+    gold = ((each, each.tags or []) for each in api.read(TRAIN).records[:1000])
+    return train_config(stock_config(write_conll(gold, folder / "few.conll")), folder / "few_stock")
+
+
+def crowd_files() -> Any:
+    return evaluate_jsonnet(find_config("connet_amtc_scratch"))["train_data_path"]
+
+
+def sentences_to_tag() -> list[list[str]]:
+    return [record.tokens or [] for record in api.read(TEST).records]
+
+
+def predicting(folder: Path) -> dict[str, float]:
+    ours, stock, sentences = api.load(our_tagger(folder)), stock_tagger(folder), sentences_to_tag()
+    contenders = {"ours": lambda: ours.tag(sentences), "stock": lambda: tag_with_stock(stock, sentences)}
+    seconds = alternate(contenders, rounds=5)
+    return {
+        "predict_vs_stock": seconds["stock"] / seconds["ours"],
+        "predict_seconds": seconds["ours"],
+        "stock_predict_seconds": seconds["stock"],
+    }
+
+
+def training(folder: Path) -> dict[str, Any]:
+    import_stock_tagger()
+    crowd = crowd_files()
     examples = [each for each in MultiSourceReader().read_examples(crowd) if each.has_training_labels]
     annotations = [(each.record, tags) for each in examples for tags in each.answers.values()]
     every = write_conll(annotations, folder / "every.conll")
     first = write_conll(
         ((each.record, next(iter(each.answers.values()))) for each in examples), folder / "first.conll"
     )
-    epoch, stock_epoch, stock = _race(our_config("connet_amtc_scratch", crowd), stock_config(every), folder)
+    epoch, stock_epoch = _race(our_config("connet_amtc_scratch", crowd), stock_config(every), folder)
     pooled = our_config("connet_amtc_scratch", str(first))
     pooled["model"]["source_model"] = "pooled"
-    plain, stock_plain, _ = _race(pooled, stock_config(first), folder / "one_label")
-
-    sentences = [record.tokens or [] for record in api.read(config["test_data_path"]).records]
-    predictor = api.load(folder / "ours")
-    seconds = alternate(
-        {"ours": lambda: predictor.tag(sentences), "stock": lambda: tag_with_stock(stock, sentences)},
-        rounds=5,
-    )
+    plain, stock_plain = _race(pooled, stock_config(first), folder / "one_label")
     return {
         "train_vs_stock": stock_epoch / epoch,
-        "predict_vs_stock": seconds["stock"] / seconds["ours"],
         "train_one_label_vs_stock": stock_plain / plain,
         "sentences": len(examples),
         "annotations": len(annotations),
@@ -138,6 +165,4 @@ def measure(folder: Path) -> dict[str, Any]:
         "stock_one_label_epoch_seconds": stock_plain,
         "epoch_seconds": epoch,
         "stock_epoch_seconds": stock_epoch,
-        "predict_seconds": seconds["ours"],
-        "stock_predict_seconds": seconds["stock"],
     }

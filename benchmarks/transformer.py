@@ -11,8 +11,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from allennlp_multisource import api, plugin  # noqa: F401
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.experiments.plan import evaluate_jsonnet
@@ -25,6 +23,7 @@ from allennlp_multisource.training.running import train_config
 from benchmarks.common import alternate
 
 TRAINING_SENTENCES, SCORED_SENTENCES, SERVED_SENTENCES, EPOCHS = 800, 1000, 256, 3
+FEW_SENTENCES = 48
 BATCH_SIZES = (1, 8, 32)
 IGNORED = -100
 
@@ -87,34 +86,49 @@ class Peer:
         return [[self.tags[tag] for tag in row[is_first]] for row, is_first in rows]
 
 
-def measure(folder: Path) -> dict[str, Any]:
-    from transformers import pipeline
-
-    training = _sample("corpus:conll2003/eng.train", TRAINING_SENTENCES)
-    dev = _sample("corpus:conll2003/eng.testa", SCORED_SENTENCES)
+def _train_both(sentences: int, folder: Path) -> tuple[Peer, float, float]:
+    """Train ours in `folder`, export it, and train the peer. Returns the peer, our seconds, and its."""
+    folder.mkdir()
+    training = _sample("corpus:conll2003/eng.train", sentences)
     config = _default_config(training, folder)
     name = config["model"]["text_field_embedder"]["token_embedders"]["tokens"]["model_name"]
     started = time.process_time()
     train_config(config, folder / "tuned")
     between = time.process_time()
     peer = Peer(name, training, folder / "trainer")
-    ours_seconds, peer_seconds = between - started, time.process_time() - between
-
+    ended = time.process_time()
     export(folder / "tuned", OutputFolder(folder / "served", "export"), "tagger_to_time", int8=True)
-    archive, light = api.load(folder / "tuned"), api.load(folder / "served", threads=torch.get_num_threads())
-    served = pipeline("ner", peer.model, tokenizer=peer.tokenizer, aggregation_strategy="simple", device=-1)
-    texts = [" ".join(record.tokens or []) for record in dev[:SERVED_SENTENCES]]
-    contenders = {str(size): lambda size=size: served(texts, batch_size=size) for size in BATCH_SIZES}
-    seconds = alternate({"ours": lambda: light.tag(texts), **contenders}, rounds=1)
-    exported_seconds, best_size = seconds.pop("ours"), min(seconds, key=seconds.__getitem__)
+    return peer, between - started, ended - between
+
+
+def tuning(folder: Path) -> dict[str, float]:
+    peer, ours_seconds, peer_seconds = _train_both(TRAINING_SENTENCES, folder := folder / "tuning")
+    dev = _sample("corpus:conll2003/eng.testa", SCORED_SENTENCES)
+    archive, light = api.load(folder / "tuned"), api.load(folder / "served", threads=1)
     return {
         "tune_vs_trainer": peer_seconds / ours_seconds,
-        "exported_vs_pipeline": seconds[best_size] / exported_seconds,
         "tune_seconds": ours_seconds,
         "trainer_seconds": peer_seconds,
         "tune_f1": _f1([each["tags"] for each in archive.tag_records(dev)], dev),
         "tune_exported_f1": _f1([each["tags"] for each in light.tag_records(dev)], dev),
         "trainer_f1": _f1(peer.tag(dev), dev),
+    }
+
+
+def serving(folder: Path) -> dict[str, float]:
+    """Both learn from few sentences, but enough that the pipeline does not find an entity at every word."""
+    from transformers import pipeline
+
+    peer, *_ = _train_both(FEW_SENTENCES, folder := folder / "serving")
+    light = api.load(folder / "served", threads=1)
+    served = pipeline("ner", peer.model, tokenizer=peer.tokenizer, aggregation_strategy="simple", device=-1)
+    dev = _sample("corpus:conll2003/eng.testa", SCORED_SENTENCES)
+    texts = [" ".join(record.tokens or []) for record in dev[:SERVED_SENTENCES]]
+    contenders = {str(size): lambda size=size: served(texts, batch_size=size) for size in BATCH_SIZES}
+    seconds = alternate({"ours": lambda: light.tag(texts), **contenders}, rounds=1)
+    exported_seconds, best_size = seconds.pop("ours"), min(seconds, key=seconds.__getitem__)
+    return {
+        "exported_vs_pipeline": seconds[best_size] / exported_seconds,
         "exported_default_seconds": exported_seconds,
         "pipeline_seconds": seconds[best_size],
         "pipeline_batch_size": int(best_size),
