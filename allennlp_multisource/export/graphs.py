@@ -25,9 +25,8 @@ from allennlp_multisource.modules.sources.base import Encoded, SourceModel
 from allennlp_multisource.modules.sources.latent_truth import LatentTruth
 from allennlp_multisource.predictors.network import Inputs, TorchNetwork, as_arguments, segmenter_potentials
 from allennlp_multisource.runtime.classifying import text_numbers
-from allennlp_multisource.runtime.indexing import Arrays, WordIds, bag, bag_inputs
+from allennlp_multisource.runtime.indexing import Arrays, WordIds, bag, bag_inputs, lengths_of, padded
 from allennlp_multisource.runtime.network import INDEXERS_FILE, MAIN, PRIOR, WORDS, OnnxNetwork
-from allennlp_multisource.runtime.word_table import WordTable
 
 _EXAMPLE = ["abcde", "fgh", "ijkl"]
 """Three sentences of unequal lengths, whose words are letters."""
@@ -111,8 +110,9 @@ def _write_word_graph(model: Any, words: Arrays, folder: Path) -> Arrays:
         words,
         folder / f"{WORDS}.onnx",
     )
-    width = 2 * model.encoder.get_output_dim()
-    return WordTable(lambda new: np.zeros((len(new), 2, width))).index(_EXAMPLE)
+    lengths = lengths_of(_EXAMPLE)
+    table = np.zeros((4, 2 * model.encoder.get_output_dim()), np.float32)
+    return {"table": table, "words": padded(1, lengths), "lengths": lengths}
 
 
 Graphs = tuple[dict[str, Function], dict[str, tuple[str, int]]]

@@ -70,6 +70,11 @@ class _Rounding:
         scales = np.abs(values).max(axis, keepdims=True).clip(1e-30) / np.float32(levels)
         return np.rint(values / scales).astype(np.int8), scales
 
+    def _matrix(self, name: str) -> tuple[str, str]:
+        """Round the right-hand side of a product. Returns the names of its bytes and its columns' scales."""
+        columns, scales = self._rounded(name, _LEVELS, 0)
+        return self._constant(f"{name}.bytes", columns), self._constant(f"{name}.scales", scales[0])
+
     def _table(self, node: NodeProto) -> Iterator[NodeProto]:
         (name, ids), (out,) = node.input, node.output
         rows, scales = self._rounded(name, 127, 1)
@@ -80,8 +85,7 @@ class _Rounding:
 
     def _product(self, node: NodeProto) -> Iterator[NodeProto]:
         (given, name), (out,) = node.input, node.output
-        columns, scales = self._rounded(name, _LEVELS, 0)
-        weights = self._constant(f"{name}.bytes", columns), self._constant(f"{name}.scales", scales[0])
+        weights = self._matrix(name)
         if self.name == WORDS:  # whose vectors are alike in size, so that one scale will do
             yield make_node("DynamicQuantizeMatMul", [given, *weights], [out], domain=_DOMAIN)
             return
@@ -102,14 +106,10 @@ class _Rounding:
         steps = next(each.g for each in node.attribute if each.name == "body").node
         place = [step.op_type for step in steps].index("Gemm")
         (state, name, given), (out,) = steps[place].input, steps[place].output
-        columns, scales = self._rounded(name, _LEVELS, 0)
-        weights, scales_name = (
-            self._constant(f"{name}.bytes", columns),
-            self._constant(f"{name}.scales", scales[0]),
-        )
+        weights, scales = self._matrix(name)
         scale = self._constant("state.scale", np.array(1 / 127, np.float32))
         zero = self._constant("state.zero", np.array(128, np.uint8))
-        factors = ["state.bytes", weights, scale, scales_name, zero]
+        factors = ["state.bytes", weights, scale, scales, zero]
         steps[place].CopyFrom(make_node("Add", [given, "recurrent"], [out]))
         steps.insert(place, make_node("MatMulIntegerToFloat", factors, ["recurrent"], domain=_DOMAIN))
         steps.insert(place, make_node("QuantizeLinear", [state, scale, zero], ["state.bytes"]))

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.labels.spellings import folded

@@ -135,7 +135,7 @@ class OnnxNetwork:
     A `manifest` stands in for the folder's own, while that is still being written.
     """
 
-    words_a_batch, most_padding = 4096, 400.0
+    words_a_batch, most_padding = 4096, 250.0
 
     def __init__(
         self, folder: Path, threads: Optional[int] = None, manifest: Optional[dict[str, Any]] = None

@@ -87,12 +87,14 @@ def requests_in(data: Any, fields: Sequence[str], takes_pairs: bool) -> list[Req
         takes_pairs: Whether an item that is a list or a tuple holds several texts, and not tokens.
     """
     items = _items_in(data)
-    rows = [item for item in items if isinstance(item, Mapping)]
-    if rows and not fields:
-        fields = [_text_field(rows[:100])]
+    row_types = {kind for kind in set(map(type, items)) if issubclass(kind, Mapping)}
+    if row_types and not fields:
+        fields = [_text_field([item for item in items if type(item) in row_types][:100])]
 
     def request(item: Any) -> Request:
-        if isinstance(item, Mapping):
+        if type(item) is list and not takes_pairs:
+            return Request(_checked_tokens(item))
+        if type(item) in row_types:
             if missing := [name for name in fields if name not in item]:
                 raise _no_text(f"There is no field {missing[0]!r}", item)
             if len(fields) > 1:

@@ -116,11 +116,14 @@ class Tagger(WordModel):
             texts.append(text)
             words += text.words
         network = self.network
-        index = WordTable(network.gate_inputs).index if network.manifest.get("by_word") else network.index
+        largest_batch = max(network.words_a_batch, self.window)
+        table = network.manifest.get("by_word") and WordTable(network.gate_inputs, words, largest_batch)
 
         def score(batch: Windows) -> TagScores:
+            if table:
+                return network.tag_scores(table.index(batch.places, batch.lengths), domain)
             edges = zip(batch.start.tolist(), batch.end.tolist(), strict=True)
-            return network.tag_scores(index([words[start:end] for start, end in edges]), domain)
+            return network.tag_scores(network.index([words[start:end] for start, end in edges]), domain)
 
         windowing = BetweenSpans(self.window, words, self._reader)
         limit = BatchLimit(self.batch_size, network.words_a_batch, network.most_padding)

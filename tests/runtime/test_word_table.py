@@ -9,7 +9,8 @@ from allennlp_multisource.runtime.indexing import padded
 BATCHES = [["abca", "b"], ["cd", "dcbaabcd", "e"], ["ab"], ["fa", "f"]]
 
 
-@pytest.mark.parametrize(("most_words", "computed"), [(100, 6), (5, 11)])
+# With room for two words, c is worked out in two batches, and the others once.
+@pytest.mark.parametrize(("most_words", "computed"), [(100, 6), (2, 7)])
 @torch.no_grad()
 def test_an_lstm_gives_from_the_table_what_it_gives_from_the_vectors(most_words, computed, monkeypatch):
     monkeypatch.setattr(word_table, "MOST_WORDS", most_words)
@@ -20,9 +21,12 @@ def test_an_lstm_gives_from_the_table_what_it_gives_from_the_vectors(most_words,
         asked.extend(words)
         return lstm.gate_inputs(vectors[None, list(map(ord, words))]).numpy()
 
-    table = word_table.WordTable(compute)
+    table, done = word_table.WordTable(compute, "".join(map("".join, BATCHES)), largest_batch=11), 0
     for sentences in BATCHES:
-        ids = padded(np.array(list(map(ord, "".join(sentences)))), list(map(len, sentences)))
-        found = lstm.from_table(*map(torch.from_numpy, table.look_up(sentences)))
+        lengths = np.array(list(map(len, sentences)))
+        ids = padded(list(map(ord, "".join(sentences))), lengths)
+        inputs = table.index(padded(done + np.arange(lengths.sum()), lengths), lengths)
+        found = lstm.from_table(torch.from_numpy(inputs["table"]), torch.from_numpy(inputs["words"]))
         torch.testing.assert_close(found, lstm(vectors[ids], torch.from_numpy(ids > 0)))
+        done += lengths.sum()
     assert len(asked) == computed

@@ -63,7 +63,7 @@ class BiLstm(Seq2SeqEncoder):
             return self.with_torch(self.projection(inputs), lengths[:, None]).to(inputs.dtype)
 
     def gate_inputs(self, inputs: Tensor) -> Tensor:
-        """Return what each word adds to the gates, of shape (words, directions, gates' units).
+        """Return what each word adds to the gates, of shape (1, words, directions * gates' units).
 
         `inputs` has the shape (1, words, width). The result does not depend on a word's neighbours, so
         prediction computes it once for each distinct word.
@@ -72,10 +72,9 @@ class BiLstm(Seq2SeqEncoder):
         biases = torch.cat([lstm.bias_ih_l0 + lstm.bias_hh_l0 for lstm in self.directions])
         inputs = self.projection(inputs)
         if torch.jit.is_tracing():
-            gates = functional.linear(inputs, weights, biases)
-        else:  # through oneDNN, as in `from_table`
-            gates = functional.linear(inputs.to_mkldnn(), weights.to_mkldnn(), biases.to_mkldnn()).to_dense()
-        return gates.view(-1, 2, 4 * self.directions[0].hidden_size)
+            return functional.linear(inputs, weights, biases)
+        # Through oneDNN, as in `from_table`.
+        return functional.linear(inputs.to_mkldnn(), weights.to_mkldnn(), biases.to_mkldnn()).to_dense()
 
     def from_table(self, table: Tensor, words: Tensor) -> Tensor:
         """Return what `forward` would, from `gate_inputs` as a `WordTable` holds them. It has no gradient.
