@@ -12,7 +12,7 @@ from typing import Any
 
 _INFO = "spacy.cli.info"
 _SET_AFTER_TRYING = {"torch": "has_torch", "h5py": "h5py"}
-"""What is hidden from thinc, each with the name that `thinc.compat` defines once it has tried to import it."""
+"""What is hidden from thinc, each with the name that `thinc.compat` defines once it has tried the import."""
 
 
 class _LeanSpacy:

@@ -97,7 +97,7 @@ def _with_class_as_field(record: Record) -> Record:
 
 
 def _check_fit(corpus: Corpus, labeller: Labeller, name: str) -> None:
-    """Refuse a name that is taken, and warn if the input's own labels are of another kind than the new ones."""
+    """Refuse a name that is taken, and warn if the input's own labels are of another kind than the new."""
     if name in corpus.sources:
         raise InputError(f"The input already has a source called {shown(name)}. Choose another with --name.")
     labels = corpus.labels
@@ -118,8 +118,8 @@ def _renaming(
 ) -> tuple[dict[str, str], Scope]:
     """Return the new name of each of the labeller's types that gets one, and the new source's scope.
 
-    `label_map` comes first. Otherwise a type takes the spelling of the input's own types, `theirs`. A type that
-    is mapped to `a|b` keeps its name, and the scope says that it stands for either.
+    `label_map` comes first. Otherwise a type takes the spelling of the input's own types, `theirs`. A type
+    that is mapped to `a|b` keeps its name, and the scope says that it stands for either.
     """
     if strange := label_map.keys() - set(labeller.types):
         raise InputError(
