@@ -104,7 +104,7 @@ def train(
     chosen |= {"encoder": encoder and str(encoder), "epochs": epochs, "learning_rate": learning_rate}
     packages = chosen["include_package"] = list(always_iterable(chosen.get("include_package")))
     corpus = _with_gold(corpus, chosen.pop("tune", None), options)
-    others = {"dev": dev, "target_text": _as_texts(chosen.get("target_text"))}
+    others = {"dev": dev, "target_text": texts_as_table(chosen.get("target_text"), keeps_gaps=False)}
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(output or scratch)
         write_project_with_data(folder, corpus, others, chosen)
@@ -150,9 +150,17 @@ def _with_gold(data: Any, tune: Any, options: dict[str, Any]) -> Corpus:
     return corpus
 
 
-def _as_texts(given: Any) -> Any:
-    """Return a list or a series of texts as records, without its gaps. Files and tables stay as they are."""
-    if isinstance(given, str) or getattr(given, "ndim", isinstance(given, Sequence)) != 1:
-        return given
-    texts = [each for each in given if isinstance(each, str)]
-    return given if all(map(os.path.exists, texts)) else [{"text": text} for text in texts]
+def texts_as_table(data: Any, keeps_gaps: bool = True) -> Any:
+    """Return a list or a column of texts as a table, since `read` would take its strings for paths.
+
+    Paths and tables stay as they are. With `keeps_gaps`, a missing text keeps its row, and a column of
+    pandas its index.
+    """
+    if isinstance(data, str) or getattr(data, "ndim", isinstance(data, Sequence)) != 1:
+        return data
+    if keeps_gaps and hasattr(data, "to_frame"):
+        return data.to_frame(data.name or "text")
+    texts = [each for each in data if isinstance(each, str)]
+    if any(map(os.path.isfile, texts)) or all(map(os.path.exists, texts)):
+        return data
+    return [{"text": text} for text in (data if keeps_gaps else texts)]

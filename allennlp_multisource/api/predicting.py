@@ -1,11 +1,10 @@
 """Running a model on data, with its answers as a corpus."""
 
-import os
 from dataclasses import fields, replace
 from typing import Any
 
 from allennlp_multisource.api.arguments import python_errors
-from allennlp_multisource.api.models import as_model
+from allennlp_multisource.api.models import as_model, texts_as_table
 from allennlp_multisource.api.reading import as_corpus
 from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.predicted import predicted_records
@@ -33,16 +32,6 @@ def predict(model: Any, data: Any, **options: Any) -> Corpus:
         reading["text_field"] = [f"{name}?" for name in model.text_fields]
     if scheme is Scheme.BIES:
         reading["scheme"] = scheme.value
-    corpus = as_corpus(_as_table(data), "data", **reading | options)
+    corpus = as_corpus(texts_as_table(data), "data", **reading | options)
     kept: dict[str, Any] = {each.name: getattr(corpus, each.name) for each in fields(Corpus)}
     return replace(Corpus(**kept), records=list(predicted_records(model, corpus.rows)), scheme=scheme)
-
-
-def _as_table(data: Any) -> Any:
-    """Return a column or a list of texts as a table. `read` would take such strings for paths."""
-    if getattr(data, "ndim", None) == 1 and hasattr(data, "to_frame"):
-        return data.to_frame(data.name or "text")
-    are_strings = isinstance(data, (list, tuple)) and all(isinstance(each, str) for each in data)
-    if are_strings and not any(map(os.path.isfile, data)):
-        return [{"text": text} for text in data]
-    return data

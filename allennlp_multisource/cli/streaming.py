@@ -19,6 +19,7 @@ from allennlp_multisource.corpus.writers.suffixes import open_output
 from allennlp_multisource.errors import InputError
 from allennlp_multisource.files import is_standard_output
 from allennlp_multisource.runtime.batching import CHARACTERS_A_CHUNK, chunks
+from allennlp_multisource.runtime.requests import text_field_in
 from allennlp_multisource.runtime.results import Prediction, json_line, with_id
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet"}
@@ -52,11 +53,16 @@ def reads_lines(arguments: argparse.Namespace) -> bool:
 
 
 def _text_column(path: Optional[str], encoding: Optional[str]) -> Optional[str]:
-    """Return the column called `text` or `sentence` in a file that is named as a table, if it has one."""
+    """Return the field of text in a file that is named as a table, if that is evident.
+
+    It is the column called `text` or `sentence`, or the text within the `data` of Label Studio's tasks.
+    """
     if path and _TABLE_SUFFIXES.intersection(Path(path.lower()).suffixes) and Path(path).is_file():
         with suppress(InputError, StopIteration):  # the file may hold lines of text after all
             columns = next(tables_in(path, ReadOptions(encoding=encoding))).columns
-            return next(name for name in columns if name.lower() in ("text", "sentence"))
+            named = [name for name in columns if name.lower() in ("text", "sentence")]
+            tasks = [cell for cell in columns.get("data", ()) if isinstance(cell, dict)]
+            return f"data.{text_field_in(tasks)}" if tasks and not named else next(iter(named))
     return None
 
 

@@ -9,9 +9,6 @@ from typing import Any
 
 from numba.core.caching import FunctionCache
 
-UNCOUNTED = {"_nrt": False}
-"""The option of `njit` by which a function counts no references to arrays."""
-
 
 class _ForgivingCache(FunctionCache):
     """A cache of compiled code in which a file that cannot be read or written only costs a compilation."""

@@ -67,7 +67,7 @@ def input_for(
         settings = {"table": embedder.table.value.to_bytes(), "width": embedder.get_output_dim()}
         return Input("static_vectors", settings, _given)
     if isinstance(embedder, WordListEmbedder):
-        return Input.of(embedder.indexed(), lambda own, rows, places: own.embed(rows)[0][places])
+        return Input.of(embedder.indexed(), WordListEmbedder.embed_distinct)
     if isinstance(embedder, WordStatisticsEmbedder):
         return Input.of(embedder.indexed(), WordStatisticsEmbedder.embed)
     if isinstance(embedder, (FrozenTransformer, TunedTransformer)) and isinstance(indexer, WordPieceIndexer):

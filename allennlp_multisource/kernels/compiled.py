@@ -13,21 +13,19 @@ Result = TypeVar("Result")
 class _Kernel:
     """Stands for a function that `numba.njit` has wrapped, to Python and to the kernels that call it."""
 
-    def __init__(self, function: Callable[..., Any], counting: bool) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function)
-        self._function, self._counting = function, counting
+        self._function = function
 
     @cached_property
     def _dispatcher(self) -> Any:
         import numba
 
-        from allennlp_multisource.compat.numba_internals import UNCOUNTED, cached_where_possible
+        from allennlp_multisource.compat.numba_internals import cached_where_possible
 
         # Reordering sums lets the loops over tags vectorise. Infinities and NaN keep their meaning.
-        options = {"nogil": True, "fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-        return cached_where_possible(
-            numba.njit(**options, **{} if self._counting else UNCOUNTED)(self._function)
-        )
+        jit = numba.njit(nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+        return cached_where_possible(jit(self._function))
 
     def __call__(self, *arguments: Any) -> Any:
         return self._dispatcher(*arguments)
@@ -39,12 +37,4 @@ class _Kernel:
 
 def compiled(function: Callable[..., Result]) -> Callable[..., Result]:
     """`numba.njit`, cached on disk wherever there is a folder to write to."""
-    return _Kernel(function, counting=True)
-
-
-def in_place(function: Callable[..., Result]) -> Callable[..., Result]:
-    """`compiled`, for a function that neither makes nor returns an array.
-
-    It counts no references to arrays and their slices, which can take half of a short loop's time.
-    """
-    return _Kernel(function, counting=False)
+    return _Kernel(function)

@@ -27,9 +27,19 @@ class PluginPredictor(TextModel, Predictor):
     """The content of its `model.tar.gz`, likewise."""
     network: TorchNetwork
 
-    def __init__(self, model: Model, dataset_reader: DatasetReader, frozen: bool, **options: Any) -> None:
+    def __init__(
+        self,
+        model: Model,
+        dataset_reader: DatasetReader,
+        frozen: bool = True,
+        batch_size: int = 256,
+        language: Optional[str] = None,
+        window: int = 400,
+        domain: Optional[str] = None,
+    ) -> None:
         Predictor.__init__(self, model, dataset_reader, frozen)
-        super().__init__(TorchNetwork(model, as_our_reader(dataset_reader), self.cuda_device), **options)
+        network = TorchNetwork(model, as_our_reader(dataset_reader), self.cuda_device)
+        super().__init__(network, batch_size=batch_size, domain=domain, language=language, window=window)
         self._lines_read = 0
 
     def save(self, path: PathLike) -> None:

@@ -1,4 +1,4 @@
-"""A hash table in one NumPy array, which looks up millions of keys in a call. `kernels` reads it too.
+"""A hash table in one NumPy array, which looks up millions of keys in a call.
 
 It holds character n-grams, or the edges of a trie. A row is (key, value), and key 0 marks a free row, whose
 value is 0. A key whose row is taken goes into the next free one (linear probing).
@@ -65,9 +65,9 @@ def values_of(table: ndarray, keys: ndarray, default: int) -> ndarray:
     return np.where(values, values, default)
 
 
-def edge(node: Any, code: Any) -> Any:
-    """Return the key of the trie's edge that leaves `node` by the character `code`."""
-    return ((node + 2) << CODE_BITS) | code
+def _edges(nodes: ndarray, codes: ndarray) -> ndarray:
+    """Return the keys of the trie's edges that leave `nodes` by the characters `codes`."""
+    return ((nodes + 2) << CODE_BITS) | codes
 
 
 def trie(words: Sequence[str], values: Any) -> ndarray:
@@ -79,7 +79,7 @@ def trie(words: Sequence[str], values: Any) -> ndarray:
     table, starts, nodes = _empty(len(codes)), starts_of(lengths), np.full(len(words), ROOT, np.int64)
     for depth in range(lengths.max(initial=0)):
         longer = np.flatnonzero(lengths > depth)
-        nodes[longer] = _insert(table, edge(nodes[longer], codes[starts[longer] + depth]))
+        nodes[longer] = _insert(table, _edges(nodes[longer], codes[starts[longer] + depth]))
     table[nodes, 1] = values
     return table
 
@@ -103,7 +103,7 @@ def matches(
     starts = np.arange(len(codes)) if starts is None else starts
     nodes = np.full(len(starts), ROOT, np.int64)
     for size in count(1):
-        rows, found = _find(table, edge(nodes, codes.take(starts + (size - 1) * stride)))
+        rows, found = _find(table, _edges(nodes, codes.take(starts + (size - 1) * stride)))
         words, prefixes = np.flatnonzero(found[:, 1] != 0), np.flatnonzero(found[:, 0] != 0)
         yield Matches(size, starts[words], found[words, 1])
         if not len(prefixes):

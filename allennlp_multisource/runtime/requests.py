@@ -89,7 +89,7 @@ def requests_in(data: Any, fields: Sequence[str], takes_pairs: bool) -> list[Req
     items = _items_in(data)
     row_types = {kind for kind in set(map(type, items)) if issubclass(kind, Mapping)}
     if row_types and not fields:
-        fields = [_text_field([item for item in items if type(item) in row_types][:100])]
+        fields = [text_field_in([item for item in items if type(item) in row_types])]
 
     def request(item: Any) -> Request:
         if type(item) is list and not takes_pairs:
@@ -118,8 +118,13 @@ def _items_in(data: Any) -> list[Any]:
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _text_field(rows: list[Mapping[Any, Any]]) -> Any:
-    """The field that is named as text is, else the only one of strings, else the only one of prose."""
+def text_field_in(rows: Sequence[Mapping[Any, Any]]) -> Any:
+    """Return the name of the field that holds the rows' text, or raise `InputError` if that is not clear.
+
+    It is the field with a usual name such as `text`, else the only one of strings, else the only one of
+    prose. The first hundred rows decide.
+    """
+    rows = rows[:100]
     by_name = {str(name).lower(): name for name in rows[0]}
     if usual := [by_name[name] for name in _USUAL_FIELDS if name in by_name]:
         return usual[0]

@@ -63,13 +63,16 @@ class Lexicon:
     log_total: float
 
     def __post_init__(self) -> None:
-        words = self.words.split()
-        self.table, self.longest = trie(words, self.values), max(map(len, words), default=1)
+        self._table = trie(self.words.split(), self.values)
 
     def __call__(self, sentences: Sentences) -> Arrays:
-        """Most characters are described as some other is, so each description is given once."""
+        """Describe a batch's characters. Most are described as some other is, so each way is given once.
+
+        Returns `rows`, of shape (1, descriptions, FEATURES), and `places`, of shape (batch, length), which
+        says which of those descriptions each character has.
+        """
         texts = CodeRows.of(sentences)
-        features = describe(self.table, self.log_total, texts)
+        features = _describe(self._table, self.log_total, texts)
         chosen, places = _distinct(features)
         rows = np.add(features.take(chosen, 1).T, VALUES * np.arange(FEATURES, dtype=np.int32), order="C")
         return {"rows": rows[None], "places": places.reshape(-1, len(texts)).T.copy()}
@@ -92,11 +95,10 @@ def _distinct(features: ndarray) -> tuple[ndarray, ndarray]:
     return order[is_new], places
 
 
-def describe(table: ndarray, log_total: float, texts: CodeRows) -> ndarray:
+def _describe(table: ndarray, log_total: float, texts: CodeRows) -> ndarray:
     """Return the value of each `Feature` for each character, of shape (FEATURES, length * batch).
 
-    `table` is the trie of the listed words, and `log_total` the logarithm of their summed frequencies. Scores
-    are added in the same order as in `kernels.word_matches`, so that both break ties alike.
+    `table` is the trie of the listed words, and `log_total` the logarithm of their summed frequencies.
     """
     batch, length = texts.codes.shape
     codes = np.full((length + 1, batch), ord(PADDING), np.int32)

@@ -41,6 +41,8 @@ def tag(tagger, tmp_path, monkeypatch, capsys):
         "texts",
         "in.jsonl --text-field data.body",
         "in.json --text-field data.body",
+        "in.json",  # as Label Studio's tasks are
+        "in.jsonl",
         "in.csv --text-field body --id-field key",
     ],
 )
@@ -60,7 +62,9 @@ def test_a_file_may_be_one_text(tag, tagger):
 
 
 def test_what_is_not_read_as_meant_gets_a_warning(tag, tmp_path):
-    assert "--text-field" in tag("in.csv")[2] and "--text-field" in tag("in.jsonl")[2]
+    assert "--text-field" in tag("in.csv")[2]
+    (tmp_path / "two.jsonl").write_text('{"data": {"question": "Who left it?", "reply": "Kaia left it."}}')
+    assert "--text-field" in tag("two.jsonl")[2]
     (tmp_path / "texts/scan.pdf").write_bytes(b"%PDF")
     assert "scan.pdf" in tag("texts")[2]
 

@@ -135,6 +135,14 @@ def test_bad_rules_are_refused_with_their_place(label, capsys, name, content, me
     assert not Path("new.jsonl").exists()
 
 
+def test_a_pools_own_classes_come_back_beside_the_new_source(label):
+    pool = "text,label\nKaia flew to Elburg,travel\nNothing is here at all,other\nElburg is a town,\n"
+    corpus = label({"pool.csv": pool, "list.tsv": "Elburg\ttravel\n"}, "--patterns=list.tsv")
+    rows = list(map(json.loads, Path("new.jsonl").read_text().splitlines()))
+    assert [row.get("label_input") for row in rows] == ["travel", "other", None]
+    assert [record.answers for record in corpus.records] == [{"new": ["travel"]}, {}, {"new": ["travel"]}]
+
+
 def test_the_list_is_never_overwritten(label):
     label({"text.txt": TEXT, "new.jsonl": '"Kaia"'}, "--patterns=new.jsonl", status=1)
     assert Path("new.jsonl").read_text() == '"Kaia"'

@@ -7,11 +7,8 @@ import pytest
 import torch
 
 from allennlp_multisource.data.character_indexers import CodePointIndexer
-from allennlp_multisource.kernels.word_matches import describe
 from allennlp_multisource.modules.embedders.word_lists import WordListEmbedder
-from allennlp_multisource.runtime.characters import kinds_of, to_codes
 from allennlp_multisource.runtime.indexing import CodeRows
-from allennlp_multisource.runtime.key_table import trie
 from allennlp_multisource.runtime.word_matches import VALUES, Lexicon, entry_values
 
 
@@ -32,10 +29,8 @@ def test_features_agree_with_enumeration(seed):
     text, log_total = "".join(chance.choices("甲乙丙", k=9)), 11.0
     values = entry_values(np.exp(np.array(list(words.values())) / 4) + 1, np.ones(len(words), np.int64))
     levels = dict(zip(words, values // 64, strict=True))
-    codes = to_codes(text)[None].copy()
-    features = (
-        describe(trie(list(words), values), 4, log_total, codes, kinds_of(codes), np.array([9]))[0] % VALUES
-    )
+    found = Lexicon(" ".join(words), values.tolist(), log_total)([text])
+    features = found["rows"][0, found["places"][0]] % VALUES
     scores = {
         frozenset(accumulate(map(len, path))): sum(levels.get(word, 0) / 4 - log_total for word in path)
         for path in segmentations(text, words)
@@ -58,7 +53,7 @@ def test_features_agree_with_enumeration(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_numpy_gives_the_kernels_features_even_at_ties(seed):
+def test_a_text_has_the_same_features_alone_as_in_a_batch_even_at_ties(seed):
     chance = random.Random(seed)
     words = ["".join(chance.choices("甲乙丙丁", k=chance.randint(1, 1 + seed % 7))) for _ in range(2 * seed)]
     frequencies = np.array([chance.choice([1, 1, 1, 30, 5000]) for _ in words])
@@ -67,10 +62,10 @@ def test_numpy_gives_the_kernels_features_even_at_ties(seed):
     texts = CodeRows.of(
         ["".join(chance.choices("甲乙丙丁1", k=chance.randint(1, 90))) for _ in range(1 + seed)]
     )
-    arrays = texts.codes, kinds_of(texts.codes), texts.lengths
-    expected = describe(lexicon.table, lexicon.longest, lexicon.log_total, *arrays)
-    found = lexicon(texts)
-    assert np.array_equal(found["rows"][0, found["places"]][texts.mask], expected[texts.mask])
+    together = lexicon(texts)
+    for text, places in zip(texts, together["places"], strict=True):
+        alone = lexicon([text])
+        assert np.array_equal(together["rows"][0, places[: len(text)]], alone["rows"][0, alone["places"][0]])
 
 
 def embed(embedder, *texts):

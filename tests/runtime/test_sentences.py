@@ -1,5 +1,5 @@
 import textwrap
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 from hypothesis import given, settings
@@ -45,6 +45,14 @@ def test_a_name_may_run_on_in_wrapped_text_and_not_in_a_list():
     assert sentences(f"A heading\n{wrapped}") == ["A heading", sentence]
     rows = ["Ada Lovelace of the Analytical Society", "Grace Hopper of the United States Navy"]
     assert sentences("\n".join(rows)) == rows
+
+
+def test_every_plain_number_is_split_as_spacy_splits_it():
+    runs = ["".join(parts) for size in range(1, 5) for parts in product("018.,:/", repeat=size)]
+    text = " x ".join([*runs, "1,024.50", "12:30:59", "1/2/2024"])
+    assert [text[start:end] for start, end in tokenize(text)] == [
+        each.text for each in blank_pipeline("en")(text)
+    ]
 
 
 def test_short_texts_may_stay_whole():

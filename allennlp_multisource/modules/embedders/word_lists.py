@@ -12,10 +12,10 @@ from allennlp.modules.token_embedders import TokenEmbedder
 from torch import Tensor
 
 from allennlp_multisource.corpus.word_lists import jieba_dictionary, read_word_list
-from allennlp_multisource.kernels.word_matches import describe
 from allennlp_multisource.modules.embedders.character_features import CharacterFeatures, indexer_of
 from allennlp_multisource.modules.stored import Stored
-from allennlp_multisource.runtime.characters import fold, kinds_of
+from allennlp_multisource.runtime.characters import fold
+from allennlp_multisource.runtime.indexing import CodeRows
 from allennlp_multisource.runtime.word_matches import CLASSES, FEATURES, VALUES, Lexicon, entry_values
 
 logger = logging.getLogger(__name__)
@@ -77,7 +77,10 @@ class WordListEmbedder(CharacterFeatures):
 
     def forward(self, codes: Tensor, lengths: Tensor) -> Tensor:
         """Return each character's vector, given the code points, of shape (batch, length)."""
-        lexicon, characters = self.indexed(), codes.cpu().numpy()  # (batch, length)
-        arrays = characters, kinds_of(characters), lengths.cpu().numpy()
-        features = describe(lexicon.table, lexicon.longest, lexicon.log_total, *arrays)
-        return self.embed(torch.from_numpy(features).to(codes.device))
+        arrays = self.indexed()(CodeRows(codes.cpu().numpy(), lengths.cpu().numpy()))
+        return self.embed_distinct(*(torch.from_numpy(each).to(codes.device) for each in arrays.values()))
+
+    def embed_distinct(self, rows: Tensor, places: Tensor) -> Tensor:
+        """Return each character's vector from the arrays that a `Lexicon` gives. An export traces this."""
+        vectors = self.embed(rows)[0]  # (distinct descriptions, width)
+        return torch.nn.functional.embedding(places, vectors)
