@@ -34,6 +34,7 @@ class CharacterNgramIndexer(BatchIndexer):
 
     @overrides
     def count_words(self, words: Sequence[str], counter: Counts) -> None:
+        """Count the n-gram that starts at each character. Those at the sentence's end are padded."""
         text, counts = "".join(words) + PADDING * self.size, counter[self.namespace]
         if self.merge_alphanumerics:
             text = text.translate(MERGED)

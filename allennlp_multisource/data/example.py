@@ -128,8 +128,10 @@ class Example:
         A predicted tag that the annotator's answer permits counts as that answer. So an entity of a type that
         they were not asked about is no error.
         """
+        record = self.record
         for name in names:
-            given, scope, found = self.record.answers[name], self.record.scope(name), predicted
+            given: Any = record.tags if name is None else record.annotations[name]
+            scope, found = record.scope(name), predicted
             if scope != FACE_VALUE:
                 found = [
                     answer if answer and tag and scope.permitted(answer, [tag]) else tag

@@ -128,6 +128,7 @@ class SentenceField(BatchedField):
 
     @overrides(check_signature=False)
     def batch_tensors(self, fields: list["SentenceField"]) -> dict[str, dict[str, torch.Tensor]]:
+        """Return each indexer's tensors for the sentences of a batch, by the indexer's name."""
         sentences = [field.words for field in fields]
         tensors = {
             name: indexer.index_batch(sentences, self._vocab)
@@ -211,6 +212,7 @@ class ExampleField(BatchedField):
 
     @overrides(check_signature=False)
     def count_vocab_items(self, counter: Counts) -> None:
+        """Note in the vocabulary if the record is from a generated sample, and the names of its texts."""
         origin = self.example.record.origin
         if SAMPLES.name in origin and (corpus := sampled_corpus(Path(origin))):  # the first test is quick
             counter[SAMPLE_NAMESPACE][corpus] += 1

@@ -51,6 +51,7 @@ class LabelBatch(NamedTuple):
 
     @property
     def has_scopes(self) -> bool:
+        """Whether `tags` holds weights, and not ids."""
         return self.tags.dim() == 3
 
     @property

@@ -17,6 +17,7 @@ from allennlp_multisource.data.readers import MultiSourceReader
 
 
 def _are_ours(instances: Sequence[Instance]) -> bool:
+    """Whether one of our readers made the instances."""
     return not instances or isinstance(instances[0].fields.get("metadata"), ExampleField)
 
 

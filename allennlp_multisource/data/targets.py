@@ -45,7 +45,7 @@ class TargetField(ExampleField):
 
     @overrides(check_signature=False)
     def batch_tensors(self, fields: list["TargetField"]) -> NoSingleLabelling:
-        """The head makes its own tensors, from the examples."""
+        """Return what tells a stock model to use another reader. Our heads make their own tensors."""
         return NoSingleLabelling("The reader 'consensus' is for the model 'headed'. Use 'aggregated'.")
 
 
@@ -89,6 +89,7 @@ class ConsensusReader(MultiSourceReader):
 
     @overrides
     def example_to_instance(self, example: Example) -> Instance:
+        """Return an instance with `tokens`, which for a document are made here, or else with `features`."""
         record = example.record
         text: dict[str, BatchedField]
         if record.is_document and self.bag_of_words:

@@ -53,6 +53,7 @@ def _cached_folder(name: str, revision: str) -> Optional[str]:
 
 @functools.cache
 def load_tokenizer(model_name: str) -> Any:
+    """Return a transformer's tokenizer from Hugging Face, which is loaded once for each process."""
     from transformers import AutoTokenizer
 
     # Byte-level tokenizers such as RoBERTa's must be told that each word follows a space.
@@ -87,6 +88,7 @@ def frame_of(model_name: str, encoded: bool = True) -> Frame:
 
 
 def load_config(model_name: str) -> Any:
+    """Return a transformer's config from Hugging Face, without loading its weights."""
     from transformers import AutoConfig
 
     return from_pretrained(AutoConfig, model_name)
@@ -155,7 +157,7 @@ class WordPieceIndexer(TokenIndexer):
 
     @overrides(check_signature=False)
     def count_vocab_items(self, token: Token, counter: Counts) -> None:
-        """The transformer has its own vocabulary."""
+        """Count nothing, since the transformer has its own vocabulary."""
 
     @overrides(check_signature=False)
     def tokens_to_indices(self, tokens: list[Token], vocabulary: Vocabulary) -> dict[str, list[Any]]:

@@ -150,6 +150,7 @@ class AdaptedHeads(HeadSources):
 
     @property
     def voters(self) -> Sequence[int]:
+        """The domains whose mean head predicts: the target alone if it has labels, and else all."""
         return super().voters if self.target == UNKNOWN else [self.target]
 
     def _part(self, encoded: Encoded, labels: LabelBatch, rows: Tensor, heads: Sequence[int]) -> DomainPart:

@@ -30,10 +30,11 @@ def embedders_to_prepare(model: Model) -> list[Any]:
 
 
 def prepare_embedders(model: Model, instances: Sequence[Instance]) -> None:
-    """Let each embedder read its files and see the training sentences."""
+    """Let each embedder read its files and see the training sentences, and mark the model as prepared."""
     sentences = [each.fields["tokens"].words for each in instances if "tokens" in each.fields]
     for embedder in embedders_to_prepare(model):
         embedder.prepare(sentences)
+    model.is_prepared = True
 
 
 def _refuse_to_learn_unprepared(model: "PluginModel", inputs: Any, output: dict[str, Any]) -> None:
@@ -93,7 +94,6 @@ class PluginModel(Model):
         Both `phased` and AllenNLP's own trainer call this.
         """
         prepare_embedders(self, instances)
-        self.is_prepared = True
 
     def tallies(self) -> list[Counter[Any]]:
         """Return the counts behind the validation metrics, which the trainer adds up over processes."""

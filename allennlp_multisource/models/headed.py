@@ -103,7 +103,9 @@ class Headed(PluginModel):
         if self.reads_bags:
             self.bag = FeatureBag(self, width or len(labels), bool(width), weighting)
             self.activation = activation or torch.nn.Identity()
-        self.text_field_embedder, self.encoder, self.head = text_field_embedder, reader, made
+        self.text_field_embedder: Any = text_field_embedder
+        self.encoder: Any = reader
+        self.head = made
         if not width:  # a logistic regression has no dropout
             dropout = input_dropout = 0
         self.input_dropout = Dropout(dropout if input_dropout is None else input_dropout)

@@ -91,6 +91,7 @@ class _KernelLoss(torch.autograd.Function):
     def forward(
         ctx: Any, emissions: Tensor, transitions: Tensor, lengths: Tensor, tags: Optional[Tensor]
     ) -> Tensor:
+        """Return each row's value, and keep its gradients with respect to the emissions and transitions."""
         chains = Potentials(emissions, transitions, lengths)._chains()
         if tags is None:
             result = chains.forward_backward(per_sequence=True)

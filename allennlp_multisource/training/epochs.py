@@ -25,6 +25,11 @@ WATCHER: ContextVar[Optional[TextIO]] = ContextVar("watcher", default=None)
 """Where one bar for a whole phase is drawn, for a caller who has silenced AllenNLP's own."""
 
 
+def prefixed(prefix: str, metrics: dict[str, Any]) -> dict[str, Any]:
+    """Return the metrics with `prefix` before each name, as `metrics.json` has them."""
+    return {prefix + name: value for name, value in metrics.items()}
+
+
 class DivergedError(InputError):
     """The loss is no longer a number."""
 
@@ -60,11 +65,12 @@ class EpochTrainer(GradientDescentTrainer):
             entropy = np.random.SeedSequence([*seed, epoch, processes.rank()])
             torch.manual_seed(int(entropy.generate_state(1)[0]))
             self.data_loader.start_epoch(seed, epoch)
-            metrics |= {f"training_{key}": value for key, value in self._train_epoch(epoch).items()}
+            metrics |= prefixed("training_", self._train_epoch(epoch))
             seconds = [*metrics.get("epoch_seconds", []), time.perf_counter() - started]
             metrics |= {"epoch": epoch, "epoch_seconds": seconds}
+
             validation = self._validate(epoch)
-            metrics |= {f"validation_{key}": value for key, value in validation.items()}
+            metrics |= prefixed("validation_", validation)
             if validation:
                 if tracker.state_dict()["best_so_far"] == 0:  # on little data, F1 is 0 for many epochs
                     tracker.clear()
@@ -74,7 +80,8 @@ class EpochTrainer(GradientDescentTrainer):
             if is_best:
                 best = self._averaged_weights()
                 metrics["best_epoch"] = epoch
-                metrics |= {f"best_validation_{key}": value for key, value in validation.items()}
+                metrics |= prefixed("best_validation_", validation)
+
             score = tracker.combined_score(validation) if validation else None
             shown = "" if score is None else f", validation {abs(score):.4f}{' *' * is_best}"
             logger.info("%s, epoch %d: loss %.3f%s", name, epoch + 1, metrics["training_loss"], shown)

@@ -12,11 +12,11 @@ from allennlp.data import Instance
 from allennlp.nn.util import move_to_device
 from overrides import overrides
 
-from allennlp_multisource.data.example import names_in
 from allennlp_multisource.data.fields import FEATURE_NAMESPACE, collate, example_of, examples_in
 from allennlp_multisource.models.headed import Headed
 from allennlp_multisource.modules.heads.chain import chain_of
 from allennlp_multisource.training.context import Context
+from allennlp_multisource.training.epochs import prefixed
 from allennlp_multisource.training.phases import Phase
 
 logger = logging.getLogger(__name__)
@@ -51,9 +51,7 @@ class CalibrationPhase(Phase):
         model.head.calibrate(rows, [each.reference for _, examples in batches for each in examples])
         for batch in batches:
             model.head.predict(*batch)
-        metrics: dict[str, Any] = {
-            f"best_validation_{name}": value for name, value in model.get_metrics(True).items()
-        }
+        metrics = prefixed("best_validation_", model.get_metrics(reset=True))
         if not context.has_gold_dev:
             metrics["validation_against"] = "the annotators' consensus"
         logger.info("%s: the dev score is %.2f", self.name, 100 * metrics["best_validation_score"])
@@ -71,7 +69,7 @@ class DomainLabelsPhase(Phase):
     def run(self, context: Context) -> dict[str, Any]:
         """Rule out the labels that no target of the domains has, and return the others."""
         model = _model_of(context)
-        records = (example_of(each).target for each in context.labelled + context.validation)
+        records: Any = (example_of(each).target for each in context.labelled + context.validation)
         kept = {span.label for record in records for span in record.span_set(model.space.scheme).spans}
         model.head.rule_out(kept)
         return {"labels": sorted(kept)}
@@ -113,10 +111,10 @@ class LinearPhase(CalibrationPhase):
                 "`text_field_embedder`, `hidden_dim` and `weighting`, or use the phase 'train'."
             )
         rarity = model.bag.rarity.clone()
-        is_pair = rarity.new_tensor(["_" in name for name in names_in(model.vocab, FEATURE_NAMESPACE)]).bool()
         ids = model.vocab.get_token_to_index_vocabulary(FEATURE_NAMESPACE)
+        is_pair = rarity.new_tensor(["_" in name for name in ids]).bool()
         left_out = {id(each): _left_out(each, ids) for each in context.labelled + dev}
-        rarity_in_one = math.log((1 + len(context.labelled)) / 2) + 1
+        rarity_in_one = math.log((1 + len(context.labelled)) / 2) + 1  # of a feature that one document has
 
         def fit(instances: Sequence[Instance], pair_weight: float, inverse_penalty: float) -> None:
             model.bag.rarity.copy_(rarity.where(~is_pair, pair_weight * rarity))

@@ -158,19 +158,19 @@ class DomainScreening(FromParams):
         others = {name: [judges[other] for other in judges if other != name] for name in probes}
         shares = {name: rejected_share(probes[name], others[name]) for name in probes}
         lowest = min((share for share in shares.values() if share is not None), default=0)
+        by = "the target's labels" if has_labels else "the other sources"
         found: dict[str, dict[str, Any]] = {}
         for name, share in shares.items():
-            only_its = set(probes[name]).difference(*(probes[other] for other in probes if other != name))
+            own_types = set(probes[name]).difference(*(probes[other] for other in probes if other != name))
             limit = MOST_REJECTED_BY_SEVERAL if len(others[name]) > 1 else MOST_REJECTED_BY_ONE
             if has_labels:
                 limit = MOST_REJECTED_BY_LABELS
             if share is None:
                 verdict = "unknown"
-            elif share > max(limit, lowest) and (has_labels or not only_its):
+            elif share > max(limit, lowest) and (has_labels or not own_types):
                 verdict = HARMS
             else:
                 verdict = "needed" if share > limit else "helps"
             found[name] = {"verdict": verdict, "rejected": share}
-            by = "the target's labels" if has_labels else "the other sources"
             logger.info(_LINES[verdict].format(name=name, judges=by, rejected=share))
         return found

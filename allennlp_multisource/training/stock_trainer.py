@@ -6,6 +6,7 @@ make the stock trainer do both, and refuse a model that one round of gradient de
 """
 
 import inspect
+from functools import partial
 from typing import Any
 
 from allennlp.common.checks import ConfigurationError
@@ -38,14 +39,11 @@ def _start_loader(loader: DataLoader) -> None:
 
 def _prepare_model(model: Model, loader: DataLoader) -> None:
     """Prepare one of our models, or our embedders in anyone's model, unless that has been done."""
-    if getattr(model, "is_prepared", False):
-        return
-    if isinstance(model, PluginModel):
+    is_ours = isinstance(model, PluginModel)
+    if (is_ours or embedders_to_prepare(model)) and not getattr(model, "is_prepared", False):
         labelled, unlabelled = split_by_labels(as_our_instances(list(loader.iter_instances())))
-        model.prepare(labelled + unlabelled)
-    elif embedders_to_prepare(model):
-        prepare_embedders(model, as_our_instances(list(loader.iter_instances())))
-        model.is_prepared = True
+        prepare = model.prepare if is_ours else partial(prepare_embedders, model)
+        prepare(labelled + unlabelled)
 
 
 def _prepare(original: Function, trainer: Any, *arguments: Any, **options: Any) -> Any:

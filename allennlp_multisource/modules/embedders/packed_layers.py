@@ -91,6 +91,7 @@ class Packing:
         return states[: self.pieces]
 
     def _run_layer(self, layer: Layer, states: Tensor, dropout: Module) -> Tensor:
+        """Apply attention and then the feed-forward block, each with its residual connection and norm."""
         query, key, value = (self._padded(each(states)) for each in (layer.query, layer.key, layer.value))
         with in_bfloat16(False):  # in which a CPU is several times slower at the gradient of attention
             attended = functional.scaled_dot_product_attention(query, key, value, self.present[:, None, None])

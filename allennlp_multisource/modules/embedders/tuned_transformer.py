@@ -75,8 +75,6 @@ class TunedTransformer(TokenEmbedder):
         self.dropout = Dropout(0.1)
         self._remembered: dict[tuple[int, ...], Tensor] = {}
         self._room = MOST_NUMBERS_TO_REMEMBER
-        self.layers = [self.transformer.config.num_hidden_layers]
-        self.window = word_pieces(model_name).size
         if top_layers is not None:
             self.register_buffer("checksum", _freeze_below(self.transformer, top_layers))
 
@@ -102,7 +100,7 @@ class TunedTransformer(TokenEmbedder):
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
         """Tell the user about how long an epoch on these sentences will take."""
-        size = Size(self.layers[0], self.get_output_dim())
+        size = Size(self.transformer.config.num_hidden_layers, self.get_output_dim())
         operations = size.operations(list(map(len, sentences)), self.top_layers, epochs=1)
         seconds = operations / operations_a_second(self.transformer.device)
         logger.info("Fine-tuning %s should take %s an epoch", self.model_name, duration(seconds))
@@ -121,11 +119,11 @@ class TunedTransformer(TokenEmbedder):
         `piece_ids` has each sentence's pieces, and `piece_counts` how many of them each word has. A long
         sentence is read in overlapping windows, and each piece's state is taken from one of them.
         """
-        frame = self._frame
+        frame, longest = self._frame, word_pieces(self.model_name).size
         parts = [
             (own[window], kept)
             for own, size in zip(piece_ids.tolist(), piece_counts.sum(1).tolist(), strict=True)
-            for window, kept in windows(size, self.window)
+            for window, kept in windows(size, longest)
         ]
         ids, present = frame.batch([pieces for pieces, _ in parts], mask.device)  # (windows, longest)
         present = present.bool()

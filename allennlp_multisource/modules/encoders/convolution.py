@@ -50,6 +50,7 @@ class WindowConvolution(Seq2SeqEncoder):
         return True
 
     def forward(self, inputs: Tensor, mask: Optional[Tensor] = None) -> Tensor:
+        """Return a state for each token, given vectors of shape (batch, length, input_size)."""
         states = self._convolve(self.layers[0], inputs, mask)
         for layer in self.layers[1:]:
             states = states + self._convolve(layer, states, mask)

@@ -57,6 +57,7 @@ class BiLstm(Seq2SeqEncoder):
         return True
 
     def forward(self, inputs: Tensor, mask: Optional[Tensor] = None) -> Tensor:
+        """Return the states (batch, length, 2 * hidden_size). Padding must come at the end of each row."""
         batch, length, _ = inputs.shape
         lengths = torch.full((batch,), length, device=inputs.device) if mask is None else mask.sum(1)
         with in_bfloat16(self.bfloat16 and self.training):

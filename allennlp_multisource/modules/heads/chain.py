@@ -22,6 +22,7 @@ from allennlp_multisource.data.label_batch import label_batch
 from allennlp_multisource.documents import columns
 from allennlp_multisource.documents.labels import Answers, Labels, Spans, Unseen
 from allennlp_multisource.documents.model import Document
+from allennlp_multisource.documents.record import Tags
 from allennlp_multisource.documents.scopes import FACE_VALUE
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
@@ -95,8 +96,7 @@ class Chain(Head):
         """
         is_pooled = type(self.sources) is SourceModel
         for example in examples:
-            if example.target:
-                raise ConfigurationError("The head `chain` takes the reader 'multisource', not 'consensus'.")
+            _check_reader(example)
             new = [f"tag '{tag}'" for tag in sorted(example.tags_meant.difference(self.space.tags))]
             for source in filter(None, example.sources):
                 if self.space.source_id(source) == UNKNOWN and not is_pooled:
@@ -111,6 +111,8 @@ class Chain(Head):
         """Return the `loss` of every source's labels and, outside training, each sentence's best `tags`."""
         if self.model.training and not self.model.is_prepared:  # a training loop of the user's own
             self._check_vocabulary(examples)
+        for example in examples:  # a dev set may have a reader of its own
+            _check_reader(example)
         labels = label_batch(examples, self.space, encoded.lengths.device)
         output: dict[str, Any] = {"loss": self.sources.loss(encoded, labels)}
         if not self.model.training:
@@ -120,7 +122,7 @@ class Chain(Head):
             self._count_source_fit(encoded, examples)
         return output
 
-    def _count_matches(self, example: Example, predicted: list[str]) -> None:
+    def _count_matches(self, example: Example, predicted: Tags) -> None:
         """Count one sentence for the metrics, or refuse it if its tags are of another kind."""
         record = example.record
         if record.is_labelled and (example.scheme is Scheme.PLAIN) != (self.space.scheme is Scheme.PLAIN):
@@ -146,6 +148,7 @@ class Chain(Head):
         return [self.scorer.counts, self._source_fit.counts]
 
     def metrics(self) -> dict[str, float]:
+        """Return the `score`, which is F1 or for plain tags the accuracy, and a crowd's `source-fit`."""
         metrics = {"score": self.scorer.headline, "accuracy": self.scorer.accuracy}
         if self.space.scheme is not Scheme.PLAIN:
             names = ("precision-overall", "recall-overall", "f1-measure-overall")
@@ -233,6 +236,12 @@ class Chain(Head):
             Unseen(answer[:0], answer[:0]),
         )
         return Votes(labels.renamed({}), self.space.tags)
+
+
+def _check_reader(example: Example) -> None:
+    """Refuse an example that was read for a head that learns a consensus."""
+    if example.target:
+        raise ConfigurationError("The head `chain` takes the reader 'multisource', not 'consensus'.")
 
 
 def chain_of(model: Model) -> Optional[Chain]:

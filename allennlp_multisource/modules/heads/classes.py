@@ -50,6 +50,7 @@ class _DocumentHead(ConsensusHead):
         self.register_buffer("temperature", torch.ones(()))
 
     def forward(self, states: Tensor, text_numbers: Tensor) -> Tensor:
+        """Return each document's logits, of shape (batch, classes)."""
         means = []
         for number in range(1, self.text_count + 1):
             is_own = (text_numbers == number).to(states.dtype)[:, :, None]
@@ -86,11 +87,13 @@ class ClassHead(_DocumentHead):
         return (logits / self.temperature).softmax(1)
 
     def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
+        """Return each document's distribution over the classes, with a weight of 0 if that is unknown."""
         values = torch.tensor(list(map(self._probabilities, records)), device=device)
         totals = values.sum(1, keepdim=True)
         return values / totals.clamp(min=1e-9), (totals > 0).float()
 
     def loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        """Return the mean cross-entropy between the targets' distributions and the softmax."""
         values, weights = targets
         return -(weights * values * logits.log_softmax(1)).sum() / len(logits)
 
@@ -117,6 +120,7 @@ class ClassesHead(_DocumentHead):
         return (logits / self.temperature).sigmoid()
 
     def targets(self, records: Sequence[Record], device: torch.device) -> Targets:
+        """Return each class's probability, and its weight: 1 if it is there, and else `negative_weights`."""
         values = torch.tensor(list(map(self._probabilities, records)), device=device)
         weights = values.new_tensor(
             [[each * record.is_labelled for each in self.negative_weights(record)] for record in records]
@@ -124,6 +128,7 @@ class ClassesHead(_DocumentHead):
         return values, weights.maximum((values > 0.5).float())
 
     def loss(self, logits: Tensor, targets: Targets) -> Tensor:
+        """Return the weighted binary cross-entropy, summed over the classes and averaged over documents."""
         return functional.binary_cross_entropy_with_logits(logits, *targets, reduction="sum") / len(logits)
 
     def decode(self, outputs: ndarray, length: int) -> SpanSet:

@@ -78,6 +78,7 @@ class SpanHead(ConsensusHead):
         return outputs[..., : 3 * len(self.labels)].transpose(1, 2).unflatten(1, (-1, 3))
 
     def targets(self, records: Sequence[Record], device: torch.device) -> SpanTargets:
+        """Return the records' spans as tensors. The words of a span with a coarse type count as unknown."""
         spans = []
         is_unknown = torch.ones(len(records), max(record.length for record in records), dtype=torch.bool)
         for row, record in enumerate(records):
@@ -94,6 +95,7 @@ class SpanHead(ConsensusHead):
         return SpanTargets(places, is_unknown.to(device), by_type)
 
     def loss(self, logits: Tensor, targets: SpanTargets) -> Tensor:
+        """Return the binary cross-entropy of all spans and of all words, for one sentence on average."""
         of_spans = sum(self._span_loss(logits, targets, first) for first in range(0, logits.shape[1], _BLOCK))
         return (of_spans + self._word_loss(logits, targets)) / len(logits)
 

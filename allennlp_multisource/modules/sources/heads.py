@@ -33,6 +33,7 @@ class HeadSources(SourceModel):
 
     @property
     def _parts(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The weights that make up the heads, each with a first axis for the source."""
         return self.head_weights, self.head_biases, self.head_transitions
 
     def _with_head(
