@@ -56,7 +56,7 @@ def load(
 
 
 def as_model(model: Any) -> TextModel:
-    """A model as it is, or the one at a path."""
+    """Return a model as it is, or load the one at a path."""
     return load(model) if isinstance(model, (str, os.PathLike)) else model
 
 

@@ -23,19 +23,22 @@ _DATA = {"Training": "train_data_path", "Dev": "validation_data_path", "Test": "
 
 
 def _code(text: object) -> str:
-    """Users' text, which Markdown then shows as it is."""
+    """Return a user's text as a code span, which Markdown shows as it is."""
     return "`" + re.sub(r"[`\s]+", " ", str(text)) + "`"
 
 
 def _file(address: str) -> str:
-    """A public corpus with its terms. Any other file goes unnamed, though an older archive may name it."""
+    """Return a line on a file of data: a public corpus with its terms, or else only that there was a file.
+
+    A user's own file goes unnamed, though an older archive may name it.
+    """
     if address.startswith(PREFIX):
         return f"{_code(address)}. {TERMS.get(address.removeprefix(PREFIX).partition('/')[0], _UNKNOWN)}"
     return f"a file of the model's maker. {_UNKNOWN}"
 
 
 def _vectors(name: str) -> str:
-    """A spaCy pipeline states its licence."""
+    """Return a line on some word vectors, with their author and licence if a spaCy pipeline states those."""
     package = importlib.util.find_spec(name) if is_installed(name) else None
     folder = Path(str(package.origin)).parent if package else Path(name).expanduser()
     meta = json.loads((folder / "meta.json").read_bytes()) if (folder / "meta.json").is_file() else {}
@@ -45,6 +48,7 @@ def _vectors(name: str) -> str:
 
 
 def _inside(model: Any) -> Iterator[str]:
+    """Yield a line for each part of a model that is someone else's work, such as a word list."""
     earlier = f"carried over from an earlier model. {_UNKNOWN}"
     for module in model.modules():
         if isinstance(module, WordListEmbedder):
@@ -68,7 +72,15 @@ def _inside(model: Any) -> Iterator[str]:
 def _scores(
     metrics: dict[str, Any], part: str, prefix: str, measure: str, labels: Iterable[str]
 ) -> Iterator[str]:
-    """A score, with its records, their kind of labels, a baseline, and the scores of each label."""
+    """Yield the lines on one set of data: its score, what that was measured against, and each label's scores.
+
+    Args:
+        metrics: Those of the training run.
+        part: What the card calls the set.
+        prefix: What the names of its metrics start with.
+        measure: The name of the score, such as F1.
+        labels: Those that may have scores of their own.
+    """
     own = {name.removeprefix(prefix): value for name, value in metrics.items() if name.startswith(prefix)}
     if "score" not in own:
         return
@@ -91,7 +103,10 @@ def _scores(
 
 
 def model_card(manifest: dict[str, Any], archive: Any, metrics: dict[str, Any], checks: list[str]) -> str:
-    """`metrics` are those of the training run, and `checks` what was found when exporting."""
+    """Return the README of an exported package, as Markdown.
+
+    `metrics` are those of the training run, and `checks` the lines on what was found when exporting.
+    """
     name, labels = manifest["name"], Scheme(manifest["scheme"]).labels(manifest["predicted_tags"])
     item = json.dumps(dict.fromkeys(manifest["text_fields"], "...") or "Your text.")
     config = archive.config.as_dict(quiet=True)
@@ -103,12 +118,11 @@ def model_card(manifest: dict[str, Any], archive: Any, metrics: dict[str, Any], 
     words = "that at least two training texts had" if is_recurring(config) else "of the training text"
     parts = (("the dev set of training", "best_validation_"), ("the test set", "test_"))
     scores = [line for part in parts for line in _scores(metrics, *part, manifest["measure"], labels)]
+    predicted = [", ".join(map(_code, labels)) or "The boundaries of words"]
+    if domains := ", ".join(map(_code, manifest["domains"])):
+        predicted.append(f"Values of `domain`: {domains}")
     sections = {
-        "Labels": [
-            ", ".join(map(_code, labels)) or "The boundaries of words",
-            *[f"Values of `domain`: {', '.join(map(_code, manifest['domains']))}"]
-            * bool(manifest["domains"]),
-        ],
+        "Labels": predicted,
         "Scores": [*(scores or ["No scores from training lay beside the archive."]), *checks],
         "Data": [f"The vocabulary holds words {words}.", *data],
         "Inside": [*_inside(archive.model), "The code in `runtime/`: Apache License 2.0."],

@@ -22,6 +22,8 @@ _LONGEST = 450
 
 
 class Agreement(NamedTuple):
+    """How closely an export's answers match its archive's."""
+
     texts: int
     same: int
     """The texts with the same tags throughout."""
@@ -30,12 +32,19 @@ class Agreement(NamedTuple):
 
     @property
     def is_exact(self) -> bool:
-        """The same probabilities with other tags are a tie, as in a run of unknown characters."""
+        """Whether the two are the same model.
+
+        A few texts may have other tags with the same probabilities. Those are ties, as in a run of unknown
+        characters.
+        """
         return self.largest_gap < 0.01 and self.same >= 0.95 * self.texts
 
 
 def sample_texts(predictor: Any) -> list[Record]:
-    """Generated sentences, and runs of whatever is in the model's vocabulary."""
+    """Return records to compare an export and its archive on, without any of the user's data.
+
+    They are generated sentences, random runs of the model's own vocabulary, and a few odd texts.
+    """
     segments = hasattr(predictor, "segment")
     sample, space = ("forum/forum_test.txt", "") if segments else ("conll2003/eng.testb", " ")
     texts = [space.join(each.tokens or ()) for each in inspect_corpus(SAMPLES / sample).records[:40]]
@@ -54,10 +63,12 @@ def sample_texts(predictor: Any) -> list[Record]:
 
 
 def _labels(prediction: Prediction) -> object:
+    """Return what must be equal in two predictions: their tags, or else their spans or classes."""
     return prediction.get("tags") or labels_of(prediction, Scheme.PLAIN)
 
 
 def _numbers(prediction: Prediction) -> list[float]:
+    """Return what must be close in two predictions: confidences, probabilities and source weights."""
     chances = [span["confidence"] for span in prediction.get("spans", ())]
     return [
         *chances,
@@ -67,12 +78,14 @@ def _numbers(prediction: Prediction) -> list[float]:
 
 
 class Outputs(NamedTuple):
+    """All that a model says about the sample texts."""
+
     predictions: list[Prediction]
     doubts: list[np.ndarray]
 
     @classmethod
     def of(cls, model: Any, texts: Sequence[Record]) -> "Outputs":
-        """For the consensus, and on a few texts for the first and the last domain."""
+        """Run a model on all texts for the consensus, and on a few for its first and its last domain."""
         answers = cls([], [])
         domains: list[Optional[str]] = [None, *model.domains[:1], *model.domains[1:][-1:]]
         for domain in domains:
@@ -84,6 +97,7 @@ class Outputs(NamedTuple):
         return answers
 
     def agreement(self, other: "Outputs") -> Agreement:
+        """Compare these outputs with another model's for the same texts."""
         pairs = zip(self.predictions, other.predictions, strict=True)
         same = [(_numbers(one), _numbers(two)) for one, two in pairs if _labels(one) == _labels(two)]
         gaps = [np.subtract(one, two) for one, two in same]
@@ -93,7 +107,7 @@ class Outputs(NamedTuple):
 
 
 def score(model: Any, examples: Sequence[Example]) -> float:
-    """F1, or accuracy for plain tags and classes, as `evaluate` gives it, in points."""
+    """Return a model's F1, or its accuracy for plain tags and classes, as `evaluate` gives it, in points."""
     scheme = model.space.scheme
     scorer = Scorer(scheme)
     for example, prediction in zip(

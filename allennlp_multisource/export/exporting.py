@@ -43,7 +43,18 @@ def export(
     dev: Optional[str] = None,
     include_package: Sequence[str] = (),
 ) -> list[str]:
-    """Write the package to `output` once it has passed its checks, and return what they found."""
+    """Export an archive as a package, and return a line for each check that it passed.
+
+    Nothing is written unless the export answers as the archive does. Otherwise it raises `InputError`.
+
+    Args:
+        path: The archive, or the folder of its run.
+        output: The folder to write the package to.
+        name: The package's name.
+        int8: Round the large weights to bytes.
+        dev: A labelled file, on which the archive and the export are both scored.
+        include_package: Packages whose classes the archive's config may name.
+    """
     archive = load_archive(path, include_package=include_package)
     _check_exportable(archive.model)
     predictor = Predictor.from_archive(archive)
@@ -71,6 +82,7 @@ def export(
 
 
 def _check_exportable(model: Model) -> None:
+    """Refuse a model of another package, and one whose prediction is a vote that ONNX cannot hold."""
     if not isinstance(model, PluginModel):
         raise InputError(
             f"The model {registered_name(model, Model)} cannot be exported. "
@@ -84,7 +96,11 @@ def _check_exportable(model: Model) -> None:
 
 
 class _Draft:
-    """The model's files as they are traced, and the folder in which they are put together."""
+    """An export that is still being made.
+
+    `graphs` has its files as they were traced, each with its own weights. `folder` gets them as the package
+    holds them, with their weights in one file.
+    """
 
     def __init__(self, graphs: Path, folder: Path, manifest: dict[str, Any]) -> None:
         self.graphs, self.folder, self.manifest = graphs, folder, manifest
@@ -145,7 +161,7 @@ def _checked(predictor: Any, draft: _Draft, int8: bool, dev: Sequence[Example]) 
 
 
 def _on_dev(measure: str, before: float, after: float, int8: bool) -> str:
-    """The line on the archive's score and the export's. A notable cost of int8 is also a warning."""
+    """Return the line on the archive's score and the export's, and warn if int8 costs much."""
     line = f"{measure} on --dev: {before:.2f} for the archive, {after:.2f} exported"
     if int8 and before - after > _NOTABLE_COST:
         logger.warning(
@@ -156,6 +172,7 @@ def _on_dev(measure: str, before: float, after: float, int8: bool) -> str:
 
 
 def _dev_set(archive: Any, predictor: Any, path: str) -> list[Example]:
+    """Read the labelled examples of `--dev` as training reads its dev set. They must suit the task."""
     reader = archive.validation_dataset_reader
     reader.options = reader.options.for_other_file()
     examples = [each for each in reader.read_examples(path) if each.references]
@@ -167,7 +184,7 @@ def _dev_set(archive: Any, predictor: Any, path: str) -> list[Example]:
 
 
 def _metrics(archive: Path) -> dict[str, Any]:
-    """Training leaves them beside the archive."""
+    """Return the metrics that training left beside an archive, or none if the archive has moved."""
     run = archive if archive.is_dir() else archive.parent
     is_its_run = (archive.is_dir() or archive.name == "model.tar.gz") and (run / "metrics.json").is_file()
     return json.loads((run / "metrics.json").read_bytes()) if is_its_run else {}

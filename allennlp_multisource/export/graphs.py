@@ -91,6 +91,7 @@ def _cut_inputs(network: TorchNetwork, folder: Path) -> tuple[dict[str, Input], 
 
 
 def _write_inputs(inputs: dict[str, Input], folder: Path) -> None:
+    """Write each indexer's settings to one JSON file. A setting that is bytes gets a file of its own."""
     described = {}
     for number, (name, (kind, settings, _)) in enumerate(inputs.items()):
         files = {
@@ -123,6 +124,8 @@ The functions below return this, and add to `example` whatever else those graphs
 
 
 def _of_segmenter(model: Amttl, example: Arrays) -> Graphs:
+    """A graph for each domain's standard of segmentation, of which the target's is the main one."""
+
     def scores(domain: int, inputs: Inputs) -> Sequence[Tensor]:
         return segmenter_potentials(model, domain, inputs)[:2]
 
@@ -133,10 +136,12 @@ def _of_segmenter(model: Amttl, example: Arrays) -> Graphs:
 
 
 def _of_head(model: Headed, example: Arrays) -> Graphs:
+    """One graph, for a head that finds spans or gives classes."""
     return {MAIN: lambda inputs: [model.head.outputs(model.logits(**as_arguments(inputs)))]}, {}
 
 
 def _of_chain(model: Any, example: Arrays) -> Graphs:
+    """A graph for the consensus and, if the model has domains, one that takes a source's id as an input."""
     chain, sources = model.head, model.sources
     is_latent = isinstance(sources, LatentTruth)  # whose heads read the marginals of the truth
 
@@ -154,9 +159,8 @@ def _of_chain(model: Any, example: Arrays) -> Graphs:
         lengths, chosen = inputs["lengths"], inputs["sources"]
         if is_latent:
             return chain.for_decoding(sources.given_truth(inputs["marginals"], lengths, chosen))[:2]
-        return chain.for_decoding(sources.of_sources(encode(inputs), torch.arange(lengths.shape[0]), chosen))[
-            :2
-        ]
+        every_row = torch.arange(lengths.shape[0])
+        return chain.for_decoding(sources.of_sources(encode(inputs), every_row, chosen))[:2]
 
     if chain.domain is not None or not chain.domains:
         return {MAIN: consensus}, dict.fromkeys(chain.domains, (MAIN, 0))

@@ -38,6 +38,7 @@ class Input(NamedTuple):
 
     @classmethod
     def of(cls, indexer: Any, rest: Optional[Callable[..., Tensor]] = None) -> "Input":
+        """Describe an indexer of `runtime` by its dataclass's fields, from which an export makes it again."""
         kind = next(name for name, each in INDEXERS.items() if type(indexer) is each)
         return cls(kind, {field.name: getattr(indexer, field.name) for field in fields(indexer)}, rest)
 
@@ -47,12 +48,15 @@ class Input(NamedTuple):
 
 
 class _Rest(torch.nn.Module):
+    """Takes an embedder's place while tracing, and runs only the part of it that belongs in the graph."""
+
     def __init__(self, embedder: TokenEmbedder, rest: Callable[..., Tensor]) -> None:
         super().__init__()
         self.embedder, self.forward = embedder, partial(rest, embedder)
 
 
 def _given(embedder: TokenEmbedder, vectors: Tensor) -> Tensor:
+    """The rest of an embedder whose vectors `runtime` works out whole."""
     return vectors
 
 
@@ -85,16 +89,19 @@ def input_for(
 
 
 def registered_name(part: object, base: Any) -> str:
+    """Return, in quotes, the name that a config gives a part, or else its class's name."""
     names = (name for name, (kind, _) in base._registry[base].items() if kind is type(part))
     return f"'{next(names, type(part).__name__)}'"
 
 
 def _is_plain(indexer: SingleIdTokenIndexer) -> bool:
+    """Whether AllenNLP's indexer only looks up each token's text, as `WordIds` does."""
     extras = indexer._start_tokens or indexer._end_tokens or indexer._token_min_padding_length
     return indexer.namespace is not None and indexer._feature_name == "text" and not extras
 
 
 def _transformer(indexer: WordPieceIndexer, embedder: Any, graph: Path) -> TransformerVectors:
+    """Trace a transformer into the file `graph`, and return the indexer that runs it in an export."""
     tokenizer = load_tokenizer(indexer.model_name)
     if not tokenizer.is_fast:
         raise InputError(

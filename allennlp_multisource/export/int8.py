@@ -46,6 +46,7 @@ class _Rounding:
         self.scaled: set[str] = set()
 
     def replace(self, node: NodeProto) -> Iterator[NodeProto]:
+        """Return the nodes that take a node's place: ones that read bytes if that pays, and else itself."""
         shapes = [list(self.weights[name].dims) if name in self.weights else [] for name in node.input]
         # The layers that give the tags' scores are small, and an error there goes straight into the answer.
         encodes = self.name.startswith(("transformer", WORDS)) or "/encoder/" in node.name
@@ -61,11 +62,15 @@ class _Rounding:
         return iter([node])
 
     def _constant(self, name: str, values: ndarray) -> str:
+        """Add a weight to the graph, and return its name."""
         self.made[name] = numpy_helper.from_array(values, name)
         return name
 
     def _rounded(self, name: str, levels: int, axis: int) -> tuple[ndarray, ndarray]:
-        """Bytes, and a scale for each run along `axis`."""
+        """Round a weight to whole numbers from -`levels` to `levels`.
+
+        Returns those as bytes, and the scales that restore the values: one for each vector along `axis`.
+        """
         values = numpy_helper.to_array(self.weights[name])
         scales = np.abs(values).max(axis, keepdims=True).clip(1e-30) / np.float32(levels)
         return np.rint(values / scales).astype(np.int8), scales
@@ -76,6 +81,7 @@ class _Rounding:
         return self._constant(f"{name}.bytes", columns), self._constant(f"{name}.scales", scales[0])
 
     def _table(self, node: NodeProto) -> Iterator[NodeProto]:
+        """Look rows of an embedding table up as bytes, and multiply each by its own scale."""
         (name, ids), (out,) = node.input, node.output
         rows, scales = self._rounded(name, 127, 1)
         yield make_node("Gather", [self._constant(f"{name}.rows", rows), ids], [f"{out}.bytes"])
@@ -84,6 +90,11 @@ class _Rounding:
         yield make_node("Mul", [f"{out}.levels", f"{out}.scales"], [out])
 
     def _product(self, node: NodeProto) -> Iterator[NodeProto]:
+        """Multiply by a matrix of bytes.
+
+        ONNX Runtime rounds the inputs with one scale for the whole batch. So each token's vector is first
+        divided by its own largest value, and the result is multiplied by that again.
+        """
         (given, name), (out,) = node.input, node.output
         weights = self._matrix(name)
         if self.name == WORDS:  # whose vectors are alike in size, so that one scale will do
@@ -102,7 +113,10 @@ class _Rounding:
         yield make_node("Mul", [f"{out}.raw", f"{given}.scale"], [out])
 
     def _scan(self, node: NodeProto) -> Iterator[NodeProto]:
-        """An LSTM's state lies between -1 and 1, so it needs no scale of its own."""
+        """Round the recurrent product in a step of `recurrence`'s LSTM.
+
+        Its state lies between -1 and 1, so one fixed scale serves.
+        """
         steps = next(each.g for each in node.attribute if each.name == "body").node
         place = [step.op_type for step in steps].index("Gemm")
         (state, name, given), (out,) = steps[place].input, steps[place].output
@@ -116,6 +130,7 @@ class _Rounding:
         yield node
 
     def _lstm(self, node: NodeProto) -> Iterator[NodeProto]:
+        """Replace ONNX's own LSTM by ONNX Runtime's for bytes, which takes its two matrices transposed."""
         inputs = [*node.input, *[""] * (8 - len(node.input))]
         for place, name in enumerate(node.input[1:3], 1):
             rows, scales = self._rounded(name, _LEVELS, 2)  # (directions, gates' units, inputs)

@@ -83,6 +83,7 @@ package-data = {{ "{name}" = ["meta.json"], "{name}.{model}" = ["*"] }}
 
 
 def check_name(name: str) -> None:
+    """Refuse a package's name that Python cannot import, or that would hide a library or a spaCy factory."""
     if not re.fullmatch(r"[A-Za-z]\w*(?<!_)", name, re.ASCII) or keyword.iskeyword(name):
         raise InputError(f"{name!r} cannot name a Python package. Choose one such as my_tagger with --name.")
     if name.lower() in _TAKEN:
@@ -90,7 +91,7 @@ def check_name(name: str) -> None:
 
 
 def open_folder(path: Path, name: str, inputs: Sequence[Optional[PathLike]]) -> OutputFolder:
-    """The folder for the package `name`. One that cannot take it is refused now, before the slow work."""
+    """Return the folder for the package `name`. An unfit one is refused now, before the slow work."""
     folder = OutputFolder(path, "export", inputs)
     if not folder.has_record and find_export(path):
         raise InputError(
@@ -102,17 +103,18 @@ def open_folder(path: Path, name: str, inputs: Sequence[Optional[PathLike]]) -> 
 
 
 def _at_least(library: str) -> str:
-    """Its installed version, whose files and rules the model was checked with."""
+    """Return a requirement of at least a library's installed version, which the model was checked with."""
     return f">={'.'.join(version(library).split('.')[:2])}"
 
 
 def _version() -> str:
-    """The time in UTC, so that `pip install -U` takes a later export for an upgrade."""
+    """Return the time in UTC as a version, so that `pip install -U` takes a later export for an upgrade."""
     now = datetime.now(timezone.utc)
     return f"{now.year}.{now.month}.{now.day}.{int(f'{now:%H%M%S}')}"
 
 
 def write_package(folder: Path, manifest: dict[str, Any], has_transformer: bool) -> None:
+    """Write all of the package but the model's files and its card: the metadata, and a copy of `runtime`."""
     name = manifest["name"]
     description = f"A {manifest['task']} exported by allennlp-multisource"
     spacy = f"{_at_least('spacy')},<4"

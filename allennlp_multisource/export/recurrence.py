@@ -35,6 +35,8 @@ step (float[batch, units] state, float[batch, units] cell, int64[batch] rows)
 
 
 class _Recurrence(torch.autograd.Function):
+    """One direction of the LSTM, which a trace records as a single placeholder node."""
+
     @staticmethod
     def forward(
         context: Any, zeros: Tensor, rows: Tensor, table: Tensor, weights: Tensor, back: int
@@ -48,7 +50,7 @@ class _Recurrence(torch.autograd.Function):
 
 
 def traced_states(encoder: BiLstm, table: Tensor, words: Tensor) -> Tensor:
-    """Stands in for `encoder.from_table` in a trace."""
+    """Stand in for `encoder.from_table` in a trace. The result has its shape, and no meaningful values."""
     zeros = table.new_zeros(words.shape[0], encoder.directions[0].hidden_size)
     halves = [
         _Recurrence.apply(zeros, 2 * words.T + back, table, lstm.weight_hh_l0.T, back)

@@ -20,11 +20,13 @@ Function = Callable[[dict[str, Tensor]], Sequence[Tensor]]
 
 
 def _repeat_interleave(sizes: Tensor, output_size: Optional[int] = None) -> Tensor:
+    """Stand in for `torch.repeat_interleave` of one argument: each index, as often as its size says."""
     ends = sizes.cumsum(0)
     return sizes.new_zeros(sizes.sum() + 1).scatter_add(0, ends, torch.ones_like(ends)).cumsum(0)[:-1]
 
 
 def _index_add(base: Tensor, dim: int, index: Tensor, values: Tensor) -> Tensor:
+    """Stand in for `Tensor.index_add`, whose export goes wrong if an index occurs twice."""
     shape = [-1 if axis == dim else 1 for axis in range(values.dim())]
     return base.scatter_add(dim, index.view(shape).expand_as(values), values)
 
@@ -41,7 +43,10 @@ def _embedding_bag(
     per_sample_weights: Optional[Tensor] = None,
     *others: Any,
 ) -> Tensor:
-    """Sums or maxima. Each bag is made as long as the longest by repeating its last id."""
+    """Stand in for `embedding_bag` of sums or maxima, whose export is a slow loop over the bags.
+
+    Each bag is made as long as the longest by repeating its last id, and the repeats get the weight 0.
+    """
     if offsets is None:
         return reduce(torch.maximum if mode == "max" else torch.add, (table[each] for each in ids.unbind(1)))
     ends = torch.cat([offsets[1:], torch.ones_like(ids).sum(0, keepdim=True)])
@@ -55,7 +60,10 @@ def _embedding_bag(
 
 
 def _conv2d(images: Tensor, filters: Tensor, bias: Tensor, padding: tuple[int, int]) -> Tensor:
-    """For `window_convolution`, whose images are one pixel high: one product with each pixel's neighbours."""
+    """Stand in for `conv2d` in `window_convolution`, whose images are one pixel high.
+
+    It is one product of the filters with each pixel's neighbours.
+    """
     rows, reach = images.permute(0, 2, 3, 1), padding[1]  # (batch, 1, length, channels)
     neighbours = torch.arange(rows.shape[2])[:, None] + torch.arange(2 * reach + 1)
     windows = torch.nn.functional.pad(rows, (0, 0, reach, reach))[:, :, neighbours]
@@ -65,6 +73,8 @@ def _conv2d(images: Tensor, filters: Tensor, bias: Tensor, padding: tuple[int, i
 
 
 class _Traced(torch.nn.Module):
+    """A function of named tensors as the module of positional ones that torch's exporter takes."""
+
     def __init__(self, model: torch.nn.Module, function: Function, names: list[str]) -> None:
         super().__init__()
         self.model, self.function, self.names = model, function, names

@@ -23,7 +23,7 @@ _DATA_KEYS = ("train_data_path", "validation_data_path", "test_data_path")
 
 
 def labelled_data(archive: Archive) -> Iterator[Corpus]:
-    """The labelled files that a model's config names, as they are today."""
+    """Yield the labelled files that a model's config names, as they are today. Warn if one is gone."""
     config, done = archive.config.as_dict(quiet=True), []
     for part in (part for key in _DATA_KEYS if config.get(key) for part in DataPath.parse(config[key])):
         if not part.labels or part.path in done:
@@ -99,4 +99,5 @@ def next_batch(
 
 
 def _file_of(record: Record) -> str:
+    """Return the name of the file that a record came from, without its folder and suffix."""
     return Path(record.origin.rpartition(":")[0]).stem.strip("<>")

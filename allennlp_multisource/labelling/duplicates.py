@@ -12,22 +12,29 @@ from itertools import chain, pairwise
 from allennlp_multisource.runtime.tokenizing import UNSPACED
 
 MOST = 0.6
+"""The share of pairs that counts as most of them."""
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _NUMBER = re.compile(r"\d+")
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case, with every number as 0. In a script without spaces, each character is a word."""
+    """Return a text's words in lower case, with every number as 0.
+
+    In a script without spaces, each character is a word.
+    """
     return _WORD.findall(_NUMBER.sub("0", text.casefold()))
 
 
 def _pairs(text: str) -> frozenset[tuple[str, ...]]:
+    """Return a text's pairs of neighbouring words. A text of fewer than two words is its own one pair."""
     words = words_of(text)
     return frozenset(pairwise(words)) or frozenset([tuple(words)])
 
 
 class SeenTexts:
+    """A set of texts, for which `in` is also true of near-duplicates, by the rule at the top."""
+
     def __init__(self) -> None:
         self._sizes: list[int] = []
         self._whole: set[int] = set()  # hashes, which spare the search for a text that is there as it is

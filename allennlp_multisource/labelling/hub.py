@@ -37,7 +37,13 @@ logging.getLogger("transformers.modeling_utils").addFilter(
 
 
 def hub_labeller(name: str, cuda_device: int = -1, names: Optional[Mapping[str, str]] = None) -> Labeller:
-    """`name` is on the hub or a folder. `names` say what `LABEL_0` and so on are, if the model does not."""
+    """Return a Hugging Face token classifier as a labeller.
+
+    Args:
+        name: The model's name on the hub, or its folder. None of its own code is run.
+        cuda_device: The GPU's number, or -1.
+        names: What its labels `LABEL_0` and so on mean, if it does not say.
+    """
     tokenizer, model = _load(name)
     model.to("cpu" if cuda_device < 0 else cuda_device)
     given = [model.config.id2label[number] for number in range(model.config.num_labels)]
@@ -78,6 +84,7 @@ def _scheme(labels: list[str]) -> tuple[Scheme, Tags]:
 
 
 def _load(name: str) -> tuple[Any, Any]:
+    """Return a token classifier's tokenizer and model. Raises `InputError` for any other kind of model."""
     try:
         config = AutoConfig.from_pretrained(name, trust_remote_code=False)
         # For any other model, transformers would make up a head with random weights.
@@ -101,9 +108,10 @@ def _load(name: str) -> tuple[Any, Any]:
 
 
 def _classify(tokenizer: Any, model: Any, sentences: list[list[str]]) -> list[list[Optional[int]]]:
-    """Each word's label id, from its first piece, in the window where it is farthest from an edge.
+    """Return the model's label id for each word of each sentence.
 
-    A word that the tokenizer drops, such as a control character, has none.
+    It is that of the word's first piece, in the window where that piece is farthest from an edge. A word
+    that the tokenizer drops, such as a control character, gets `None`.
     """
     room = min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512) - 2, 512)
     windows = tokenizer(

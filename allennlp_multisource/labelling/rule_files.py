@@ -16,6 +16,8 @@ from allennlp_multisource.files import PathLike
 from allennlp_multisource.runtime.tokenizing import UNSPACED
 
 TokenPattern = list[dict[str, Any]]
+Rows = dict[int, list[str]]
+"""The cells of a list, by the number of their line."""
 
 _PHRASE_HEADINGS = {"phrase", "pattern", "term", "word", "text", "name", "entity"}
 _TYPE_HEADINGS = {"type", "label", "tag", "category", "class", "entity_type"}
@@ -26,6 +28,8 @@ _SPACE = re.compile(r"\s*")
 
 
 class Rule(NamedTuple):
+    """A phrase or one of spaCy's token patterns, with its type, and its `file:line` for messages."""
+
     pattern: Union[str, TokenPattern]
     label: str
     """Empty if the file gives none."""
@@ -33,7 +37,11 @@ class Rule(NamedTuple):
 
 
 def read_rules(paths: Sequence[PathLike], label: Optional[str] = None) -> list[Rule]:
-    """A rule that names no type has `label`, or else its file's name without the suffix."""
+    """Return the rules of word lists and pattern files. Raises `InputError`, with the line, at a bad one.
+
+    A rule that names no type gets `label`, or else its file's name without the suffix. Types that differ only
+    in their spelling get the commonest one.
+    """
     rules = [(rule, stem) for path in paths for stem in [_name(path).stem] for rule in _read(path)]
     if label and all(rule.label for rule, _ in rules):
         raise InputError("Every rule has its own type, so --type has no use. Rename types with --label-map.")
@@ -43,10 +51,12 @@ def read_rules(paths: Sequence[PathLike], label: Optional[str] = None) -> list[R
 
 
 def _name(path: PathLike) -> Path:
+    """Return a file's name without its folder and `.gz`."""
     return Path(Path(path).name.removesuffix(".gz"))
 
 
 def _read(path: PathLike) -> list[Rule]:
+    """Return one file's rules. Its suffix or its start says whether it is JSON."""
     if not Path(path).is_file():
         raise InputError(f"{path}: no such file. Give a word list, or spaCy patterns as JSON Lines.")
     try:
@@ -68,14 +78,35 @@ def _read(path: PathLike) -> list[Rule]:
 
 
 def _phrases(lines: list[str], path: PathLike, is_csv: bool) -> Iterator[Rule]:
+    """Yield the rules of a list that has a phrase on each line, and perhaps its type in a second column.
+
+    A first row of headings such as `phrase` and `type` may choose among more columns.
+    """
+    rows = _without_counts(_rows(lines, path, is_csv))
+    headings = [cell.lower() for cell in next(iter(rows.values()), ())]
+    phrase_at, type_at = (
+        next((index for index, heading in enumerate(headings) if heading in known), None)
+        for known in (_PHRASE_HEADINGS, _TYPE_HEADINGS)
+    )
+    has_header = phrase_at is not None and (is_csv or type_at is not None)
+    columns, width = ((phrase_at, type_at), len(headings)) if has_header else ((0, 1), 2)
+    for number, cells in list(rows.items())[has_header:]:
+        by_column: dict[Optional[int], str] = dict(enumerate(cells))
+        phrase, label = (by_column.get(column, "") for column in columns)
+        if not phrase or any(cells[width:]) or label.replace(".", "").isdecimal():
+            raise InputError(
+                f"{path}:{number}: expected a phrase and at most a type, not {shown(cells)}. "
+                "Remove the other columns, or head the two that count `phrase` and `type`."
+            )
+        yield Rule(phrase, label, f"{path}:{number}")
+
+
+def _rows(lines: list[str], path: PathLike, is_csv: bool) -> Rows:
+    """Split lines into cells, as CSV or else at each TAB. Blank rows are left out."""
     if is_csv:
-        first = next(filter(None, lines), "")
-        reader = csv.reader(
-            (f"{line}\n" for line in lines),
-            delimiter=max(",;\t", key=first.count),
-            skipinitialspace=True,
-            strict=True,
-        )
+        delimiter = max(",;\t", key=next(filter(None, lines), "").count)
+        ended = (f"{line}\n" for line in lines)
+        reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             rows = [(reader.line_num, cells) for cells in reader]
         except csv.Error as error:
@@ -84,38 +115,22 @@ def _phrases(lines: list[str], path: PathLike, is_csv: bool) -> Iterator[Rule]:
             ) from None
     else:
         rows = [(number, line.rstrip().split("\t")) for number, line in enumerate(lines, 1)]
-    rows = [(number, [cell.strip() for cell in cells]) for number, cells in rows if "".join(cells).strip()]
-    counted = [_COUNTED.fullmatch("\t".join(cells)) for _, cells in rows]
-    if any(counted) and all(
-        match or len(cells) == 1 for match, (_, cells) in zip(counted, rows, strict=True)
-    ):
-        rows = [
-            (number, [match["word"] or match["phrase"]] if match else cells)
-            for match, (number, cells) in zip(counted, rows, strict=True)
-        ]
-    headings = [cell.lower() for cell in rows[0][1]] if rows else []
-    phrase_at, type_at = (
-        next((index for index, heading in enumerate(headings) if heading in known), None)
-        for known in (_PHRASE_HEADINGS, _TYPE_HEADINGS)
-    )
-    has_header = phrase_at is not None and (is_csv or type_at is not None)
-    for number, cells in rows[has_header:]:
-        by_column: dict[Optional[int], str] = dict(enumerate(cells))
-        phrase, label = (by_column.get(at, "") for at in ((phrase_at, type_at) if has_header else (0, 1)))
-        if (
-            not phrase
-            or any(cells[len(headings) if has_header else 2 :])
-            or label.replace(".", "").isdecimal()
-        ):
-            raise InputError(
-                f"{path}:{number}: expected a phrase and at most a type, not {shown(cells)}. "
-                "Remove the other columns, or head the two that count `phrase` and `type`."
-            )
-        yield Rule(phrase, label, f"{path}:{number}")
+    return {number: list(map(str.strip, cells)) for number, cells in rows if "".join(cells).strip()}
+
+
+def _without_counts(rows: Rows) -> Rows:
+    """If the rows are a segmenter's dictionary, return its words alone, and else the rows unchanged."""
+    words = {}
+    for number, cells in rows.items():
+        match = _COUNTED.fullmatch("\t".join(cells))
+        if not match and len(cells) > 1:
+            return rows
+        words[number] = [match["word"] or match["phrase"]] if match else cells
+    return words
 
 
 def _json_values(text: str, path: PathLike) -> Iterator[tuple[Any, int]]:
-    """Each value of JSON or JSON Lines, with its first line."""
+    """Yield each top-level value of JSON or JSON Lines, with the number of its first line."""
     decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
     while (following := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line, start = line + text.count("\n", start, following), following
@@ -130,24 +145,21 @@ def _json_values(text: str, path: PathLike) -> Iterator[tuple[Any, int]]:
 
 
 def _patterns(value: Any, label: str, where: str) -> Iterator[Rule]:
-    """The entity ruler's `{label, pattern}`, the matcher's `{LABEL: [patterns]}`, or lists of patterns."""
-    if isinstance(value, dict) and "pattern" in value and isinstance(value.get("label", ""), str):
+    """Yield the rules in a JSON value, which get `label` unless they have their own.
+
+    It may be the entity ruler's `{label, pattern}`, the matcher's `{LABEL: [patterns]}`, a phrase, a list of
+    tokens' attributes, or a list of any of those.
+    """
+    is_dict, is_list = (isinstance(value, kind) and len(value) > 0 for kind in (dict, list))
+    is_tokens = is_list and all(isinstance(each, dict) and "pattern" not in each for each in value)
+    if is_dict and "pattern" in value and isinstance(value.get("label", ""), str):
         yield from _patterns(value["pattern"], value.get("label", label).strip(), where)
-    elif (
-        isinstance(value, dict)
-        and value
-        and not label
-        and all(isinstance(each, list) for each in value.values())
-    ):
+    elif is_dict and not label and all(isinstance(each, list) for each in value.values()):
         for name, patterns in value.items():
             yield from _patterns(patterns, name, where)
-    elif (isinstance(value, str) and value.strip()) or (
-        isinstance(value, list)
-        and value
-        and all(isinstance(each, dict) and "pattern" not in each for each in value)
-    ):
+    elif is_tokens or (isinstance(value, str) and value.strip()):
         yield Rule(value, label, where)
-    elif isinstance(value, list) and value:
+    elif is_list:
         for each in value:
             yield from _patterns(each, label, where)
     else:

@@ -32,7 +32,10 @@ _NUMBER = re.compile(r"\d+")
 
 
 def was_labelled(record: Record) -> bool:
-    """Text that only rules have labelled is still worth a person's time."""
+    """Whether a person or a model has labelled any of a record.
+
+    Text that only rules have labelled is still worth a person's time.
+    """
     answers = ((name, record.span_set(Scheme.PLAIN, name) or SpanSet()) for name in record.labellers)
     return any(
         len(own.unknown) < record.length and not record.scope(name).declared.abstains for name, own in answers
@@ -67,11 +70,15 @@ def worth_labelling(
 
 
 def tokens_in(record: Record) -> int:
+    """Return how many tokens an annotator has to read in a record."""
     return len(record.tokens or words_of(whole_text(record)))
 
 
 def _units(record: Record, scheme: Scheme) -> list[str]:
-    """What a model learns about: words, or for a segmenter each character with the one before."""
+    """Return what a model learns about in a record, with one entry for each of its doubts.
+
+    That is its words, or for a segmenter each character with the one before it, or for a classifier its text.
+    """
     if record.tokens is None:
         return [whole_text(record)]
     tokens = [_NUMBER.sub("0", token) for token in record.tokens]

@@ -28,7 +28,7 @@ MODEL_SOURCE = "(model)"
 
 
 class InferringPredictor(PluginPredictor):
-    """A predictor whose model can be a witness beside the sources."""
+    """A predictor whose model can take part in a consensus, beside the annotators and other sources."""
 
     def as_witness(
         self, labels: Labels, method: str, crowd_weight: Optional[float]
@@ -48,6 +48,7 @@ class InferringPredictor(PluginPredictor):
         return self._as_one_more_source(labels), method
 
     def _check_types(self, given: Labels) -> None:
+        """Raise `InputError` at the first label that the model has no tag for, and so cannot score."""
         span, label = given.meanings
         unknown = np.flatnonzero(~np.isin(given.types, self.labels)[label])
         if len(unknown):
@@ -60,7 +61,7 @@ class InferringPredictor(PluginPredictor):
 
     @torch.no_grad()
     def _scores(self, documents: Lazy[Document], tags: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-        """The CRF's emissions for all tokens, end to end, and its transitions for each record."""
+        """Return the CRF's emissions for all tokens, end to end, and its transitions for each record."""
 
         def run(batch: list[Request]) -> list[tuple[np.ndarray, np.ndarray]]:
             return self._model.head.scores_of_tags(self.network.encode(self.inputs(batch)), tags)
@@ -72,6 +73,7 @@ class InferringPredictor(PluginPredictor):
         return np.concatenate(emissions), np.stack(transitions)
 
     def _as_one_more_source(self, labels: Labels) -> Labels:
+        """Return the table with the model's predictions as the source `(model)`, on the sources' records."""
         records = list(self.with_own_predictions(labels))
         crowd = list(compress(records, labels.of_sources().answer_counts))
         for record, prediction in zip(crowd, self.tag_records(crowd), strict=True):

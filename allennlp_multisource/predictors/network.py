@@ -63,7 +63,7 @@ def segmenter_potentials(model: Amttl, domain: int, inputs: Inputs) -> Potential
 
 
 def _about_the_task(model: Any) -> dict[str, Any]:
-    """The part of a manifest that differs from one kind of model to another."""
+    """Return the part of a manifest that differs from one kind of model to another."""
     if isinstance(model, Amttl):
         rules = model.rules
         return {
@@ -87,7 +87,13 @@ def _about_the_task(model: Any) -> dict[str, Any]:
 
 
 class TorchNetwork:
-    """The `Network` of an archive. The reader gives the token indexers. `device` is a GPU, or -1."""
+    """The `Network` of an archive. `runtime.network.Network` explains its attributes and methods.
+
+    Args:
+        model: One of this package's models.
+        reader: Its dataset reader, which has the token indexers and the language.
+        device: The GPU's number, or -1.
+    """
 
     words_a_batch = 32_768
 

@@ -12,7 +12,10 @@ CHARACTERS_A_CHUNK = 300_000
 
 
 def chunks(items: Iterable[Item], size: int = CHARACTERS_A_CHUNK) -> Iterator[list[Item]]:
-    """Cut a stream of strings or of records into lists of about `size` characters, one for each call."""
+    """Cut a stream of strings or of records into lists of about `size` characters.
+
+    A model is called once for each list, so that memory does not grow with the stream.
+    """
     chunk: list[Item] = []
     total = 0
     for item in items:
@@ -27,7 +30,7 @@ def chunks(items: Iterable[Item], size: int = CHARACTERS_A_CHUNK) -> Iterator[li
 
 
 class BatchLimit(NamedTuple):
-    """How large a batch may be. A position is a word, a word piece or a character."""
+    """How large a batch may be, in texts and in positions. A position is a word, a piece or a character."""
 
     texts: int
     positions: int
@@ -36,7 +39,10 @@ class BatchLimit(NamedTuple):
     """The positions that may be wasted, which is about what one more batch costs."""
 
     def batches(self, sizes: Any) -> Iterator[ndarray]:
-        """Yield the numbers of the texts in each batch, from the longest texts to the shortest."""
+        """Yield the indices of the texts in each batch, given the number of positions in each text.
+
+        The texts are taken from the longest to the shortest, so that those of a batch need little padding.
+        """
         sizes = np.maximum(sizes, 1).astype(np.int64)
         waiting = np.argsort(-sizes, kind="stable")
         while len(waiting):

@@ -74,9 +74,11 @@ class ChainScores:
         return alpha.transpose(2, 0, 1), beta.transpose(2, 0, 1)
 
     def marginals(self) -> ndarray:
+        """Return the probability of each tag at each position: (rows, length, tags), with 0 at padding."""
         return self._forward_backward[0]
 
     def span_probabilities(self, spans: ndarray, continuation: Sequence[int]) -> list[float]:
+        """Return the probability of each of the best path's `spans`, as the function of this name does."""
         rows, length, size = self.emissions.shape
         emissions, marginals, beta = (
             each.reshape(-1, size) for each in (self.emissions, *self._forward_backward)
@@ -108,12 +110,21 @@ def span_probabilities(
     spans: ndarray,
     continuation: ndarray,
 ) -> ndarray:
-    """The probability that each span has the tags of `path` and goes no further.
+    """Return the probability that each span has the tags of `path` and goes no further.
 
-    Sequence `i` is at `starts[i]` in the arrays that have a row a position. `spans` has rows of
-    (sequence, start, end). `continuation[tag]` is the tag that would make a span ending in `tag` longer,
-    or -1. The posterior is itself a Markov chain, so the result is the first tag's marginal times a
-    conditional probability for each step.
+    The posterior of a CRF is itself a Markov chain. So the result is the marginal of the span's first tag,
+    times the conditional probability of each step within it, times that of not continuing after it.
+
+    Args:
+        emissions: Of shape (positions, tags), with the sequences end to end or padded.
+        starts: The position at which each sequence starts.
+        lengths: The length of each sequence.
+        transitions: Of shape (1 or sequences, previous tag, tag).
+        marginals: From the forward-backward algorithm, in the shape of `emissions`.
+        log_beta: The logarithms of its backward sums, likewise.
+        path: A tag id for each position.
+        spans: Rows of (sequence, start, end).
+        continuation: For each tag, the tag that would make a span that ends in it longer, or -1.
     """
     rows, begins, ends = np.asarray(spans, np.int64).reshape(-1, 3).T
     first, sizes = starts[rows] + begins, ends - begins

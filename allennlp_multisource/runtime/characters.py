@@ -12,6 +12,8 @@ from numpy import ndarray
 
 
 class Kind(IntEnum):
+    """What sort of character something is. A segmenter's rules and features both use it."""
+
     OTHER = 0
     SPACE = 1
     DIGIT = 2
@@ -26,10 +28,12 @@ class Kind(IntEnum):
 
 
 def to_codes(text: str) -> ndarray:
+    """Return a text's code points, as an array that cannot be written to. Lone surrogates are kept."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.int32)
 
 
 def from_codes(codes: ndarray) -> str:
+    """Return the text with these code points."""
     return codes.astype(np.int32, copy=False).tobytes().decode("utf-32-le", "surrogatepass")
 
 
@@ -50,7 +54,7 @@ class _Table:
 
 
 def _folded(character: str) -> int:
-    """The code point of a character's lower case, in its usual width."""
+    """Return the code point of a character's lower case, in its usual width."""
     form, _, plain = unicodedata.decomposition(character).partition(" ")
     if form in ("<wide>", "<narrow>"):
         character = chr(int(plain, 16))
@@ -79,13 +83,22 @@ kinds_of = _Table(_kind)
 
 
 def fold(text: str) -> str:
-    """One form for full and half width and for upper and lower case. The length stays the same."""
+    """Return a text in lower case, with its full-width and half-width characters in their usual width.
+
+    The length stays the same, so offsets into the result also hold for the text.
+    """
     return from_codes(fold_codes(to_codes(text)))
 
 
 @lru_cache(maxsize=1 << 16)
 def word_shape(word: str, symbol: str = "") -> str:
-    """`Aa` for "Paris" and `0-0` for "13-1". A given `symbol` stands for all but letters and digits."""
+    """Return a word's pattern of capitals, small letters and digits, with each run as one sign.
+
+    Any other character stands for itself, or is replaced by `symbol` if that is given.
+
+    >>> word_shape("Paris"), word_shape("13-1"), word_shape("13-1", "?")
+    ('Aa', '0-0', '0?0')
+    """
     kinds = (
         "A" if each.isupper() else "a" if each.isalpha() else "0" if each.isdigit() else symbol or each
         for each in word
@@ -110,7 +123,10 @@ def inside_symbol(kinds: ndarray, breaks: ndarray) -> ndarray:
 
 
 def inside_run(codes: ndarray, kinds: ndarray, breaks: ndarray) -> ndarray:
-    """Whether each folded character continues a run of Latin letters, or a number such as 3.75."""
+    """Return whether each character continues a run of Latin letters, or a number such as 3.75.
+
+    `codes` are folded, `kinds` has their `Kind`, and the characters at `breaks` continue nothing.
+    """
     digits, letters = kinds == Kind.DIGIT, kinds == Kind.LATIN
     inside = np.ones(len(codes), bool)
     inside[:1] = inside[breaks] = False

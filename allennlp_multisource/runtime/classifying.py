@@ -95,14 +95,16 @@ def features_of(texts: Sequence[str], spelled: bool) -> dict[str, float]:
 
 @lru_cache(maxsize=100_000)
 def _runs_in(word: str) -> list[str]:
+    """Return a word's character trigrams and four-grams. A space stands for each of its edges."""
     edged = f" {word} "
     return [f"#{edged[start : start + size]}" for size in (3, 4) for start in range(len(edged) - size + 1)]
 
 
 def _differences(words: list[str], earlier: set[str]) -> Counter[str]:
-    """The words that are new, and a feature for each tenth of the text that is not.
+    """Count the features that compare a text's `words` with those of the text before it.
 
-    The latter count as often as the text has words, or tf-idf would drown them in the other features.
+    There is one for each new word, and one for each tenth of the text that is not new. The latter count as
+    often as the text has words, or tf-idf would drown them in the other features.
     """
     new = [f"new:{word}" for word in words if word not in earlier]
     steps = _OVERLAP_STEPS * (len(words) - len(new)) // max(len(words), 1)
@@ -116,6 +118,7 @@ class Classifier(TextModel):
 
     @property
     def is_flat(self) -> bool:  # type: ignore[override]
+        """Whether a document gets one class. A head that gives several has a threshold for each."""
         return self.network.manifest.get("thresholds") is None
 
     @property
@@ -124,6 +127,7 @@ class Classifier(TextModel):
         return self.network.manifest["task"] == "classifier"
 
     def inputs(self, requests: Sequence[Request]) -> Arrays:
+        """Return the network's inputs for a batch: words for an encoder, or else counts of features."""
         ids = self.network.feature_ids
         if ids is None:
             documents = [words_of(texts_of(each, self.text_fields), self.network.pieces) for each in requests]
@@ -131,6 +135,7 @@ class Classifier(TextModel):
         return bag_inputs([bag(self._features(request), ids) for request in requests])
 
     def _features(self, request: Request) -> dict[str, float]:
+        """Return the counts that a request brings, or else those of its text."""
         if request.features is not None:
             return request.features
         return features_of(texts_of(request, self.text_fields), spelled=not self._has_sources)
@@ -141,10 +146,12 @@ class Classifier(TextModel):
         return BatchLimit(self.batch_size, _CHARACTERS_A_BATCH).map(run, requests, sizes)
 
     def _by_head(self, requests: Sequence[Request]) -> list[Prediction]:
+        """Classify a batch with a head that gives the classes' probabilities itself."""
         chances = self.network.head_outputs(self.inputs(requests))  # (documents, classes)
         return list(map(self._prediction, chances, chances.argmax(1)))
 
     def _by_sources(self, domain: Optional[str], requests: Sequence[Request]) -> list[Prediction]:
+        """Classify a batch with ConNet, whose CRF has one position, and add its attention on the sources."""
         scores = self.network.tag_scores(self.inputs(requests), domain)
         predictions = list(map(self._prediction, scores.marginals()[:, 0], scores.path[:, 0]))
         for prediction, weights in zip(predictions, scores.source_weights, strict=False):
@@ -152,7 +159,10 @@ class Classifier(TextModel):
         return predictions
 
     def _prediction(self, chances: ndarray, best: int) -> Prediction:
-        """The class `best` or, from a head with thresholds, every class whose chance is above its own."""
+        """Return the answer for one document, from the probability of each class.
+
+        It has the class `best` or, from a head with thresholds, every class that is above its own.
+        """
         classes = self.space.tags
         probabilities = dict(zip(classes, chances.tolist(), strict=True))
         if self.is_flat:
@@ -161,7 +171,7 @@ class Classifier(TextModel):
         return {"labels": sorted(classes[number] for number in chosen), "probabilities": probabilities}
 
     def _doubt(self, requests: Sequence[Request], domain: Optional[str]) -> list[ndarray]:
-        """One number a document: the chance that its class is wrong, or the expected count of wrong ones."""
+        """Return one number a document: the chance that its class is wrong, or the expected errors."""
         rows = [list(each["probabilities"].values()) for each in self._predict(requests, domain)]
         chances = np.array(rows)  # (documents, classes)
         doubts = 1 - chances.max(1) if self.is_flat else np.minimum(chances, 1 - chances).sum(1)

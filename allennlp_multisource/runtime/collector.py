@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that makes very many objects and no cycles: looking for cycles can double its time."""
+    """Switch the cycle collector off within a block or a function.
+
+    It is for work that makes very many objects and no cycles, whose time the search for cycles can double.
+    """
     if was_enabled := gc.isenabled():  # only the thread that will switch it on may switch it off
         gc.disable()
     try:

@@ -18,13 +18,19 @@ from .schemes import Scheme
 
 SPANS_KEY = "sc"
 """Where spaCy's own tools look for spans that may overlap."""
+_ASSIGNED = {
+    "tagger": ["doc.ents", "token.ent_iob", "token.ent_type", "doc.spans"],
+    "span finder": ["doc.spans"],
+    "segmenter": [],
+}
+"""What spaCy is told that the component sets, for each task but classification."""
 
 
 class Component:
-    """Sets entities, tags or categories on the document's own tokens. A segmenter makes new tokens.
+    """Sets entities, tags or categories on a spaCy document's own tokens. A segmenter makes new tokens.
 
-    Entities and blocked tokens stay as they are. All that the model found are in `doc.spans[name]`, with
-    their `scores`.
+    Entities that the pipeline has set already, and blocked tokens, stay as they are. All the spans that the
+    model found are also in `doc.spans[name]`, with their confidences in its `attrs["scores"]`.
     """
 
     def __init__(self, folder: Path, name: str, domain: Optional[str], threads: Optional[int]) -> None:
@@ -35,7 +41,7 @@ class Component:
         return tuple(self.model.labels)
 
     def score(self, examples: Iterable[Any], **options: Any) -> dict[str, Any]:
-        """The scores that `nlp.evaluate` reports, under spaCy's own names for them."""
+        """Return the scores that `nlp.evaluate` reports, under spaCy's own names for them."""
         if self.model.classifies:
             return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=not self.model.is_flat)
         if not self.model.is_flat:
@@ -55,16 +61,17 @@ class Component:
         return next(self.pipe([document]))
 
     def pipe(self, documents: Iterable[Doc], batch_size: int = 1000) -> Iterator[Doc]:
+        """Yield each document with the model's answer set on it. This is much faster than a call for each."""
         model = self.model
         for batch in spacy.util.minibatch(documents, batch_size):
             texts = [document.text for document in batch]
-            if not model.classifies and model.space.scheme is not Scheme.BIES:
-                self._tag(model, batch, texts)
-            elif model.classifies:
+            if model.classifies:
                 for document, answer in zip(batch, model.tag(texts), strict=True):
                     document.cats.update(answer["probabilities"])
-            else:
+            elif model.space.scheme is Scheme.BIES:
                 batch = list(map(_segmented, batch, model.tag(texts)))
+            else:
+                self._tag(model, batch, texts)
             yield from batch
 
     def _tag(self, model: Any, documents: list[Doc], texts: list[str]) -> None:
@@ -88,26 +95,27 @@ class Component:
             if not model.is_flat:
                 document.spans[SPANS_KEY] = document.spans[self.name].copy()
             elif model.space.scheme is Scheme.BIO:
-                free = [
-                    span
-                    for span in spans
-                    if not any(token.ent_iob_ == "B" or token.ent_type for token in span)
-                ]
-                blocked = [
-                    document[token.i : token.i + 1]
-                    for token in document
-                    if token.ent_iob_ == "B" and not token.ent_type
-                ]
-                document.set_ents([*document.ents, *free], blocked=blocked)
+                _add_entities(document, spans)
             else:
                 self._set_tags(spans)
 
     def _set_tags(self, spans: list[Span]) -> None:
+        """Set each token's tag, and its part of speech too if all the model's tags are universal ones."""
         universal = UNIVERSAL_TAGS.keys() >= set(self.model.predicted_tags)
         for span in spans:
             span[0].tag_ = span.label_
             if universal:
                 span[0].pos_ = span.label_
+
+
+def _add_entities(document: Doc, spans: list[Span]) -> None:
+    """Add those spans to a document's entities that touch none of its own, and no blocked token.
+
+    spaCy marks a blocked token as the beginning of an entity without a type.
+    """
+    free = [span for span in spans if not any(token.ent_iob_ == "B" or token.ent_type for token in span)]
+    untyped = [token.i for token in document if token.ent_iob_ == "B" and not token.ent_type]
+    document.set_ents([*document.ents, *free], blocked=[document[index : index + 1] for index in untyped])
 
 
 def _segmented(document: Doc, answer: Prediction) -> Doc:
@@ -124,14 +132,11 @@ def register(factory: str, folder: Path) -> Any:
     def make(nlp: Any, name: str, domain: Optional[str], threads: Optional[int]) -> Component:
         return Component(folder, name, domain, threads)
 
-    assigns = ["doc.ents", "token.ent_iob", "token.ent_type", "doc.spans"]
     task = json.loads((folder / MANIFEST).read_bytes())["task"]
     return spacy.Language.factory(
         factory,
         default_config={"domain": None, "threads": None},
-        assigns=["doc.cats"]
-        if "classifier" in task
-        else {"span finder": ["doc.spans"], "segmenter": []}.get(task, assigns),
+        assigns=["doc.cats"] if "classifier" in task else _ASSIGNED[task],
         retokenizes=task == "segmenter",
         func=make,
     )

@@ -14,7 +14,7 @@ SourceWeights = dict[str, float]
 
 
 class TagScores(Protocol):
-    """What a model makes of a batch of windows."""
+    """A CRF's scores for a batch of windows, and what follows from them. NumPy or the kernels work it out."""
 
     @property
     def path(self) -> ndarray:
@@ -28,7 +28,10 @@ class TagScores(Protocol):
         """Each tag's probability, of shape (windows, length, tags)."""
 
     def span_probabilities(self, spans: ndarray, continuation: Sequence[int]) -> Sequence[float]:
-        """For each row of (window, start, end): that the path is right there, and the span no longer."""
+        """Return, for each row of (window, start, end), the probability of exactly that span of the path.
+
+        `continuation` has, for each tag, the tag that would make a span that ends in it longer, or -1.
+        """
 
 
 Measure = Callable[[TagScores], ndarray]
@@ -36,6 +39,8 @@ Measure = Callable[[TagScores], ndarray]
 
 
 class BestTags(NamedTuple):
+    """The result of `best_tags`, for all texts end to end."""
+
     path: ndarray  # (positions,)
     measured: ndarray  # (positions,), or empty without a measure
     source_weights: dict[int, SourceWeights]
@@ -43,7 +48,7 @@ class BestTags(NamedTuple):
 
 
 def chance_of_error(scores: TagScores) -> ndarray:
-    """The probability that even the likeliest tag is wrong."""
+    """Return, for each position, the probability that even its likeliest tag is wrong."""
     return 1 - scores.marginals().max(2)
 
 
@@ -53,14 +58,18 @@ def best_tags(
     windowing: Windowing,
     limit: BatchLimit,
     measure: Optional[Measure] = None,
-    text_of: Sequence[int] = (),
+    text_numbers: Sequence[int] = (),
 ) -> BestTags:
     """Tag texts of any length, which lie end to end.
 
-    Text `i` has the positions `bounds[i]` to `bounds[i + 1]`. `windowing` cuts them into windows, `score`
-    runs the network on a batch of those within `limit`, and `measure` gives a number for each position, such
-    as a confidence. If the texts are sentences of longer ones, `text_of` has the number of each one's text,
-    under which its source weights are averaged.
+    Args:
+        bounds: Text `i` has the positions `bounds[i]` to `bounds[i + 1]`.
+        score: Runs the network on a batch of windows.
+        windowing: Cuts the texts into windows.
+        limit: How large a batch may be.
+        measure: Gives a number for each position, such as a confidence.
+        text_numbers: If the texts are sentences of longer ones, the number of each one's longer text. Source
+            weights are then averaged over that.
     """
     path, measured = np.empty(bounds[-1], np.int64), np.empty(bounds[-1] if measure else 0)
     weights: defaultdict[int, list[SourceWeights]] = defaultdict(list)
@@ -77,12 +86,13 @@ def best_tags(
             if measure:
                 measured[places[kept]] = measure(scores)[kept]
             for own, text in zip(scores.source_weights, batch.text.tolist(), strict=False):
-                weights[text_of[text] if text_of else text].append(own)
+                weights[text_numbers[text] if text_numbers else text].append(own)
         waiting = Windows.joined(following)
     return BestTags(path, measured, {text: _mean(parts) for text, parts in weights.items()})
 
 
 def _mean(parts: list[SourceWeights]) -> SourceWeights:
+    """Return each source's mean weight over a text's windows."""
     if len(parts) == 1:
         return parts[0]
     return {name: sum(part[name] for part in parts) / len(parts) for name in parts[0]}

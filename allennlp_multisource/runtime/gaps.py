@@ -57,18 +57,24 @@ def gaps_of(codes: ndarray, breaks: ndarray, keep_runs: bool, words: Optional[nd
 
 
 def _with_words(gaps: ndarray, codes: ndarray, words: ndarray) -> ndarray:
-    """From left to right, fix the longest listed word that contradicts nothing in `gaps`."""
+    """Return `gaps` with the words of a trie kept whole.
+
+    From left to right, the longest word is taken that contradicts no gap which is already fixed.
+    """
     found = matches(words, np.append(codes, ord(" ")))
     fixed = bytearray([*gaps.tobytes(), CUT])
-    for start, shortness in sorted((start, -size) for size, starts, _ in found for start in starts.tolist()):
-        end = start - shortness
+    places = [(start, start + size) for size, starts, _ in found for start in starts.tolist()]
+    for start, end in sorted(places, key=lambda place: (place[0], -place[1])):
         if JOIN not in (fixed[start], fixed[end]) and CUT not in fixed[start + 1 : end]:
             fixed[start : end + 1] = [CUT, *[JOIN] * (end - start - 1), CUT]
     return np.frombuffer(fixed, np.int8)[:-1]
 
 
 def _addresses(codes: ndarray, breaks: ndarray) -> ndarray:
-    """The start and end of each URL and e-mail address in folded characters, of shape (addresses, 2)."""
+    """Return the start and end of each URL and e-mail address in folded characters: (addresses, 2).
+
+    The text has lost its spaces, so they are put back at `breaks` for the search.
+    """
     text = from_codes(np.insert(codes, breaks, ord(" ")))
     spaces = breaks + np.arange(len(breaks))
     found = [

@@ -9,7 +9,7 @@ so a span may have any length. A long text is read in windows, which keeps memor
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import Optional
 
 import numpy as np
@@ -20,7 +20,7 @@ from .requests import Request
 from .results import Prediction
 from .schemes import TokenSpan
 from .tagging import Sentence, WordModel, found_spans
-from .windows import windows
+from .windows import Overlapping
 
 SPAN_BIAS = 2.0
 _UNLIKELY_EDGE = -7.0
@@ -33,7 +33,11 @@ Chances = dict[TokenSpan, float]
 
 
 def span_chances(outputs: ndarray, types: Sequence[str]) -> Chances:
-    """Return the chance of each span that is not plainly false, from outputs of shape (words, width)."""
+    """Return the probability of each span that is not plainly false, by the formula at the top.
+
+    `outputs` are the head's for one window, of shape (words, width). Each row has three logits for each of
+    the `types`, then the word's query, and then its key.
+    """
     count = len(types)
     by_word = -np.logaddexp(0, -outputs[:, : 3 * count])
     start, end, inside = (by_word[:, place::3] for place in range(3))  # each (words, types)
@@ -88,7 +92,7 @@ class SpanFinder(WordModel):
         return predictions
 
     def _doubt(self, requests: Sequence[Request], domain: Optional[str]) -> list[ndarray]:
-        """For each word, the chance that the model is wrong about some span that holds it."""
+        """Return, for each word, the chance that the model is wrong about some span that holds it."""
         results = []
         for sentence, chances in self._chances(requests):
             doubt = np.zeros(len(sentence.words))
@@ -98,27 +102,21 @@ class SpanFinder(WordModel):
         return results
 
     def _chances(self, requests: Sequence[Request]) -> Iterator[tuple[Sentence, Chances]]:
-        """Each text's words, and the chances of its spans.
+        """Return each text's words, with the probabilities of its spans.
 
         A span counts in the window where it starts, so a window needs room after its kept part for a long
         span, and only a little context before it.
         """
-        texts, parts, places = [], [], []
-        for number, (text, cuts) in enumerate(map(self._sentences, requests)):
-            texts.append(text)
-            for first, last in pairwise([0, *cuts, len(text.words)]):
-                for window, kept in windows(last - first, self.window, before=self.window // 16):
-                    parts.append(text.words[first + window.start : first + window.stop])
-                    places.append((number, first + window.start, kept))
-        found = BatchLimit(self.batch_size, _WORDS_A_BATCH).map(self._in_windows, parts, map(len, parts))
-        chances: list[Chances] = [{} for _ in texts]
-        for (number, shift, kept), own in zip(places, found, strict=True):
-            for (start, end, label), chance in own.items():
-                if kept.start <= start < kept.stop:
-                    chances[number][TokenSpan(start + shift, end + shift, label)] = chance
-        return zip(texts, chances, strict=True)
-
-    def _in_windows(self, batch: list[list[str]]) -> list[Chances]:
-        outputs = self.network.head_outputs(self.network.index(batch))  # (windows, words, width)
-        types = [tag.removeprefix("B-") for tag in self.space.tags]
-        return [span_chances(own[: len(words)], types) for words, own in zip(batch, outputs, strict=True)]
+        layout, types = self._laid_out(requests), [tag.removeprefix("B-") for tag in self.space.tags]
+        windows = Overlapping(self.window, before=self.window // 16).first(layout.sentence_bounds)
+        chances: list[Chances] = [{} for _ in layout.texts]
+        for batch in map(windows.take, BatchLimit(self.batch_size, _WORDS_A_BATCH).batches(windows.lengths)):
+            inputs = self.network.index(layout.words_in(batch))
+            outputs = self.network.head_outputs(inputs)  # (windows, words, width)
+            for own, sentence, first, last, kept_start, kept_end in zip(outputs, *batch, strict=True):
+                number = layout.text_numbers[sentence]
+                shift = int(first - layout.text_bounds[number])
+                for (start, end, label), chance in span_chances(own[: last - first], types).items():
+                    if kept_start <= first + start < kept_end:
+                        chances[number][TokenSpan(start + shift, end + shift, label)] = chance
+        return zip(layout.texts, chances, strict=True)

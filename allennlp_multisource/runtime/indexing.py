@@ -72,7 +72,7 @@ class Memo(dict[str, Value], Generic[Value]):
 
 
 def word_form(word: str, lowercase: bool, zero_digits: bool) -> str:
-    """Return the spelling under which the vocabulary knows a word."""
+    """Return the spelling under which the vocabulary knows a word. `zero_digits` makes every digit 0."""
     word = storable(word.lower() if lowercase else word)
     return _DIGIT.sub("0", word) if zero_digits and not word.isalpha() else word
 
@@ -146,6 +146,7 @@ class CodeRows(Sequence[str]):
 
     @classmethod
     def of(cls, sentences: Sentences) -> "CodeRows":
+        """Return texts, or lists of single characters, as rows. Raises `InputError` for longer tokens."""
         if isinstance(sentences, cls):
             return sentences
         lengths = np.fromiter(map(len, sentences), np.int64)
@@ -163,6 +164,7 @@ class CodeRows(Sequence[str]):
 
 
 def lengths_of(sentences: Sentences) -> ndarray:
+    """Return the number of tokens in each sentence."""
     if isinstance(sentences, CodeRows):
         return sentences.lengths
     return np.fromiter(map(len, sentences), np.int64)
@@ -170,7 +172,10 @@ def lengths_of(sentences: Sentences) -> ndarray:
 
 @dataclass
 class NgramIds:
-    """The id of the `size` characters that start at each position."""
+    """Gives each position the id of the `size` characters that start there, as `tokens` (texts, length).
+
+    With `merge_alphanumerics`, all ASCII digits count as one character, and so do all small letters.
+    """
 
     ids: dict[str, int]
     size: int

@@ -22,11 +22,15 @@ MULTIPLIER, SHIFT = np.uint64(0x9E3779B97F4A7C15), np.uint64(34)
 
 
 def _empty(keys: int) -> ndarray:
+    """Return a table with room for so many keys. Its size is a power of two, and a third stays free."""
     return np.zeros((1 << (keys + keys // 2 + 1).bit_length(), 2), np.int64)
 
 
 def _find(table: ndarray, keys: ndarray) -> tuple[ndarray, ndarray]:
-    """The number and the content of the row that holds each key, or else of the free row where it belongs."""
+    """Look keys up, and return the number and the content of each one's row.
+
+    For a key that is absent, that is the free row where it belongs.
+    """
     last = len(table) - 1
     rows = ((keys.view(np.uint64) * MULTIPLIER) >> SHIFT).view(np.int64) & last
     found = table.take(rows, 0)

@@ -116,7 +116,7 @@ class TextModel:
             return self._predict(requests, self.known_domain(domain) or self.domain)
 
     def predict(self, sentence: str) -> Prediction:
-        """As AllenNLP's own taggers and classifiers are called."""
+        """Answer one text, under the name that AllenNLP's own taggers and classifiers have for that."""
         return self.tag(sentence)
 
     def predict_json(self, inputs: dict[str, Any]) -> Prediction:
@@ -124,6 +124,7 @@ class TextModel:
         return self.predict_batch_json([inputs])[0]
 
     def predict_batch_json(self, inputs: list[dict[str, Any]]) -> list[Prediction]:
+        """Return `predict_json`'s answer for each object, in order."""
         requests = [Request.of_json(each, self.text_fields, self.classifies) for each in inputs]
         domains = [self.known_domain(each.get("domain")) or self.domain for each in inputs]
         predictions = _by_domain(self._predict, requests, domains)
@@ -142,7 +143,10 @@ class TextModel:
         return self.network.index([request.tokens for request in requests])
 
     def _domain_of(self, record: Any) -> Optional[str]:
-        """A record's own domain says where its text is from, and does not ask for that domain's labels."""
+        """Return the domain whose labels a record gets.
+
+        A record's own domain only says where its text is from, so this is the model's setting.
+        """
         return self.domain
 
     def _weighs_sources(self, domain: Optional[str]) -> bool:
@@ -150,9 +154,11 @@ class TextModel:
         return domain is None and bool(self.network.manifest["attended"])
 
     def _predict(self, requests: Sequence[Request], domain: Optional[str]) -> list[Prediction]:
+        """Return an answer for each request, in order. Each task implements this and `_doubt`."""
         raise NotImplementedError
 
     def _doubt(self, requests: Sequence[Request], domain: Optional[str]) -> list[ndarray]:
+        """Return, for each tag or class of each request's answer, the chance that it is wrong."""
         raise NotImplementedError
 
 

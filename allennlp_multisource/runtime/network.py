@@ -65,12 +65,19 @@ class Network(Protocol):
 
 
 class TagSpace(NamedTuple):
+    """An export's tags in the order of their ids, and their scheme."""
+
     scheme: Scheme
     tags: list[str]
 
 
 @dataclass
 class StaticWordVectors:
+    """Gives each word its pretrained vector, as `vectors` of shape (sentences, length, width).
+
+    `table` is a `VectorTable` as bytes, which are let go once they are unpacked.
+    """
+
     table: bytes
     width: int
 
@@ -95,12 +102,16 @@ INDEXERS: dict[str, Any] = {
 
 
 def find_export(folder: Path) -> Optional[Path]:
-    """The folder of the model's files, given that itself, its package, or what `export` wrote."""
+    """Return the folder that holds an exported model's files, or `None` if there is none.
+
+    `folder` may be that folder itself, the package around it, or the folder that `export` wrote.
+    """
     found = (file for pattern in ("", "model/", "*/model/") for file in folder.glob(pattern + MANIFEST))
     return next((file.parent for file in found if file.with_name(INDEXERS_FILE).exists()), None)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """Return an export's manifest. Raises `InputError` if its format is too new, or a file is damaged."""
     manifest = _read_json(folder / MANIFEST)
     if manifest["format"] > FORMAT_VERSION:
         raise InputError(
@@ -152,6 +163,7 @@ class OnnxNetwork:
         self.feature_ids = getattr(self.indexers.get("features"), "ids", None)
 
     def _indexer(self, kind: str, settings: dict[str, Any], files: dict[str, str]) -> Indexer:
+        """Make an indexer from its entry in the indexers' file. `files` hold its fields of bytes."""
         contents = {field: (self.folder / Path(name).name).read_bytes() for field, name in files.items()}
         indexer = INDEXERS[kind](**settings, **contents)
         if isinstance(indexer, TransformerVectors):
@@ -173,6 +185,11 @@ class OnnxNetwork:
         return self.run(WORDS, self.index([words]))[0]
 
     def tag_scores(self, inputs: Arrays, domain: Optional[str]) -> ChainScores:
+        """Run the graph of a domain, or of the consensus, and return its CRF.
+
+        A latent-truth model's graph for a domain reads the marginals of the true tags, which ONNX does not
+        compute. So the graph `PRIOR` is run first, and its marginals are worked out here.
+        """
         graph, source = self.manifest["domains"].get(domain, (MAIN, 0))
         lengths = inputs["lengths"]
         inputs = inputs | {"sources": np.full_like(lengths, source)}
@@ -187,6 +204,7 @@ class OnnxNetwork:
         return self.run(MAIN, inputs)[0]
 
     def run(self, graph: str, arrays: Arrays) -> Sequence[ndarray]:
+        """Run a graph on those of the arrays that it reads, and return its outputs."""
         session, inputs = self.session(graph)
         return session.run(None, {name: arrays[name] for name in inputs})
 
@@ -195,7 +213,10 @@ class OnnxNetwork:
         self._sessions.clear()
 
     def session(self, graph: str) -> tuple[Any, list[str]]:
-        """With the names of its inputs. A forked process lacks its parent's threads, so it opens its own."""
+        """Return ONNX Runtime's session for a graph, and the names of its inputs. It is opened on first use.
+
+        A forked process lacks its parent's threads, so it opens its own.
+        """
         key = graph, os.getpid()
         with self._opening:
             if key not in self._sessions:
@@ -221,4 +242,5 @@ def _reopen(folder: Path, threads: Optional[int]) -> OnnxNetwork:
 
 @lru_cache(maxsize=4)
 def _opened(folder: Path, threads: Optional[int], written: int) -> OnnxNetwork:
+    """Open a network once. `written`, the time of its export, is there only to be part of the cache's key."""
     return OnnxNetwork(folder, threads)

@@ -46,6 +46,7 @@ class WordPieces:
         """From a word to its pieces, of which it has at least one."""
 
     def _pieces(self, word: str) -> list[int]:
+        """Return the ids of a word's pieces. With `recase`, a word in capitals is read in title case."""
         if word == TEXT_BREAK:
             return self.separator or [self.unknown]
         word = storable(word.title() if self.recase and len(word) > 1 and word.isupper() else word)
@@ -69,7 +70,10 @@ class WordPieces:
         return kept
 
     def _first_words(self, words: list[str], room: int) -> list[str]:
-        """As many words as have `room` pieces. The last may be cut, since it may be a whole unspaced text."""
+        """Return as many of the first words as fit into `room` pieces.
+
+        The last of them may be cut, since it may be a whole text in a script without spaces.
+        """
         for count, word in enumerate(words):
             if len(self.of(word)) > room:
                 while word and len(self.of(word)) > room:
@@ -114,12 +118,17 @@ def framed(windows: Sequence[list[int]], before: list[int], after: list[int], pa
 
 
 def halved(vectors: ndarray) -> ndarray:
+    """Return vectors as float16, clipped to its range. A frozen transformer's cache holds them so."""
     return vectors.clip(-65504, 65504).astype(np.float16)
 
 
 @dataclass
 class TransformerVectors:
-    """Each word's vector from an exported transformer."""
+    """Gives each word its vector from an exported transformer, as `vectors` (sentences, length, width).
+
+    `before` and `after` are the special tokens around a window, `graph` names the transformer's own graph,
+    and `as_float16` rounds the vectors as they were rounded in training. `WordPieces` explains the rest.
+    """
 
     tokenizer: str
     """As `tokenizers` writes it."""
@@ -150,10 +159,11 @@ class TransformerVectors:
         )
 
     def connect(self, run: Callable[[str, Arrays], Sequence[ndarray]]) -> None:
-        """`run` runs a graph of the network that this belongs to."""
+        """Give it the function that runs its network's graphs, before it is first called."""
         self._run = run
 
     def _states(self, pieces: list[list[int]]) -> ndarray:
+        """Return the last layer's states for a batch of windows, from each one's first ordinary piece on."""
         inputs = framed(pieces, self.before, self.after, self.padding)
         return self._run(self.graph, inputs)[0][:, len(self.before) :]
 

@@ -26,11 +26,13 @@ class Request(NamedTuple):
 
     @classmethod
     def of_record(cls, record: Any) -> "Request":
+        """Return the text, tokens and features of a `Record`, without its labels."""
         texts = record.document and record.document.texts
         return cls(record.tokens, record.text, record.offsets, record.features, texts)
 
     @classmethod
     def of_texts(cls, cells: Iterable[Any]) -> "Request":
+        """Return the request for an item with several texts, which may be a table's cells of any type."""
         texts = list(map(_as_text, cells))
         return cls(text=BETWEEN_TEXTS.join(texts), texts=texts)
 
@@ -56,6 +58,7 @@ def whole_text(item: Any) -> str:
 
 
 def _checked_tokens(tokens: Any) -> list[str]:
+    """Return tokens as a new list, or raise `InputError` if they are not strings."""
     try:
         if not isinstance(tokens, (str, dict)):
             "".join(tokens)  # several times faster than asking of each whether it is a string
@@ -74,7 +77,7 @@ def _checked_features(features: Any) -> dict[str, float]:
 
 
 def _as_text(cell: Any) -> str:
-    """A table's cell as text. A number is written out, and a missing value is empty."""
+    """Return a table's cell as text. A number is written out, and a missing value is empty."""
     return "" if not isinstance(cell, str) and str(cell) in _MISSING else str(cell)
 
 
@@ -110,7 +113,10 @@ def requests_in(data: Any, fields: Sequence[str], takes_pairs: bool) -> list[Req
 
 
 def _items_in(data: Any) -> list[Any]:
-    """A table's rows as dicts, since going through a data frame would give the names of its columns."""
+    """Return the items of a list or a column, or the rows of a table as dicts.
+
+    Going through a data frame itself would give the names of its columns.
+    """
     names = getattr(data, "column_names", getattr(data, "columns", None))
     if names is None:
         return data.to_pylist() if hasattr(data, "to_pylist") else list(data)

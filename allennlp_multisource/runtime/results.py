@@ -6,7 +6,11 @@ from typing import Any, TypedDict
 
 
 class FoundSpan(TypedDict):
-    """Ends are exclusive. `start` and `end` count code points, so that `text[start:end]` is the span."""
+    """A span that a model found. Ends are exclusive.
+
+    `start` and `end` count code points, so that `text[start:end]` is the span. `token_start` and `token_end`
+    count the prediction's `words`.
+    """
 
     label: str
     text: str
@@ -19,7 +23,7 @@ class FoundSpan(TypedDict):
 
 
 class Prediction(TypedDict, total=False):
-    """One type for all models, since only the archive says which kind it holds."""
+    """A model's answer for one item. Which keys it has depends on the model's task."""
 
     id: Any
     """The input's own, if it has one."""
@@ -48,4 +52,5 @@ def with_id(prediction: Prediction, given: Any) -> Prediction:
 
 def json_line(answer: Mapping[str, object]) -> str:
     # Half a surrogate pair is legal in JSON but cannot be written as UTF-8, so it stays escaped.
+    """Return an answer as one line of JSON, without a line end."""
     return json.dumps(answer, ensure_ascii=False, default=str).encode(errors="backslashreplace").decode()

@@ -16,10 +16,13 @@ class TokenSpan(NamedTuple):
     label: str
 
     def overlaps(self, other: "TokenSpan") -> bool:
+        """Whether the two spans share a token."""
         return self.start < other.end and other.start < self.end
 
 
 class Scheme(str, Enum):
+    """How a row of tags stands for spans. Files may use other schemes, which reading turns into these."""
+
     BIO = "BIO"
     """Entities: `B-X`, `I-X` and `O`."""
     BIES = "BIES"
@@ -29,7 +32,7 @@ class Scheme(str, Enum):
 
     @classmethod
     def of(cls, tags: Iterable[str]) -> "Scheme":
-        """The scheme of a set of tags as records hold them."""
+        """Return the scheme that some tags belong to, once reading has given them their usual spelling."""
         distinct = set(tags)
         if distinct and distinct <= set("BIES"):
             return cls.BIES
@@ -76,7 +79,7 @@ class Scheme(str, Enum):
         return tags
 
     def labels(self, tags: Iterable[str]) -> list[str]:
-        """The entity types or the plain tags that some tags stand for, sorted. Words have none."""
+        """Return the entity types or the plain tags that some tags stand for, sorted. Words have none."""
         return sorted({span.label for tag in tags for span in self.spans([tag])} - {""})
 
     def allows(self, previous: Optional[str], following: Optional[str]) -> bool:
@@ -88,7 +91,7 @@ class Scheme(str, Enum):
         return True
 
     def complete(self, tags: Iterable[str]) -> list[str]:
-        """Every tag that the scheme has for these tags' types, in a fixed order with `O` first."""
+        """Return every tag that the scheme has for these tags' types, in a fixed order with `O` first."""
         if self is Scheme.BIES:
             return list("BIES")
         if self is Scheme.PLAIN:

@@ -24,7 +24,7 @@ _CHARACTERS_A_BATCH, _MOST_PADDING = 16_384, 1500
 
 
 class Segmented(NamedTuple):
-    """Several texts end to end, without their white space."""
+    """The words of several texts. The texts' characters lie end to end, without their white space."""
 
     codes: ndarray  # (characters,)
     offsets: ndarray  # (characters,) each one's place in its own text
@@ -32,7 +32,7 @@ class Segmented(NamedTuple):
     bounds: ndarray  # (texts + 1,) where each text starts
 
     def lines(self, separator: str = " ") -> list[str]:
-        """Each text with `separator` between its words."""
+        """Return each text with `separator` between its words."""
         codes, _, starts_word, bounds = self
         inner = starts_word.copy()
         inner[bounds[bounds < len(codes)]] = False
@@ -87,7 +87,7 @@ class Segmenter(TextModel):
         forced_words: Optional[Iterable[str]] = None,
         keep_runs: Optional[bool] = None,
     ) -> None:
-        """Set the constructor's arguments of the same names."""
+        """Set the constructor's arguments of the same names. `forced_words` are added to the earlier ones."""
         self.domain = self.known_domain(domain)
         self.keep_runs = self.keep_runs if keep_runs is None else keep_runs
         added = [forced_words] if isinstance(forced_words, str) else forced_words or []
@@ -139,4 +139,5 @@ class Segmenter(TextModel):
 
 
 def _unspaced(request: Request) -> str:
+    """Return a request's text, or else its tokens without any space between them."""
     return request.text or "".join(request.tokens or [])

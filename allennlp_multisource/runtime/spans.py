@@ -10,12 +10,16 @@ from .schemes import Scheme, tags_by_place
 
 
 def starts_of(lengths: ndarray) -> ndarray:
-    """Where each of several sequences begins when they are laid end to end."""
+    """Return where each of several sequences begins when they are laid end to end."""
     return np.cumsum(lengths) - lengths
 
 
 def ranges(starts: ndarray, lengths: ndarray) -> ndarray:
-    """`range(start, start + length)` for each pair, concatenated."""
+    """Return `range(start, start + length)` for each pair, end to end.
+
+    >>> ranges(np.array([5, 0]), np.array([2, 3])).tolist()
+    [5, 6, 0, 1, 2]
+    """
     return np.repeat(starts - starts_of(lengths), lengths) + np.arange(lengths.sum())
 
 
@@ -56,7 +60,10 @@ class SpanReader:
         return Spans(sequence, first, last + 1 - first, kind[first].astype(np.int64))
 
     def write(self, start: ndarray, length: ndarray, kind: ndarray, size: int) -> ndarray:
-        """The tag ids of spans that do not overlap; -1 where there is none, or no such tag."""
+        """Return `size` tag ids that hold some spans, which are given as `read` gives them.
+
+        The spans must not overlap. A position gets -1 if it lies in no span, or if its tag is not among ours.
+        """
         index = {tag: number for number, tag in enumerate(self.tags)}
         names = (tags_by_place(self.scheme, name) for name in self.kinds)
         # (kinds, place in the span: inner, first, last or only)

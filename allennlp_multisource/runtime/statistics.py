@@ -61,7 +61,10 @@ def _measured(codes: ndarray, texts: ndarray) -> Iterator[tuple[ndarray, ndarray
 
 @dataclass
 class RunStatistics:
-    """Gives each character its rows in one table of FEATURES * VALUES vectors."""
+    """Describes each character by the measures of the runs that start or end at it.
+
+    It gives `rows`, of shape (texts, length, FEATURES), which number the vectors of one embedding table.
+    """
 
     runs: str
     """Folded, with spaces between them."""
@@ -73,7 +76,10 @@ class RunStatistics:
 
     @classmethod
     def of(cls, texts: Sequence[str], most_runs: int) -> "RunStatistics":
-        """Of the commonest runs in folded texts, which have no white space but a space between sentences."""
+        """Measure the `most_runs` commonest runs of raw texts.
+
+        The texts are folded, and have no white space but a space between sentences.
+        """
         codes = to_codes(PADDING.join(texts) + PADDING * LONGEST)
         ends = np.cumsum([len(text) + 1 for text in texts])
         measured = _measured(codes, ends.searchsorted(np.arange(len(codes)), "right"))

@@ -29,11 +29,12 @@ class Sentence(NamedTuple):
 
     @classmethod
     def of(cls, text: str, scheme: Scheme, language: str) -> "Sentence":
+        """Tokenise raw text by a language's rules, or into characters for word segmentation."""
         words = list("".join(text.split())) if scheme is Scheme.BIES else split_words(text, language)
         return cls(words, text, find_tokens(words, text))
 
     def located(self) -> tuple[str, Callable[[int], tuple[int, int]]]:
-        """The text that offsets refer to, and a function from a word's number to its offsets."""
+        """Return the text that offsets refer to, and a function from a word's number to its offsets."""
         if self.text is not None and self.offsets is not None:
             return self.text, self.offsets.__getitem__
         before = [0, *accumulate(map(len, self.words))]
@@ -49,14 +50,32 @@ class Splitting(NamedTuple):
     """A text of no more words than this is one sentence."""
 
     def split(self, text: str) -> tuple[Sentence, list[int]]:
-        """The text's words, and those of them that begin a sentence, but for the first."""
+        """Return a text's words, and the numbers of those that begin its second and later sentences."""
         whole = Sentence.of(text, self.scheme, self.language)
         return whole, self.cuts(text, whole.offsets or [])
 
     def cuts(self, text: str, offsets: Offsets) -> list[int]:
+        """Return the numbers of the tokens at `offsets` that begin a text's second and later sentences."""
         starts = sentence_starts(text, offsets, self.language) if len(offsets) > self.whole_up_to else ()
         wrapped = set(wrapped_lines(text)) if starts and "\n" in text else ()
         return sorted(start for start in starts if offsets[start][0] not in wrapped)
+
+
+class Layout(NamedTuple):
+    """The texts of one call, with all their words end to end."""
+
+    texts: list[Sentence]
+    words: list[str]
+    text_bounds: ndarray
+    """Where each text starts in `words`, and last the number of words."""
+    sentence_bounds: ndarray
+    """The same for each sentence."""
+    text_numbers: list[int]
+    """For each sentence, which text it belongs to."""
+
+    def words_in(self, batch: Windows) -> list[list[str]]:
+        """Return the words of each window."""
+        return [self.words[start:end] for start, end in zip(batch.start, batch.end, strict=True)]
 
 
 class WordModel(TextModel):
@@ -64,13 +83,25 @@ class WordModel(TextModel):
 
     @property
     def splitting(self) -> Splitting:
+        """How it turns raw text into words and sentences, which is how its training data was read."""
         return Splitting(self.space.scheme, self.language, self.network.manifest["whole_up_to"])
 
-    def _sentences(self, request: Request) -> tuple[Sentence, list[int]]:
-        """A request's words, and where its later sentences begin. Given tokens are one sentence."""
-        if request.tokens is None:
-            return self.splitting.split(request.text or "")
-        return Sentence(request.tokens, request.text, request.offsets), []
+    def _laid_out(self, requests: Sequence[Request]) -> Layout:
+        """Split the requests into words and sentences. Tokens that were given are one sentence."""
+        splitting, texts, starts, text_numbers = self.splitting, [], [], []
+        words: list[str] = []
+        for number, request in enumerate(requests):
+            if request.tokens is None:
+                text, cuts = splitting.split(request.text or "")
+            else:
+                text, cuts = Sentence(request.tokens, request.text, request.offsets), []
+            for cut in (0, *cuts):
+                starts.append(len(words) + cut)
+                text_numbers.append(number)
+            texts.append(text)
+            words += text.words
+        text_bounds = np.cumsum([0, *(len(text.words) for text in texts)])
+        return Layout(texts, words, text_bounds, np.array([*starts, len(words)]), text_numbers)
 
 
 class Tagger(WordModel):
@@ -81,17 +112,18 @@ class Tagger(WordModel):
         return SpanReader(self.space.scheme, self.space.tags)
 
     def _predict(self, requests: Sequence[Request], domain: Optional[str]) -> list[Prediction]:
-        texts, bounds, best = self._best_tags(requests, domain, self._span_confidences)
-        text_of, starts, sizes, kinds = self._reader.read(best.path, np.diff(bounds))
-        firsts = starts - bounds[text_of]
-        columns = np.array(self._reader.kinds, object)[kinds], firsts, firsts + sizes, best.measured[starts]
+        layout = self._laid_out(requests)
+        best, bounds = self._best_tags(layout, domain, self._span_confidences), layout.text_bounds
+        text_numbers, starts, sizes, kinds = self._reader.read(best.path, np.diff(bounds))
+        labels, firsts = np.array(self._reader.kinds, object)[kinds], starts - bounds[text_numbers]
+        columns = labels, firsts, firsts + sizes, best.measured[starts]
         spans = list(zip(*(column.tolist() for column in columns), strict=True))
         tags = np.array(self.space.tags, object)[best.path].tolist()
         word_bounds = pairwise(bounds.tolist())
-        span_bounds = pairwise(text_of.searchsorted(range(len(bounds))).tolist())
+        span_bounds = pairwise(text_numbers.searchsorted(range(len(bounds))).tolist())
         predictions: list[Prediction] = [
             {"words": text.words, "tags": tags[start:end], "spans": found_spans(text, spans[first:last])}
-            for text, (start, end), (first, last) in zip(texts, word_bounds, span_bounds, strict=True)
+            for text, (start, end), (first, last) in zip(layout.texts, word_bounds, span_bounds, strict=True)
         ]
         if self._weighs_sources(domain):
             for number, prediction in enumerate(predictions):
@@ -99,39 +131,28 @@ class Tagger(WordModel):
         return predictions
 
     def _doubt(self, requests: Sequence[Request], domain: Optional[str]) -> list[ndarray]:
-        _, bounds, best = self._best_tags(requests, domain, chance_of_error)
-        return np.split(best.measured, bounds[1:-1])
+        layout = self._laid_out(requests)
+        return np.split(self._best_tags(layout, domain, chance_of_error).measured, layout.text_bounds[1:-1])
 
-    def _best_tags(
-        self, requests: Sequence[Request], domain: Optional[str], measure: Measure
-    ) -> tuple[list[Sentence], ndarray, BestTags]:
-        """Tag the words of all texts, laid end to end. Returns the texts, where each starts, and the tags."""
-        texts: list[Sentence] = []
-        words: list[str] = []
-        starts, text_of = [], []  # of each sentence
-        for number, (text, cuts) in enumerate(map(self._sentences, requests)):
-            for cut in (0, *cuts):
-                starts.append(len(words) + cut)
-                text_of.append(number)
-            texts.append(text)
-            words += text.words
+    def _best_tags(self, layout: Layout, domain: Optional[str], measure: Measure) -> BestTags:
+        """Return the best tag of every word, with the number that `measure` gives it."""
         network = self.network
         largest_batch = max(network.words_a_batch, self.window)
-        table = network.manifest.get("by_word") and WordTable(network.gate_inputs, words, largest_batch)
+        by_word = network.manifest.get("by_word")
+        table = WordTable(network.gate_inputs, layout.words, largest_batch) if by_word else None
 
         def score(batch: Windows) -> TagScores:
-            if table:
-                return network.tag_scores(table.index(batch.places, batch.lengths), domain)
-            edges = zip(batch.start.tolist(), batch.end.tolist(), strict=True)
-            return network.tag_scores(network.index([words[start:end] for start, end in edges]), domain)
+            inputs = (
+                table.index(batch.places, batch.lengths) if table else network.index(layout.words_in(batch))
+            )
+            return network.tag_scores(inputs, domain)
 
-        windowing = BetweenSpans(self.window, words, self._reader)
+        windowing = BetweenSpans(self.window, layout.words, self._reader)
         limit = BatchLimit(self.batch_size, network.words_a_batch, network.most_padding)
-        best = best_tags(np.array([*starts, len(words)]), score, windowing, limit, measure, text_of)
-        return texts, np.cumsum([0, *(len(text.words) for text in texts)]), best
+        return best_tags(layout.sentence_bounds, score, windowing, limit, measure, layout.text_numbers)
 
     def _span_confidences(self, scores: TagScores) -> ndarray:
-        """Each span's probability, at its first word: (windows, length)."""
+        """Return the probability of each span of the best path, at its first word: (windows, length)."""
         tags = self.space.tags
         longer = [f"I-{tag[2:]}" if self.space.scheme is Scheme.BIO else None for tag in tags]
         continuation = [tags.index(tag) if tag in tags else -1 for tag in longer]

@@ -85,10 +85,15 @@ class _Tokenizer:
         return list(chain.from_iterable(map(self.known_runs.__getitem__, text.split())))
 
     def _split_run(self, run: str) -> Sequence[str]:
+        """Return the tokens of a run of characters without white space."""
         is_plain = self.language == "en" and _PLAIN_RUN.fullmatch(run) and run not in (self.exceptions or ())
         return (run,) if is_plain else self._by_spacy(run)
 
     def _by_spacy(self, text: str) -> list[str]:
+        """Return spaCy's tokens for a text of any length, without white space, in the text's own characters.
+
+        spaCy cannot take a lone surrogate, so it is shown another character in its place.
+        """
         if len(self.spacy.vocab) > _MOST_WORDS:  # spaCy keeps every word that it has met
             _tokenizer.cache_clear()
         words = []
@@ -150,7 +155,7 @@ def document_words(text: str, running_text: bool = False) -> list[str]:
 
 
 def characters(text: str) -> Offsets:
-    """Each character but white space as a token, as word segmentation needs."""
+    """Return the offsets of each character that is not white space. These are a segmenter's tokens."""
     return [(index, index + 1) for index, character in enumerate(text) if not character.isspace()]
 
 
@@ -160,30 +165,38 @@ def is_unspaced(text: str) -> bool:
 
 
 def sentence_starts(text: str, offsets: Sequence[tuple[int, int]], language: str) -> set[int]:
-    """The tokens that begin a sentence: by the rule of spaCy's sentencizer, or after a line break."""
+    """Return the numbers of the tokens that begin a sentence, apart from the first token.
+
+    A sentence begins after closing punctuation, by the rule of spaCy's sentencizer. It also begins after a
+    blank line, and after a line break unless the next word is in lower case.
+    """
     words = [text[start:end] for start, end in offsets]
     marks, starts, ended = _sentence_marks(), set(), False
     if marks.isdisjoint(words[:-1]) and not _LINE_BREAK.search(text):
         return set()
     for index in range(1, len(offsets)):
-        word, ended = words[index], ended or words[index - 1] in marks
-        if follows_end := ended and word not in marks and not _is_punctuation(word):
+        word, previous = words[index], words[index - 1]
+        ended = ended or previous in marks
+        follows_end = ended and word not in marks and not _is_punctuation(word)
+        if follows_end:
             ended = False
         gap = text[offsets[index - 1][1] : offsets[index][0]]
-        if breaks := gap != " " and len(_LINE_BREAK.findall(gap)):
-            if follows_end or breaks > 1 or not word[0].islower():  # not a wrapped line
+        line_breaks = 0 if gap == " " else len(_LINE_BREAK.findall(gap))
+        if line_breaks:
+            if follows_end or line_breaks > 1 or not word[0].islower():  # not a wrapped line
                 starts.add(index)
         elif follows_end:
             # The sentencizer leaves an opening quote or bracket with the sentence before it.
             opens = not gap and index > 1 and offsets[index - 2][1] < offsets[index - 1][0]
-            starts.add(index - 1 if opens and words[index - 1] in "\"'“‘«([¿¡" else index)
+            starts.add(index - 1 if opens and previous in "\"'“‘«([¿¡" else index)
     return starts
 
 
 def wrapped_lines(text: str) -> Iterator[int]:
-    """Where a line goes on from the last only because that was full, whatever letter it starts with.
+    """Yield the offset of each line that follows a break only because the line before it was full.
 
-    A paragraph counts as wrapped if a line of it starts in lower case, after a full one.
+    Such a line continues its sentence even if it starts with a capital. A paragraph counts as wrapped if its
+    width is a usual one, and one of its lines starts in lower case after a full one.
     """
     for paragraph in _PARAGRAPH.finditer(text):
         lines = list(_LINE.finditer(text, *paragraph.span()))

@@ -21,6 +21,8 @@ _ABSENT = -1
 
 @dataclass(eq=False)
 class VectorTable:
+    """Words with their rounded vectors."""
+
     rows: dict[str, int]
     """Several words may share a row."""
     codes: ndarray
@@ -28,6 +30,7 @@ class VectorTable:
 
     @classmethod
     def of(cls, rows: Mapping[str, int], vectors: ndarray) -> "VectorTable":
+        """Round vectors of shape (rows, width). `rows` says which of them each word has."""
         mean, edges, parts = vectors.mean(0, np.float64), (_LEVELS[1:] + _LEVELS[:-1]) / 2, []
         for start in range(0, len(vectors), 10_000):
             centred = vectors[start : start + 10_000] - mean
@@ -43,7 +46,7 @@ class VectorTable:
         return cls(needed, np.concatenate(parts))
 
     def row(self, word: str) -> int:
-        """That of `word`, else of `Word`, else of its lower case, else -1."""
+        """Return a word's row: that of its own spelling, else with a capital, else in lower case, else -1."""
         find = self.rows.get
         return find(word, find(word.title(), find(word.lower(), _ABSENT)))
 
@@ -51,7 +54,10 @@ class VectorTable:
         return self.row(word) != _ABSENT
 
     def look_up(self, words: Sequence[str], width: int) -> ndarray:
-        """Of shape (words, width). A word without a vector gets zeros, and so does any width to spare."""
+        """Return the words' vectors, of shape (words, width).
+
+        A word without a vector gets zeros, and so do the columns beyond the table's own width.
+        """
         rows = np.fromiter(map(self.row, words), np.int64)
         own = _PAIRS.take(self.codes[rows], 0).reshape(len(rows), 2 * self.codes.shape[1])[:, :width]
         vectors = np.zeros((len(rows), width), np.float32)

@@ -30,7 +30,10 @@ def windows(length: int, size: int, before: Optional[int] = None) -> Iterator[tu
 
 
 class Windows(NamedTuple):
-    """What a model reads at a time, and the part of its answer that counts. Each field is (windows,)."""
+    """Stretches of text that a model reads at once, each with the part of its answer that is kept.
+
+    Each field has the shape (windows,). `text` numbers the window's text, and the rest are positions.
+    """
 
     text: ndarray
     start: ndarray
@@ -40,9 +43,11 @@ class Windows(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Windows"]) -> "Windows":
+        """Return several sets of windows as one."""
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: ndarray) -> "Windows":
+        """Return the windows with these indices."""
         return Windows(*(column[rows] for column in self))
 
     @property
@@ -66,9 +71,14 @@ class Windowing(Protocol):
 
 
 class Overlapping(NamedTuple):
-    """Fixed windows whose outer quarters are context. It suits words, which are far shorter than that."""
+    """Windows at fixed places, as `windows` gives them, which can all be read at once.
+
+    A label may be cut where two kept parts meet, so this suits a segmenter, whose words are far shorter than
+    the context, and a head that finds whole spans.
+    """
 
     size: int
+    before: Optional[int] = None
 
     def first(self, bounds: ndarray) -> Windows:
         sizes = np.diff(bounds)
@@ -76,9 +86,9 @@ class Overlapping(NamedTuple):
         parts = [
             (text, read.start, read.stop, read.start + kept.start, read.start + kept.stop)
             for text in np.flatnonzero(sizes > self.size)
-            for read, kept in windows(sizes[text], self.size)
+            for read, kept in windows(sizes[text], *self)
         ]
-        long, *edges = np.array(parts, np.int64).reshape(-1, 5).T
+        long, *edges = np.array(parts, np.int64).reshape(-1, 5).T  # the edges count from each text's start
         whole = bounds[short], bounds[short + 1]
         return Windows.joined([Windows(short, *whole, *whole), Windows(long, *(edges + bounds[long]))])
 
@@ -109,6 +119,7 @@ class BetweenSpans(NamedTuple):
         return read._replace(kept_end=cuts), self._from(bounds, read.text[unfinished], cuts[unfinished])
 
     def _from(self, bounds: ndarray, texts: ndarray, starts: ndarray) -> Windows:
+        """Return a window for each of the `texts`, which begins at its place in `starts`."""
         ends = np.minimum(starts + self.size, bounds[texts + 1])
         return Windows(texts, starts, ends, starts, ends)
 

@@ -49,13 +49,20 @@ IMPOSSIBLE = -1e30
 
 
 def entry_values(frequencies: ndarray, classes: ndarray) -> ndarray:
-    """A word's value in the trie: its rounded log frequency, and its class, from 1 to `CLASSES` - 1."""
+    """Return the words' values in the trie, each of which packs a rounded log frequency and a class.
+
+    `classes` run from 1 to `CLASSES` - 1.
+    """
     return np.rint(LEVELS_PER_NAT * np.log(np.maximum(frequencies, 1))).astype(np.int64) * CLASSES + classes
 
 
 @dataclass
 class Lexicon:
-    """Gives each character its rows in one table of FEATURES * VALUES vectors."""
+    """Describes each character by the listed words around it, with a value for each `Feature`.
+
+    The values are shifted so that they number the FEATURES * VALUES vectors of one embedding table.
+    `values` are the words' `entry_values`, and `log_total` is the logarithm of their summed frequencies.
+    """
 
     words: str
     """Folded, with spaces between them."""
@@ -112,12 +119,15 @@ def _describe(table: ndarray, log_total: float, texts: CodeRows) -> ndarray:
 
 
 def _rank(values: ndarray) -> ndarray:
-    """0 for no word, else its log frequency in whole steps from 1."""
+    """Return the log frequency in each of the trie's values, in whole steps from 1, and 0 for no word."""
     return values // (CLASSES * LEVELS_PER_NAT) + (values > 0)
 
 
 class _Lattice:
-    """The listed words in a batch. Position `t` of text `b` is at `t * batch + b`."""
+    """All the listed words that occur in a batch, with their log probabilities as scores.
+
+    Position `t` of text `b` is at `t * batch + b`, so that one step of a recursion handles the whole batch.
+    """
 
     def __init__(self, found: list[Matches], log_total: float, present: ndarray) -> None:
         self.length, self.batch = present.shape
@@ -131,6 +141,7 @@ class _Lattice:
             self.scores[size - 1, starts] = values // CLASSES / LEVELS_PER_NAT - log_total
 
     def describe_matches(self, features: ndarray) -> None:
+        """Set the features that depend only on which words occur, and not on the best path."""
         features[Feature.SINGLE_RANK] = _rank(self.single)
         features[Feature.SINGLE_CLASS] = self.single & (CLASSES - 1)
         for size, starts, values in self.words:
@@ -144,6 +155,7 @@ class _Lattice:
                 features[Feature.PAIR_CLASS][starts] = values % CLASSES
 
     def describe_paths(self, features: ndarray) -> None:
+        """Set the features that come from the best path, and from the best one in short words."""
         ahead = self._ahead(len(self.scores))
         tags, sizes, values = self._best_path(ahead, len(self.scores))
         features[Feature.PATH_SIZE] = 4 * np.minimum(sizes, 5) + tags
@@ -154,10 +166,11 @@ class _Lattice:
         self._describe_margins(ahead, features)
 
     def _by_position(self, longest: int) -> ndarray:
+        """Return the scores of the words of up to `longest` characters, of shape (length, sizes, batch)."""
         return self.scores[:longest].reshape(-1, self.length, self.batch).swapaxes(0, 1)
 
     def _ahead(self, longest: int) -> ndarray:
-        """The best score from each position on, in words of at most `longest`."""
+        """Return the best score from each position on, in words of up to `longest` characters."""
         scores = self._by_position(longest)  # (length, sizes, batch)
         sizes = scores.shape[1]
         ahead = np.zeros((self.length + sizes, self.batch))
@@ -166,7 +179,10 @@ class _Lattice:
         return ahead.reshape(-1)
 
     def _best_path(self, ahead: ndarray, longest: int) -> tuple[ndarray, ndarray, ndarray]:
-        """Each character's tag (S, B, I and E are 0 to 3), and its word's size and value."""
+        """Follow the best path that `ahead` scores. Of words that tie, the longest is taken.
+
+        Returns each character's tag (S, B, I and E are 0 to 3), and the size and the value of its word.
+        """
         end = len(self.single)
         steps, own = np.ones(end, np.int32), self.single.copy()
         for size, starts, values in (each for each in self.words if each.size <= longest):
