@@ -45,7 +45,7 @@ class Phrases:
         self.ignore_case = ignore_case
         self.types: defaultdict[str, set[str]] = defaultdict(set)
         for phrase, label, _ in rules:
-            self.types[self._key(phrase)].add(label)
+            self.types[self._key(str(phrase))].add(label)
         # The trie holds no spaces, and has accents apart from their letters.
         self._trie = trie(["".join(self._folded(key, "NFKD").split()) for key in self.types], 1)
         self._last_words = {key.rpartition(" ")[2] for key in self.types}

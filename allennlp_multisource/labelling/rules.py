@@ -40,8 +40,7 @@ def rule_labeller(rules: Sequence[Rule], ignore_case: bool, language: str, task:
         found = phrases.find(records)
         if patterns:
             found = [[*{*own, *patterns.find(record)}] for own, record in zip(found, records, strict=True)]
-        kept = map(_longest if task.is_flat else sorted, found)
-        return [SpanSet(tuple(spans)) for spans in kept]
+        return [SpanSet(tuple(_longest(spans) if task.is_flat else sorted(spans))) for spans in found]
 
     def find_classes(records: Sequence[Record]) -> list[SpanSet]:
         sentences = phrases.split_stops(list(ready_to_label(records, Scheme.BIO, False, language)))

@@ -27,7 +27,7 @@ MERGED = str.maketrans(dict.fromkeys(string.digits, "0") | dict.fromkeys(string.
 _MERGED_ASCII = to_codes("".join(map(chr, range(128))).translate(MERGED))
 
 
-def padded(values: Any, lengths: Sequence[int], fill: int = 0) -> ndarray:
+def padded(values: Any, lengths: "Sequence[int] | ndarray", fill: int = 0) -> ndarray:
     """Return rows of the given lengths, which lie end to end in `values`, as a matrix filled with `fill`."""
     sizes = np.asarray(lengths, np.int64)
     matrix = np.full((len(sizes), sizes.max(initial=0)), fill, np.int64)
