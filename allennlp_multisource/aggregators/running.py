@@ -139,6 +139,7 @@ def aggregate(
 
     Examples:
         >>> from allennlp_multisource.documents.record import Record
+        >>> from allennlp_multisource.runtime.schemes import Scheme
         >>> rows = {"kim": ["B-PER", "O"], "lee": ["B-PER", "B-LOC"], "max": ["O", "O"]}
         >>> labels = Labels.of([Record(["Ada", "Holm"], annotations=rows)], Scheme.BIO)
         >>> [agreed] = aggregate(labels, "mvt").agreed

@@ -1,7 +1,7 @@
 """The registered predictors. Each joins a task's class from `runtime` to AllenNLP, and adds no logic."""
 
 from collections.abc import Iterable
-from typing import Any, Optional
+from typing import Optional
 
 from allennlp.data import DatasetReader
 from allennlp.models import Model
@@ -44,13 +44,19 @@ class ClassifierPredictor(InferringPredictor, Classifier):
 
 @Predictor.register("headed")
 class HeadedPredictor(InferringPredictor):
-    """Tags a `sentence` or its `tokens`, finds their spans, or classifies a `text`, as the head does.
+    """Tags a `sentence` or its `tokens`, finds their spans, or classifies a `text`, as the head does."""
 
-    It takes the arguments of `multisource_tagger`.
-    """
-
-    def __init__(self, model: Model, *arguments: Any, **options: Any) -> None:
-        super().__init__(model, *arguments, **options)
+    def __init__(
+        self,
+        model: Model,
+        dataset_reader: DatasetReader,
+        frozen: bool = True,
+        batch_size: int = 128,
+        language: Optional[str] = None,
+        window: int = 400,
+        domain: Optional[str] = None,
+    ) -> None:
+        super().__init__(model, dataset_reader, frozen, batch_size, language, window, domain)
         # AllenNLP chooses a predictor by the model's type, and here the task depends on the model's head.
         by_task = {Task.TAGS: _HeadedTagger, Task.SPANS: _HeadedSpanFinder}
         self.__class__ = by_task.get(model.head.task, _HeadedClassifier)

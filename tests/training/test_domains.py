@@ -172,9 +172,8 @@ def test_the_tables_method_is_the_one_that_init_writes(write, with_labels):
     files += [write("target.conll", STANDARD, 100), "--for", "target"] * with_labels
     assert main(["init", *files, "--files-are", "domains", "--target-text", write("raw.txt"), "-o", "."]) == 0
     written = evaluate_jsonnet(Path("config.jsonnet"))
-    row = evaluate_jsonnet(
-        find_config("domains/entities"), epochs=8, labels="labels" if with_labels else None
-    )
+    case = {"epochs": 7, "labels": "labels"} if with_labels else {"epochs": 8}  # about 480 steps
+    row = evaluate_jsonnet(find_config("domains/entities"), **case)
     assert (row["model"], row["data_loader"]) == (written["model"], written["data_loader"])
     assert all(row["trainer"][key] == written["trainer"][key] for key in ("phases", "screening"))
 
