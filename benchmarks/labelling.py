@@ -30,8 +30,9 @@ for line in open(phrases, encoding="utf-8"):
     phrase, label = line.rstrip().split("\\t")
     matcher.add(label, [nlp.make_doc(phrase)])
 with open(output, "w", encoding="utf-8") as file:
-    for doc in nlp.pipe(line.rstrip() for line in open(text, encoding="utf-8")):
-        spans, row = spacy.util.filter_spans(matcher(doc, as_spans=True)), {"text": doc.text}
+    for line in map(str.rstrip, open(text, encoding="utf-8")):
+        doc = nlp.make_doc(line)
+        spans, row = spacy.util.filter_spans(matcher(doc, as_spans=True)), {"text": line}
         if writes == "spans":
             row["spans"] = [[span.start_char, span.end_char, span.label_] for span in spans]
         else:

@@ -106,7 +106,6 @@ class TorchNetwork:
             model.vocab.get_token_to_index_vocabulary(FEATURE_NAMESPACE) if has_features else None
         )
         self.most_padding = 700 if device < 0 else math.inf
-        has_onednn = device < 0 and torch.backends.mkldnn.is_available()  # a GPU is faster with its own LSTM
         split_above = reader.options.split_above
         self.manifest = {
             "scheme": self.space.scheme.value,
@@ -118,7 +117,8 @@ class TorchNetwork:
             "language": reader.options.language,
             # A model whose `split_above` was raised has learned from whole texts, and gets whole texts.
             "whole_up_to": split_above if split_above > ReadOptions.split_above else 0,
-            "by_word": has_onednn and getattr(model, "reads_words_alone", False),
+            # A GPU is faster with its own LSTM.
+            "by_word": device < 0 and getattr(model, "reads_words_alone", False),
             **_about_the_task(model),
         }
         for module in model.modules():

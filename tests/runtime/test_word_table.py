@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from allennlp_multisource.kernels.lstm import sigmoid, tanh
 from allennlp_multisource.modules.encoders.lstm import BiLstm
 from allennlp_multisource.runtime import word_table
 from allennlp_multisource.runtime.indexing import padded
@@ -30,3 +31,10 @@ def test_an_lstm_gives_from_the_table_what_it_gives_from_the_vectors(most_words,
         torch.testing.assert_close(found, lstm(vectors[ids], torch.from_numpy(ids > 0)))
         done += lengths.sum()
     assert len(asked) == computed
+
+
+def test_the_kernels_tanh_and_sigmoid_are_as_exact_as_float32():
+    values = np.concatenate([np.linspace(-20, 20, 2001), [word_table.CLOSED]]).astype(np.float32)
+    exact = torch.from_numpy(values).double()
+    np.testing.assert_allclose(list(map(tanh, values)), exact.tanh(), rtol=0, atol=3e-7)
+    np.testing.assert_allclose(list(map(sigmoid, values)), exact.sigmoid(), rtol=0, atol=3e-7)

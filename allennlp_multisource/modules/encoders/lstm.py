@@ -2,12 +2,14 @@
 
 from typing import Optional
 
+import numpy as np
 import torch
 from allennlp.modules import Seq2SeqEncoder
 from overrides import overrides
 from torch import Tensor
 from torch.nn import functional
 
+from allennlp_multisource.kernels.lstm import step
 from allennlp_multisource.modules.precision import has_bfloat16, in_bfloat16
 
 
@@ -74,31 +76,26 @@ class BiLstm(Seq2SeqEncoder):
         inputs = self.projection(inputs)
         if torch.jit.is_tracing():
             return functional.linear(inputs, weights, biases)
-        # Through oneDNN, as in `from_table`.
-        return functional.linear(inputs.to_mkldnn(), weights.to_mkldnn(), biases.to_mkldnn()).to_dense()
+        return torch.from_numpy(inputs.numpy() @ weights.numpy().T).add_(biases)  # see `from_table`
 
     def from_table(self, table: Tensor, words: Tensor) -> Tensor:
         """Return what `forward` would, from `gate_inputs` as a `WordTable` holds them. It has no gradient.
 
-        Each tanh(x) is taken as 2 sigmoid(2x) - 1, since torch's own is ten times slower on some processors.
+        NumPy multiplies, since torch's MKL does not use the widest instructions of AMD's processors.
         """
-        size = self.directions[0].hidden_size
-        states = table.new_empty(*words.shape, 2, size)
+        (batch, length), size = words.shape, self.directions[0].hidden_size
+        states = np.empty((batch, length, 2, size), np.float32)
         for backward, lstm in enumerate(self.directions):
-            rows = (2 * words.T + backward).contiguous()  # (length, batch)
-            weights = lstm.weight_hh_l0.to_mkldnn()  # oneDNN multiplies up to twice as fast as the default
-            state, cell = None, torch.zeros_like(states[:, 0, 0])
-            for step in reversed(range(len(rows))) if backward else range(len(rows)):
-                gates = table.index_select(0, rows[step])
-                if state is not None:
-                    gates += functional.linear(state.to_mkldnn(), weights).to_dense()
-                enter, forget, candidate, leave = gates.chunk(4, 1)
-                candidate.mul_(2)
-                gates.sigmoid_()
-                cell.mul_(forget).addcmul_(enter, candidate, value=2).sub_(enter)
-                state = torch.addcmul(-leave, leave, (2 * cell).sigmoid_(), value=2)
-                states[:, step, backward] = state
-        return states.flatten(2)
+            rows = (2 * words.T + backward).contiguous().numpy()  # (length, batch)
+            weights = lstm.weight_hh_l0.detach().numpy().T
+            cell, state = np.zeros((2, batch, size), np.float32)
+            gates = np.zeros((batch, 4 * size), np.float32)
+            for count, place in enumerate(reversed(range(length)) if backward else range(length)):
+                if count:
+                    np.matmul(state, weights, out=gates)
+                step(table.numpy(), rows[place], gates, cell, state)
+                states[:, place, backward] = state
+        return torch.from_numpy(states).flatten(2)
 
     def with_torch(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """Return both directions' states, from two padded one-way LSTMs. `lengths` has the shape (batch, 1).
