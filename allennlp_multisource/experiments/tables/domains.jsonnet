@@ -29,11 +29,14 @@ local row(name, method, with_labels) = {
   },
 };
 
+// Without a transformer, `init` cannot compare the sources, and uses raw text for self-training.
+local fast(name, method) = row(name + ', fast', method, false) + { arguments+: { fast: true }, seeds: [1, 2, 3] };
+
 local methods = [['pooled', 'pooled'], ['init', 'init'], ['ConNet', 'connet'], ['AMTTL', 'amttl']];
 {
   domains: [case.name for case in cases],
   seeds: [1],
   reference: '',
   rows: [row(method[0], method[1], with_labels) for with_labels in [false, true] for method in methods]
-        + [row('alone', 'alone', true)],
+        + [row('alone', 'alone', true), fast('pooled', 'pooled'), fast('init', 'self_training')],
 }
