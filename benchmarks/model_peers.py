@@ -8,7 +8,9 @@ spaCy has its default CPU config, and its epoch is chosen on a held-out tenth, a
 import argparse
 import logging
 import random
+import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,18 +27,13 @@ from spacy.training import Example
 from allennlp_multisource import api
 from allennlp_multisource.datasets.locate import locate
 from allennlp_multisource.documents.record import Record
-from allennlp_multisource.experiments.tagger_suite import cross_entropy
+from allennlp_multisource.experiments.tagger_suite import ROWS, cross_entropy, derived_file
 from allennlp_multisource.runtime.schemes import Scheme
 
-SETS = {
-    "polarity": "en",
-    "offensive": "en",
-    "brighter_deu": "de",
-    "noisebench": "en",
-    "genia": "en",
-    "germeval": "de",
-}
-EPOCHS, LONGEST_SPAN = 8, 8
+SETS = ["polarity", "offensive", "brighter_deu", "noisebench", "oei", "crossner", "genia", "germeval"]
+"""Rows of `experiment suite --taggers`, whose files are used."""
+EPOCHS, FEWEST_SENTENCES, LONGEST_SPAN = 8, 5000, 8
+"""A small corpus gets more epochs, until spaCy has seen so many sentences."""
 
 
 def _f1(given: list[set[Any]], expected: list[set[Any]]) -> float:
@@ -103,7 +100,7 @@ def with_spacy(consensus: api.Corpus, gold: api.Corpus, language: str) -> str:
     dev, examples = records[: len(records) // 10], list(map(example, records[len(records) // 10 :]))
     nlp.initialize(lambda: examples, sgd=training["optimizer"])
     best = (-1.0, b"")
-    for _ in range(EPOCHS):
+    for _ in range(max(EPOCHS, FEWEST_SENTENCES // len(examples))):
         random.shuffle(examples)
         for batch in training["batcher"](examples):
             nlp.update(batch, drop=training["dropout"], sgd=training["optimizer"])
@@ -115,16 +112,20 @@ def with_spacy(consensus: api.Corpus, gold: api.Corpus, language: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=list(SETS), metavar="SET", help=", ".join(SETS))
+    parser.add_argument("sets", nargs="*", default=SETS, metavar="SET", help=", ".join(SETS))
     logging.disable(logging.WARNING)
     for name in parser.parse_args().sets:
-        train, test = (f"corpus:suite/{name}/{part}.jsonl.gz" for part in ("train", "test"))
-        corpus, gold = (api.read(address, language=SETS[name]) for address in (train, test))
+        train, _, language = ROWS[name].model.strip().partition(" --language ")
+        test, language = ROWS[name].test, language or "en"
+        with tempfile.TemporaryDirectory() as folder:
+            corpus, gold = (
+                api.read(derived_file(address, Path(folder)), language=language) for address in (train, test)
+            )
         consensus, started = api.aggregate(corpus) if corpus.sources else corpus, time.process_time()
         if corpus.task.classifies:
             result = with_scikit_learn(consensus, gold, test)
         else:
-            result = with_spacy(consensus, gold, SETS[name])
+            result = with_spacy(consensus, gold, language)
         print(f"{name}: {result}, {time.process_time() - started:.0f} s", flush=True)
 
 

@@ -184,7 +184,7 @@ def _folder(arguments: str, seed: int, output: Path) -> Path:
     return output / "_".join([*words, f"seed{seed}"])
 
 
-def _made(word: str, folder: Path) -> str:
+def derived_file(word: str, folder: Path) -> str:
     """Write the file that `NAME@ADDRESS` stands for, and return its path. Any other word stays as it is."""
     name, _, address = word.partition("@")
     if not address:
@@ -230,9 +230,9 @@ def result_of(
     if not train:
         return None
     shutil.rmtree(folder, ignore_errors=True)
-    test = locate(_made(row.test, folder))  # a missing file is reported before the training
+    test = locate(derived_file(row.test, folder))  # a missing file is reported before the training
     own, _, earlier = arguments.partition(" --from ")
-    words: list[object] = [_made(word, folder) for word in own.split()]
+    words: list[object] = [derived_file(word, folder) for word in own.split()]
     if earlier:
         result_of(earlier, row, seed, output)
         words += ["--from", _folder(earlier, seed, output) / "run"]
