@@ -44,7 +44,7 @@ print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
 def cost(name: str, *words: object) -> dict[str, float]:
     """Run Python with these arguments, and return the processor seconds and the peak memory."""
     environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    if name == "crowdkit":
+    if name == "table_crowdkit":
         environment["PYTHONPATH"] = str(PEERS)
     command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, words)]
     seconds, peak = map(float, subprocess.check_output(command, env=environment, cwd=ROOT).split())
@@ -137,7 +137,7 @@ def table(folder: Path) -> dict[str, float]:
     write_table(data := folder / "table.csv")
     out = folder / "out.csv"
     return {
-        **cost("crowdkit", "-c", CROWD_KIT, data, out),
+        **cost("table_crowdkit", "-c", CROWD_KIT, data, out),
         **command(
             "table_dawid_skene",
             "aggregate",

@@ -12,8 +12,12 @@ BATCHES = [["abca", "b"], ["cd", "dcbaabcd", "e"], ["ab"], ["fa", "f"]]
 
 # With room for two words, c is worked out in two batches, and the others once.
 @pytest.mark.parametrize(("most_words", "computed"), [(100, 6), (2, 7)])
+@pytest.mark.parametrize("by_onednn", sorted({False, torch.backends.mkldnn.is_available()}))
 @torch.no_grad()
-def test_an_lstm_gives_from_the_table_what_it_gives_from_the_vectors(most_words, computed, monkeypatch):
+def test_an_lstm_gives_from_the_table_what_it_gives_from_the_vectors(
+    most_words, computed, by_onednn, monkeypatch
+):
+    monkeypatch.setattr(f"{BiLstm.__module__}.has_bfloat16", lambda: by_onednn)
     monkeypatch.setattr(word_table, "MOST_WORDS", most_words)
     torch.manual_seed(0)
     lstm, vectors, asked = BiLstm(7, 5, projection_size=4), torch.randn(128, 7), []

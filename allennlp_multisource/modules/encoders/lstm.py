@@ -2,7 +2,6 @@
 
 from typing import Optional
 
-import numpy as np
 import torch
 from allennlp.modules import Seq2SeqEncoder
 from overrides import overrides
@@ -11,6 +10,16 @@ from torch.nn import functional
 
 from allennlp_multisource.kernels.lstm import step
 from allennlp_multisource.modules.precision import has_bfloat16, in_bfloat16
+
+
+def _product(inputs: Tensor, weights: Tensor) -> Tensor:
+    """Return `inputs @ weights.T` in float32, by the faster of torch's two libraries.
+
+    A processor with bfloat16 also has AVX-512. oneDNN uses that, where torch's default does not on AMD's.
+    """
+    if has_bfloat16():
+        return functional.linear(inputs.to_mkldnn(), weights.to_mkldnn()).to_dense()
+    return functional.linear(inputs, weights)
 
 
 @Seq2SeqEncoder.register("bilstm")
@@ -76,26 +85,20 @@ class BiLstm(Seq2SeqEncoder):
         inputs = self.projection(inputs)
         if torch.jit.is_tracing():
             return functional.linear(inputs, weights, biases)
-        return torch.from_numpy(inputs.numpy() @ weights.numpy().T).add_(biases)  # see `from_table`
+        return _product(inputs, weights).add_(biases)
 
     def from_table(self, table: Tensor, words: Tensor) -> Tensor:
-        """Return what `forward` would, from `gate_inputs` as a `WordTable` holds them. It has no gradient.
-
-        NumPy multiplies, since torch's MKL does not use the widest instructions of AMD's processors.
-        """
+        """Return what `forward` would, from `gate_inputs` as a `WordTable` holds them. It has no gradient."""
         (batch, length), size = words.shape, self.directions[0].hidden_size
-        states = np.empty((batch, length, 2, size), np.float32)
+        states = table.new_empty(batch, length, 2, size)
         for backward, lstm in enumerate(self.directions):
-            rows = (2 * words.T + backward).contiguous().numpy()  # (length, batch)
-            weights = lstm.weight_hh_l0.detach().numpy().T
-            cell, state = np.zeros((2, batch, size), np.float32)
-            gates = np.zeros((batch, 4 * size), np.float32)
+            rows = (2 * words.T + backward).contiguous()  # (length, batch)
+            cell, state = table.new_zeros(2, batch, size)
             for count, place in enumerate(reversed(range(length)) if backward else range(length)):
-                if count:
-                    np.matmul(state, weights, out=gates)
-                step(table.numpy(), rows[place], gates, cell, state)
-                states[:, place, backward] = state
-        return torch.from_numpy(states).flatten(2)
+                gates = _product(state, lstm.weight_hh_l0) if count else table.new_zeros(batch, 4 * size)
+                step(table.numpy(), rows[place].numpy(), gates.numpy(), cell.numpy(), state.numpy())
+                states.numpy()[:, place, backward] = state.numpy()
+        return states.flatten(2)
 
     def with_torch(self, inputs: Tensor, lengths: Tensor) -> Tensor:
         """Return both directions' states, from two padded one-way LSTMs. `lengths` has the shape (batch, 1).
