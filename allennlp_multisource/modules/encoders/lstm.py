@@ -1,5 +1,6 @@
 """A bidirectional LSTM that is exact on padded batches."""
 
+from collections.abc import Callable
 from typing import Optional
 
 import torch
@@ -12,14 +13,15 @@ from allennlp_multisource.kernels.lstm import step
 from allennlp_multisource.modules.precision import has_bfloat16, in_bfloat16
 
 
-def _product(inputs: Tensor, weights: Tensor) -> Tensor:
-    """Return `inputs @ weights.T` in float32, by the faster of torch's two libraries.
+def _product_with(weights: Tensor) -> Callable[[Tensor], Tensor]:
+    """Return a function from `inputs` to `inputs @ weights.T`, by the faster of torch's two libraries.
 
     A processor with bfloat16 also has AVX-512. oneDNN uses that, where torch's default does not on AMD's.
     """
     if has_bfloat16():
-        return functional.linear(inputs.to_mkldnn(), weights.to_mkldnn()).to_dense()
-    return functional.linear(inputs, weights)
+        converted = weights.to_mkldnn()
+        return lambda inputs: functional.linear(inputs.to_mkldnn(), converted).to_dense()
+    return lambda inputs: functional.linear(inputs, weights)
 
 
 @Seq2SeqEncoder.register("bilstm")
@@ -85,7 +87,7 @@ class BiLstm(Seq2SeqEncoder):
         inputs = self.projection(inputs)
         if torch.jit.is_tracing():
             return functional.linear(inputs, weights, biases)
-        return _product(inputs, weights).add_(biases)
+        return _product_with(weights)(inputs).add_(biases)
 
     def from_table(self, table: Tensor, words: Tensor) -> Tensor:
         """Return what `forward` would, from `gate_inputs` as a `WordTable` holds them. It has no gradient."""
@@ -93,9 +95,10 @@ class BiLstm(Seq2SeqEncoder):
         states = table.new_empty(batch, length, 2, size)
         for backward, lstm in enumerate(self.directions):
             rows = (2 * words.T + backward).contiguous()  # (length, batch)
+            recurrent = _product_with(lstm.weight_hh_l0)
             cell, state = table.new_zeros(2, batch, size)
             for count, place in enumerate(reversed(range(length)) if backward else range(length)):
-                gates = _product(state, lstm.weight_hh_l0) if count else table.new_zeros(batch, 4 * size)
+                gates = recurrent(state) if count else table.new_zeros(batch, 4 * size)
                 step(table.numpy(), rows[place].numpy(), gates.numpy(), cell.numpy(), state.numpy())
                 states.numpy()[:, place, backward] = state.numpy()
         return states.flatten(2)
