@@ -13,10 +13,11 @@ from typing import IO, Any, Union
 from unittest.mock import patch
 
 import numpy as np
+import torch
 from torch import serialization
 
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import PathLike, write_file
+from allennlp_multisource.files import PathLike, atomic_write
 
 _SCALAR = np.float64().__reduce__()[0]
 _NUMBERS = [
@@ -66,10 +67,10 @@ def load_weights(f: Union[PathLike, IO[bytes]], map_location: Any = "cpu", **opt
 
 
 def save_weights(state: dict[str, Any], path: PathLike) -> None:
-    """Save weights to a file that appears whole or not at all.
-
-    They go through memory, since torch 1.12 aborts the process if a write fails.
-    """
-    content = io.BytesIO()
-    serialization.save(state, content)
-    write_file(path, content.getvalue())
+    """Save weights to a file that appears whole or not at all."""
+    with atomic_write(path) as stream:
+        if torch.__version__ >= (2,):
+            serialization.save(state, stream)
+        else:  # through memory, which is slower, since torch 1.12 aborts the process if a write fails
+            serialization.save(state, content := io.BytesIO())
+            stream.write(content.getbuffer())

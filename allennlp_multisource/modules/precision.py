@@ -11,3 +11,8 @@ def has_bfloat16() -> bool:
 def in_bfloat16(wanted: bool) -> torch.autocast:
     """Return a context in which a CPU multiplies matrices in bfloat16, if that is `wanted`."""
     return torch.autocast("cpu", torch.bfloat16, enabled=wanted)
+
+
+def is_in_bfloat16() -> bool:
+    """Whether a CPU multiplies matrices in bfloat16 just now."""
+    return (torch.ones(1, 1) @ torch.ones(1, 1)).dtype == torch.bfloat16

@@ -18,6 +18,7 @@ from allennlp.nn.parallel import DdpAccelerator, TorchDdpAccelerator
 from allennlp.training import Checkpointer, Trainer
 from overrides import overrides
 
+from allennlp_multisource.compat.weights import save_weights
 from allennlp_multisource.corpus.selection import in_split, without_overlap
 from allennlp_multisource.data.example import SOURCE_NAMESPACE, names_in
 from allennlp_multisource.data.fields import example_of, split_by_labels
@@ -25,7 +26,6 @@ from allennlp_multisource.data.readers import check_dev_reader
 from allennlp_multisource.data.sampled_loader import as_our_loader
 from allennlp_multisource.datasets.locate import sample_notice
 from allennlp_multisource.errors import InputError
-from allennlp_multisource.files import atomic_write
 from allennlp_multisource.models.base import PluginModel
 from allennlp_multisource.training import processes
 from allennlp_multisource.training.context import Context
@@ -157,8 +157,8 @@ class PhasedTrainer(Trainer):
                 metrics.pop("validation_against", None)
             metrics |= result
         if self._primary:  # of each node: AllenNLP writes an archive on every one
-            with atomic_write(self.folder / "best.th") as stream:
-                torch.save({name: value.cpu() for name, value in self.model.state_dict().items()}, stream)
+            weights = {name: value.cpu() for name, value in self.model.state_dict().items()}
+            save_weights(weights, self.folder / "best.th")
         sampled = reader.sampled_corpora | whole.validation_loader.reader.sampled_corpora
         if sampled:
             logger.warning(sample_notice(sampled))

@@ -13,12 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from allennlp_multisource.modules.precision import in_bfloat16
+from allennlp_multisource.modules.precision import in_bfloat16, is_in_bfloat16
 
 MOST_PIECES_TO_KEEP = 2048
 """A larger batch computes each layer again for the gradient, which bounds its memory."""
 _ROWS_A_STEP = 32
-"""The number of rows is rounded up to this, since a CPU compiles and keeps a kernel for each shape."""
+"""In bfloat16 the number of rows is rounded up to this, since a CPU compiles a kernel for each shape."""
 _LIKE_BERT = (
     "encoder.layer",
     *("attention.self.query", "attention.self.key", "attention.self.value"),
@@ -74,11 +74,12 @@ class Packing:
         self.present, self.heads = present, heads
         self.piece_at = present.view(-1).cumsum(0) - 1  # padding repeats the piece before it, and is masked
         self.pieces = int(present.sum())
+        self.spare_rows = -self.pieces % _ROWS_A_STEP if is_in_bfloat16() else 0
         self.place_of = self._rounded_up(present.view(-1).nonzero())[:, 0]
 
     def _rounded_up(self, rows: Tensor) -> Tensor:
-        """Return the rows with zeros after them, up to a multiple of `_ROWS_A_STEP`."""
-        return functional.pad(rows, (0, 0, 0, -self.pieces % _ROWS_A_STEP))
+        """Return the rows with `spare_rows` of zeros after them."""
+        return functional.pad(rows, (0, 0, 0, self.spare_rows))
 
     def run(self, layers: Sequence[Layer], states: Tensor, dropout: Module = torch.nn.Identity()) -> Tensor:  # noqa: B008
         """Pass `states` of shape (pieces, width) through `layers`."""
