@@ -68,7 +68,12 @@ def _column(records: ndarray, values: ndarray, size: int) -> list[Optional[float
 def _with_evidence(
     given: Labels, verdicts: Verdicts, givers: tuple[ndarray, ndarray], scores: Any, is_calibrated: bool
 ) -> Callable[[int], Document]:
-    """Return a function from a record's index to its document, with the consensus's `Evidence`."""
+    """Return a function from a record's index to its document, with the consensus's `Evidence`.
+
+    `givers` has how many sources gave each kept span, and then those sources' indices end to end. The
+    evidence is put together only when a document is asked for, since a large table is often written without
+    it.
+    """
     counts = np.zeros(len(verdicts.record), int)
     counts[verdicts.is_kept] = givers[0]
     first_giver, names = np.append(0, np.cumsum(counts)), np.array(given.sources, object)[givers[1]]

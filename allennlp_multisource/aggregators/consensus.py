@@ -144,7 +144,12 @@ class Consensus:
         return self.confidences
 
     def _among_given(self) -> "Consensus":
-        """Return the consensus with the likeliest given spans in the place of each that no source gave."""
+        """Return the consensus with the likeliest given spans in the place of each that no source gave.
+
+        Decoding tag by tag can join the parts of several answers into a span that nobody marked. The given
+        spans that overlap such a span compete for its place, by the mean posterior of their tags. One that
+        wins gets a chance of at most a half.
+        """
         votes, table = self.votes, self.votes.table
         is_given = table.permits(self.claims).share() > 0
         poll, index = table.poll_with(rows(self.claims, is_given))

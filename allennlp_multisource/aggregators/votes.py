@@ -132,7 +132,11 @@ class Votes:
 
     @cached_property
     def answers(self) -> ndarray:
-        """Each label's row of `permits`, or -1 where it is unknown."""
+        """Each label's row of `permits`, or -1 where it is unknown.
+
+        The first rows are the `tags`, and the tags of coarse types come after them. A token in no span is
+        `O`, unless its source did not see it.
+        """
         table, (first, after) = self.table, self.table.span_cells
         names = [*self.tags, *(prefix + repr(fine) for fine in self._coarse for prefix in self._prefixes)]
         ids = SpanReader(self.scheme, names).write(

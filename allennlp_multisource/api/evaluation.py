@@ -236,7 +236,12 @@ def score_labels(
 
 
 def _errors(comparison: Comparison, predictions: Sequence[Prediction]) -> Iterator[dict[str, Any]]:
-    """Yield a row for each difference. The model has an answer for every record, so the two count alike."""
+    """Yield a row for each difference between the model's labels and the true ones.
+
+    A row has the record's id and text, the kind of mistake, the expected and the predicted label with their
+    words, and the model's confidence. The model has one answer for every record, so an answer's number is
+    also its record's.
+    """
     given, truth = comparison.labels, comparison.reference
     for number, mistake, *pair in np.column_stack(comparison.differences).tolist():
         record, prediction = with_text(Record.of(truth.documents[number]), truth.scheme), predictions[number]

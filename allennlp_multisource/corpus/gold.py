@@ -97,7 +97,11 @@ def without_learned(
 
 
 def _read_each(files: Input, corpus: Corpus, options: ReadOptions, keep_unmatched: bool) -> _Gold:
-    """Read and check each file alone, and let it correct the earlier ones, as a later round does."""
+    """Read and check each file alone, and let it correct the earlier ones, as a later round does.
+
+    Returns the truth for each record of the corpus, or `None` where no file has it, and apart from those the
+    records that the corpus lacks. A later file can correct these too.
+    """
     size, is_judged = len(corpus.records), False
     truths: list[Optional[Record]] = [None] * size
     for path in [files] if isinstance(files, Mapping) else as_list(files):

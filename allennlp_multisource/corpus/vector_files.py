@@ -58,7 +58,11 @@ def read_vectors(name: str, most_numbers: int, wanted: Collection[str] = ()) -> 
 
 
 def _of_pipeline(name: str, folder: Path, most_numbers: int, wanted: Collection[str]) -> WordVectors:
-    """Read the vectors from a spaCy pipeline's vocabulary, without loading the pipeline."""
+    """Read the vectors from a spaCy pipeline's vocabulary, without loading the pipeline.
+
+    It keeps the first rows, as many as `most_numbers` allows, and those of the `wanted` words. Several words
+    may share a row.
+    """
     from spacy.vocab import Vocab
 
     files = [*folder.glob("vocab/vectors"), *folder.glob("*/vocab/vectors")]
@@ -79,7 +83,11 @@ def _of_pipeline(name: str, folder: Path, most_numbers: int, wanted: Collection[
 
 
 def _of_text(path: Path, most_numbers: int, wanted: Collection[str]) -> WordVectors:
-    """Read a file with a word and its numbers on each line. The first line may give the sizes instead."""
+    """Read a file with a word and its numbers on each line. The first line may give the sizes instead.
+
+    It keeps the first vectors, as many as `most_numbers` allows, and after those only the `wanted` words'.
+    The first vector sets the width, and a line that does not fit it raises an `InputError`.
+    """
     found: dict[str, ndarray] = {}
     width = 0
     for number, line in enumerate(stream_lines(path), 1):

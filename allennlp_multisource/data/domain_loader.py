@@ -52,7 +52,11 @@ class DomainBatchLoader(LengthBatchLoader):
 
     @overrides
     def plan(self, seed: Sequence[int], epoch: int) -> Batches:
-        """Return an epoch's batches, each of which joins one part of every domain."""
+        """Return an epoch's batches, each of which joins one part of every domain.
+
+        A batch is a list of indices into `instances`. Each domain is cut into parts, and gone through again
+        until it has as many as the labelled domain with the most. The parts are then paired off by length.
+        """
         members: dict[Optional[str], list[int]] = defaultdict(list)
         for index, example in enumerate(map(example_of, self.instances)):
             members[example.record.domain if example.has_training_labels else RAW_TEXT].append(index)

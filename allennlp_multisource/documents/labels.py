@@ -194,7 +194,11 @@ class Labels(Sequence[Record]):
             yield from self._records(first, min(first + _RECORDS_AT_ONCE, len(self)))
 
     def _records(self, first: int, last: int) -> list[Record]:
-        """Make the records from number `first` up to `last`, with each answer in the form of the `task`."""
+        """Make the records from number `first` up to `last`, with each answer in the form of the `task`.
+
+        That form is a tag for each token where the task is flat, and else a `SpanSet`. Many records are made
+        in one call, so that the columns are cut once for all of them.
+        """
         records = [Record.of(self.documents[number]) for number in range(first, last)]
         answers = range(*self.first_answer[[first, last]])
         spans, unknown, open_spans = defaultdict(list), defaultdict(list), defaultdict(list)

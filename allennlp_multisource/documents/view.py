@@ -90,7 +90,12 @@ class View:
         return [(bare, answers)]
 
     def _sentences(self, document: Document, number: int) -> Iterator[Row]:
-        """Yield the rows of a text with character spans. An empty text is a row without tokens or answers."""
+        """Yield the rows of a text with character spans. An empty text is a row without tokens or answers.
+
+        The text is tokenised, each source's spans are moved onto the tokens, and it is then cut into
+        sentences where no span is in the way. A source that saw no token of a sentence has no answer in that
+        row.
+        """
         tokenised, options = self._tokenise(document), self.options
         scopes = {source: each.scope for source, each in document.labellings()}
         aligned = {
@@ -162,7 +167,12 @@ class View:
 def split_sentences(
     whole: Document, tokenised: TokenisedText, cuts: list[int], number: int
 ) -> Iterator[tuple[range, Document]]:
-    """Yield each sentence of a text, after the range of its tokens. Without `cuts` it is the text itself."""
+    """Yield each sentence of a text, after the range of its tokens. Without `cuts` it is the text itself.
+
+    `cuts` are the tokens that start a new sentence. A sentence's id is the text's, or else `number`, with its
+    offset after an `@`. It remembers the white space that follows it, so that the text can be put together
+    again. Only the first sentence has the long fields.
+    """
     text, offsets = tokenised.text, tokenised.offsets
     brief = {name: cell for name, cell in (whole.fields or {}).items() if len(str(cell)) <= _LONGEST_REPEATED}
     for first, last in pairwise([0, *cuts, len(offsets)]):

@@ -33,7 +33,12 @@ _EXAMPLE = ["abcde", "fgh", "ijkl"]
 
 
 def write_graphs(network: TorchNetwork, folder: Path) -> dict[str, Any]:
-    """Write a network's graphs and their indexers to a folder, and return its manifest."""
+    """Write a network's graphs and their indexers to a folder, and return its manifest.
+
+    The indexers are written first, and the example that is traced comes from reading them back. So the graphs
+    take exactly the arrays that the export will give them. Raises `InputError` if a part of the model does
+    not trace.
+    """
     model, ids = network.model, network.feature_ids
     by_word = getattr(model, "reads_words_alone", False)
     if ids is None:
@@ -74,7 +79,11 @@ def refusal(model: Model, cause: object) -> InputError:
 
 
 def _cut_inputs(network: TorchNetwork, folder: Path) -> tuple[dict[str, Input], Any]:
-    """Return each input's NumPy part, and a copy of the model with only the rest of each embedder."""
+    """Split each token embedder into the part that NumPy runs and the part that goes into the graph.
+
+    Returns the `Input` of each indexer by its name, and a copy of the model in which every embedder is
+    replaced by its second part. A transformer's own graph is written to `folder` on the way.
+    """
     inputs: dict[str, Input] = {}
     vocab = network.model.vocab
     in_the_copy = {id(vocab): vocab}
@@ -141,7 +150,12 @@ def _of_head(model: Headed, example: Arrays) -> Graphs:
 
 
 def _of_chain(model: Any, example: Arrays) -> Graphs:
-    """A graph for the consensus and, if the model has domains, one that takes a source's id as an input."""
+    """Return the graphs of a model that ends in a CRF.
+
+    Each gives emissions and transitions, from which `runtime` decodes. The main graph is the consensus's, and
+    also gives ConNet's attention. A model that can tag as any of its domains has a second graph, which takes
+    the source's id as an input.
+    """
     chain, sources = model.head, model.sources
     is_latent = isinstance(sources, LatentTruth)  # whose heads read the marginals of the truth
 

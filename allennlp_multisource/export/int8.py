@@ -23,7 +23,10 @@ _DOMAIN = "com.microsoft"
 
 
 def quantise(path: Path) -> bool:
-    """Round a graph's large tables, and its encoder's matrices. Returns whether it had any."""
+    """Round a graph's large tables, and its encoder's matrices, in the graph's file.
+
+    Weights that no node reads afterwards are dropped. Returns whether anything was rounded.
+    """
     model = onnx.load(path)
     graph, rounding = model.graph, _Rounding(model.graph, path.stem)
     nodes = [new for node in graph.node for new in rounding.replace(node)]

@@ -114,7 +114,11 @@ def _version() -> str:
 
 
 def write_package(folder: Path, manifest: dict[str, Any], has_transformer: bool) -> None:
-    """Write all of the package but the model's files and its card: the metadata, and a copy of `runtime`."""
+    """Write all of the package but the model's files and its card: the metadata, and a copy of `runtime`.
+
+    The package must install without this one, so it lists only what `runtime` imports, and the tokenizers of
+    its language. `meta.json` lets `spacy.load` open it.
+    """
     name = manifest["name"]
     description = f"A {manifest['task']} exported by allennlp-multisource"
     spacy = f"{_at_least('spacy')},<4"

@@ -60,7 +60,11 @@ def traced_states(encoder: BiLstm, table: Tensor, words: Tensor) -> Tensor:
 
 
 def write_scans(path: Path) -> None:
-    """Replace the placeholders in a graph's file."""
+    """Replace each placeholder in a graph's file by a `Scan` that repeats the LSTM's step.
+
+    The placeholder's one attribute says whether its direction is backward. A graph without any stays as it
+    is.
+    """
     model = onnx.load(path)
     for node in (each for each in model.graph.node if each.op_type == _PLACEHOLDER):
         (zeros, rows, table, weights), (states,), back = node.input, node.output, [node.attribute[0].i]

@@ -11,7 +11,11 @@ _PAGE = 4096
 
 
 def share_weights(graphs: Path, folder: Path) -> None:
-    """Write each graph of `graphs` into `folder`. A weight that several hold is stored once."""
+    """Write each graph of `graphs` into `folder`. A weight that several hold is stored once.
+
+    Every large weight moves to one file beside the graphs, where it starts at a page's edge. Equal weights
+    are found by their hash.
+    """
     offsets: dict[bytes, int] = {}
     with (folder / WEIGHTS).open("wb") as file:
         for path in sorted(graphs.glob("*.onnx")):

@@ -41,7 +41,12 @@ def _exponentiate(scores: ndarray, out: ndarray) -> float:
 def _scaled(
     emissions: ndarray, moves: ndarray, move_peak: float, alpha: ndarray, beta: ndarray, pairs: ndarray
 ) -> float:
-    """Leave the marginals in `alpha` and return log Z, or NaN if log space is needed."""
+    """Run forward-backward on one sequence, with probabilities that are rescaled at each position.
+
+    `emissions` has the shape (length, tags). `moves` is exp(transitions - `move_peak`). Afterwards `alpha`
+    holds each tag's marginal, `beta` the rescaled backward probabilities, and `pairs` the expected count of
+    each transition. Returns log Z, or NaN if a number got too small and log space is needed.
+    """
     length, size = emissions.shape
     weights = np.empty((length, size))
     log_z = move_peak * (length - 1)
@@ -99,7 +104,10 @@ def _log_sum_exp(scores: ndarray) -> float:
 def _in_log_space(
     emissions: ndarray, transitions: ndarray, alpha: ndarray, beta: ndarray, pairs: ndarray
 ) -> float:
-    """As `_scaled`, for any scores. `beta` is left as logarithms."""
+    """Do what `_scaled` does, for any scores, with a log-sum-exp for every tag at every position.
+
+    It takes the transitions' scores themselves, and leaves `beta` as logarithms.
+    """
     length, size = emissions.shape
     terms = np.empty(size)
     for t in range(length):
@@ -136,7 +144,12 @@ def forward_backward(
     moves_taken: ndarray,
     log_beta: ndarray,
 ) -> None:
-    """Fill the last four arrays. `log_beta` is skipped if it is empty."""
+    """Run forward-backward on every sequence, and fill the last four arrays with the results.
+
+    They get each sequence's log Z, each tag's marginal at each position, the expected count of each
+    transition, and the logarithm of the backward probabilities. `moves_taken` may be one matrix for all
+    sequences or one for each. `log_beta` is skipped if it is empty.
+    """
     size = emissions.shape[1]
     alpha, beta = np.empty((lengths.max(), size)), np.empty((lengths.max(), size))
     moves, pairs = np.empty((size, size)), np.empty((size, size))
@@ -202,6 +215,10 @@ def subtract_paths(
 def viterbi(
     emissions: ndarray, starts: ndarray, lengths: ndarray, transitions: ndarray, path: ndarray
 ) -> None:
+    """Fill `path` with the tag ids of each sequence's best path.
+
+    The loops run along the rows of `transitions`, which the compiler vectorises where there are many tags.
+    """
     size = emissions.shape[1]
     best = np.empty((lengths.max(), size))
     for row in range(len(starts)):

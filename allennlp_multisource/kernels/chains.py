@@ -58,7 +58,12 @@ class Chains:
         return self.emissions, self.starts, self.lengths, self.transitions
 
     def negative_log_likelihood(self, tags: ndarray) -> Expectations:
-        """-log P(tags) for each sequence. `tags` has one id a position; negative ones are summed over."""
+        """-log P(tags) for each sequence. `tags` has one id a position; negative ones are summed over.
+
+        The result also holds the gradient: the expected counts of tags and transitions, less those of the
+        given path. Where some tags are unknown, a second forward-backward pass over the paths that agree with
+        the known ones takes that path's place.
+        """
         tags = np.ascontiguousarray(tags, np.int64)
         if tags.shape != self.emissions.shape[:1] or tags.max(initial=0) >= self.size:
             raise ValueError(f"expected one tag id below {self.size} for each position")

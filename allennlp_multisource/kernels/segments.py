@@ -13,7 +13,11 @@ from allennlp_multisource.kernels.compiled import compiled
 
 @compiled
 def _sweeps(first: ndarray, last: ndarray, scores: ndarray, size: int) -> tuple[ndarray, ndarray]:
-    """The log of the sum over the choices wholly before each edge, and over those wholly after it."""
+    """Return the log of the sum over the choices wholly before each edge, and over those wholly after.
+
+    Stretch `i` runs from the edge `first[i]` to the edge `last[i]`, and they are sorted by `first`. These are
+    the forward and backward sums from which each stretch's marginal follows.
+    """
     before, after = np.full(size, -np.inf), np.zeros(size)
     before[0], index = 0.0, 0
     for edge in range(size):
@@ -32,6 +36,11 @@ def _sweeps(first: ndarray, last: ndarray, scores: ndarray, size: int) -> tuple[
 
 @compiled
 def _best(first: ndarray, last: ndarray, gains: ndarray, size: int) -> ndarray:
+    """Return the indices of the stretches that do not overlap and have the greatest total gain.
+
+    This is weighted interval scheduling. Going backward, `total` gets the most that can be gained from each
+    edge on, and `taken` the stretch that starts there to gain it. The arguments are those of `_sweeps`.
+    """
     total, taken = np.zeros(size), np.full(size, -1)
     index = len(first)
     for edge in range(size - 2, -1, -1):

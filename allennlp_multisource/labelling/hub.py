@@ -67,7 +67,12 @@ def hub_labeller(name: str, cuda_device: int = -1, names: Optional[Mapping[str, 
 
 
 def _scheme(labels: list[str]) -> tuple[Scheme, Tags]:
-    """Return what kind of tags a model gives, and each as we spell it. A label for padding is unknown."""
+    """Return what kind of tags a model gives, and each as we spell it. A label for padding is unknown.
+
+    `labels` are the model's own names, in the order of its outputs. They are taken for word segmentation if
+    all are such tags, for plain tags if none has a prefix and they look like parts of speech or lack an `O`,
+    and else for entities.
+    """
     words = [label for label in labels if not _SPECIAL.fullmatch(label)]
     turned = with_prefix_first(words)
     if set(words) - {"X"} <= SEGMENTATION_TAGS.keys():

@@ -92,7 +92,11 @@ class Phrases:
         return found
 
     def _candidates(self, sentences: Sequence[list[str]]) -> Iterator[tuple[int, int, int]]:
-        """Yield the sentence, first token and end of each run of tokens with the characters of a phrase."""
+        """Yield the sentence, first token and end of each run of tokens with the characters of a phrase.
+
+        The characters of all sentences are searched as one array. A match counts if it starts and ends at the
+        edges of tokens, and within one sentence.
+        """
         codes, edges = self._characters(list(chain.from_iterable(sentences)))
         bounds = np.cumsum([0, *map(len, sentences)])  # each sentence's first token
         for size, starts, _ in matches(self._trie, codes, starts=edges[:-1][np.diff(edges) > 0]):

@@ -90,7 +90,11 @@ def _by_worth(
     doubts: Sequence[ndarray],
     is_seen: Callable[[int], bool],
 ) -> Iterator[int]:
-    """Yield the numbers of the unseen texts, by the formula at the top. `texts` are their words."""
+    """Yield the numbers of the unseen texts, by the formula at the top. `texts` are their words.
+
+    `doubts` has a number for each of those words. The best text comes first, and each choice lowers the
+    weight of its words for the later ones.
+    """
     totals: defaultdict[str, float] = defaultdict(float)
     highest: list[dict[str, float]] = []  # by text: each word's greatest doubt there
     for words, own in zip(texts, doubts, strict=True):

@@ -41,7 +41,11 @@ class TokenPatterns:
                 ) from None
 
     def find(self, record: Record) -> list[TokenSpan]:
-        """Return every match in a record, including those that overlap."""
+        """Return every match in a record, including those that overlap.
+
+        The record's own tokens become a spaCy `Doc`. Sentence starts and norms cost a pass of their own, so
+        they are set only if some pattern asks for them.
+        """
         from spacy.tokens import Doc
 
         text, offsets = spelled_out(record)

@@ -162,7 +162,11 @@ class AdaptedHeads(HeadSources):
 
     @overrides
     def loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
-        """Return eq. 6 for a batch. Labels that name no source are the target's."""
+        """Return eq. 6 for a batch. Labels that name no source are the target's.
+
+        The batch is split into one part for each source domain and one for the target. The target's part also
+        has the states of the unlabelled sentences, which count only in the adaptive loss.
+        """
         of_target = (labels.sources == self.target) | (labels.sources == UNKNOWN)  # (pairs,)
         is_target = torch.ones_like(encoded.lengths, dtype=torch.bool)  # (batch,)
         sources, target = [], None

@@ -116,7 +116,12 @@ def _pinned(settings: Any) -> Any:
 
 
 def _copy_to_hand_on(run: Path, copy: Path, weights: Path) -> Path:
-    """Write the config and the vocabulary to `copy`, and return the file of weights that goes with them."""
+    """Write the config and the vocabulary to `copy`, and return the file of weights that goes with them.
+
+    The sources' names are left out where the model does not predict by them. A vote among the heads keeps
+    names in the weights too, so those are copied and cleaned. Any other model's `weights` are returned as
+    they are.
+    """
     config = json.loads((run / "config.json").read_bytes())
     (copy / "config.json").write_text(json.dumps(_config_to_hand_on(config), indent=4))
     shutil.copytree(run / "vocabulary", copy / "vocabulary")

@@ -60,6 +60,7 @@ class Choices:
     """The transformer's, if one is fine-tuned, and else the whole model's."""
 
     def __post_init__(self) -> None:
+        """Resolve the paths, and raise an `InputError` for options that are wrong whatever the data is."""
         self.inputs = list(map(locate, self.inputs))
         self.tune = self.tune and list(map(locate, self.tune))
         self.dev, self.target_text, self.archive = (

@@ -48,7 +48,11 @@ class Recipe(NamedTuple):
 
 
 def _segmentation(corpus: Corpus, choices: Choices) -> Recipe:
-    """Return the recipe of a word segmenter. Without `--dev`, it holds out a tenth of the target."""
+    """Return the recipe of a word segmenter. Without `--dev`, it holds out a tenth of the target.
+
+    The recipe is a call of `accurate`, `tuned` or `fast` in the jsonnet library. With `--for`, the other
+    domains become its sources, and none of their text is held out.
+    """
     others = [domain for domain in domains_of(corpus) if choices.for_domain not in (None, domain)]
     given = dev_path(corpus, choices)
     train, dev = "data", given.path if given else "null"
@@ -143,7 +147,11 @@ def _head_for(corpus: Corpus, choices: Choices, dev: Optional[Dev], start: Optio
 
 
 def _tagging(corpus: Corpus, choices: Choices, start: Optional[Start]) -> Recipe:
-    """Return the recipe of a tagger or a classifier: its data, its encoder, and a head or a method."""
+    """Return the recipe of a tagger or a classifier: its data, its encoder, and a head or a method.
+
+    The recipe is a call of the jsonnet library: `headed` for a head that learns the consensus, and else
+    `config` with a method for the sources. `start` is the model to go on from, if there is one.
+    """
     language = choices.options.language
     train, dev = "data", dev_path(corpus, choices)
     if choices.target_text is not None:

@@ -174,7 +174,11 @@ def _training_data(
 
 
 def _additions(teacher: Teacher, taught: Sequence[Record], output: OutputFolder) -> str:
-    """Return the jsonnet that the student's config adds to `init`'s: its epochs, and any word lists."""
+    """Return the jsonnet that the student's config adds to `init`'s: its epochs, and any word lists.
+
+    The epochs are as many as it takes to read `TOKENS_TO_READ`. A segmenter also inherits its teacher's
+    forced words, which are written to `output`.
+    """
     epochs = max(math.ceil(TOKENS_TO_READ / sum(map(tokens_in, taught))), 3)
     lines = [f"trainer+: {{ num_epochs: {epochs} }},"]
     if teacher.scheme is Scheme.BIES:

@@ -137,7 +137,11 @@ def _vectors(name: str) -> str:
 
 
 def encoder_for(corpus: Corpus, choices: Choices, is_headed: bool) -> Encoder:
-    """Return the encoder of a tagger or a classifier. `is_headed` says that the model is `headed`."""
+    """Return the encoder of a tagger or a classifier. `is_headed` says that the model is `headed`.
+
+    The result has the encoder's jsonnet, a sentence on it for the config's comment, and the size of a batch.
+    Without any option it is a small transformer that is fine-tuned.
+    """
     record = corpus.records[0]
     if record.is_document and not is_headed:
         recipe, note = "tfidf", "Words and pairs of words, by rarity."

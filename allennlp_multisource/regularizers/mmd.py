@@ -31,6 +31,11 @@ class _KernelSum(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, points: Tensor, weights: Tensor, sigmas: Sequence[float]) -> Tensor:
+        """Return the sum for `points` of shape (points, features), each with one of `weights`.
+
+        The gradient with respect to the points is saved for `backward`, so that no block of pairs has to be
+        kept.
+        """
         # The narrowest kernel magnifies an error in a distance a million times, hence float64.
         exact = points.double()  # (points, features)
         rates = points.new_tensor([-0.5 / sigma for sigma in sigmas])  # (sigmas,)

@@ -96,7 +96,11 @@ def _of_classes(poll: Poll, yes: ndarray, voters: ndarray) -> ndarray:
 
 
 def _of_tokens(labels: Labels) -> list[ndarray]:
-    """Return D_o and D_e for each set of tags, and for each type. A document of one class is one token."""
+    """Return D_o and D_e for each set of tags, and for each type. A document of one class is one token.
+
+    Only tokens on which at least two sources have an opinion count. A token's set of tags is its outer tag
+    together with those of the spans nested there.
+    """
     labels = labels.at_face_value()
     votes, length = Votes(labels.outer()), labels.spans.end - labels.spans.start
     cell, span = ranges(labels.span_cells[0], length), np.repeat(np.arange(len(length)), length)
@@ -124,7 +128,11 @@ def _table(row: ndarray, column: ndarray, *shape: int) -> sparse.csr_matrix:
 
 
 def _pairs(poll: Poll) -> list[Pair]:
-    """Return the pairs of annotators who share a record, those who share the most first."""
+    """Return the pairs of annotators who share a record, those who share the most first.
+
+    Each has the number of records in common, the number of spans compared, and their F1. Only the `BUSIEST`
+    annotators are paired, since the pairs grow with the square of their number.
+    """
     labels = poll.labels
     kept = np.sort(np.argsort(-labels.per_source(labels.company > 1), kind="stable")[:BUSIEST])
     saw = _table(labels.answers.source, labels.answers.record, len(labels.sources), len(labels))[kept]

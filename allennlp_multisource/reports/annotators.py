@@ -61,7 +61,12 @@ def assess_annotators(
 
 
 def _flag_spammers(comparison: Comparison, annotators: Mapping[int, Annotator]) -> None:
-    """Set the `kappa` and the `rank` of some annotators, and the `flag` of those far below the others."""
+    """Set the `kappa` and the `rank` of some annotators, and the `flag` of those far below the others.
+
+    `annotators` are by their index among the sources. Someone is screened only if they had enough labels to
+    find, and shared a record with two others or there are trusted labels. The rank is the low end of their
+    F1's interval.
+    """
     labels, (kappa, error) = comparison.labels, _kappas(comparison)
     f1 = {source: comparison.f1(source).estimate() for source in annotators}
     usual_f1 = median_of_known(each.value for each in f1.values())
@@ -126,7 +131,12 @@ def _first_tokens(labels: Labels) -> Labels:
 
 
 def _rule_scores(comparison: Comparison, knows: ndarray) -> list[RuleScores]:
-    """Return the figures of a rule for every source. `knows` has the types that each one marks."""
+    """Return the figures of a rule for every source. `knows` has the types that each one marks.
+
+    Coverage is the share of the consensus's spans of those types that the rule touches. The others are shares
+    of its own marks: those that the consensus has, those that another source contradicts, and those that no
+    other source touches.
+    """
     labels, agreed = comparison.labels, comparison.poll
     poll = labels.poll()
     is_denied = poll.count(poll.no & (poll.shared_tokens < poll.length)) > 0

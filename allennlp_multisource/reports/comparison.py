@@ -157,7 +157,12 @@ class Comparison:
 
     @cached_property
     def differences(self) -> Differences:
-        """Each span of the reference that an answer lacks, paired with the answer's versions of it."""
+        """Each span of the reference that an answer lacks, paired with the answer's versions of it.
+
+        A version is a span of the answer that overlaps it, and makes a mistake of type or of boundary. A span
+        with no version was missed, and one of the answer's that is no version is extra. For those, -1 stands
+        in for the other side.
+        """
         poll, spans, spare = self.poll, self.labels.spans, self._spare
         lacking = np.flatnonzero(self._is_seen & ~poll.yes)
         vote, own = same_keys(poll.answer[lacking], spans.answer[spare])
@@ -178,7 +183,10 @@ class Comparison:
         return stacked([Differences(*np.broadcast_arrays(*kind)) for kind in kinds])
 
     def confusions(self, groups: ndarray) -> defaultdict[int, list[Confusion]]:
-        """Count the differences by kind and types, the commonest first. `groups` has each answer's group."""
+        """Count the differences by kind and types, the commonest first. `groups` has each answer's group.
+
+        The result is by group. A span that was cut into pieces counts once.
+        """
         answer, mistake, wanted, given = self.differences
         is_first = (wanted < 0) | (np.diff(wanted, prepend=-1) != 0) | (np.diff(answer, prepend=-1) != 0)
         theirs = take_or(self.reference.spans.label, wanted, -1)

@@ -89,7 +89,11 @@ def _lots(draws: ndarray) -> ndarray:
 def _doubts(
     labels: Labels, verdicts: Verdicts, annotators: Sequence[Annotator], minority: Sequence[float]
 ) -> tuple[ndarray, ndarray, ndarray]:
-    """Return each record's doubt, its wrong tags and spans together, and its pairs of opposite votes."""
+    """Return each record's doubt, its wrong tags and spans together, and its pairs of opposite votes.
+
+    The doubt is that of the module's docstring. `minority` has a further doubt for each record, which counts
+    only where one source worked alone. What a trusted source has ruled on adds nothing.
+    """
     poll, index = labels.poll_with(verdicts.kept.claims)
     claims, is_kept = poll.claims, index >= 0
     share, is_open = poll.share(_weights(annotators)), np.isnan(poll.ruling)

@@ -58,7 +58,11 @@ class RelationAgreement:
 
 
 def measure_relations(labels: Labels) -> Optional[RelationAgreement]:
-    """Return the agreement of some sources on their relations, or `None` if they gave none."""
+    """Return the agreement of some sources on their relations, or `None` if they gave none.
+
+    It has a score for all relations and for each type, and the examples on which the sources are most evenly
+    split.
+    """
     if not len(labels.relations.head):
         return None
     questions = Questions(labels)

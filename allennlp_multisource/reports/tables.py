@@ -17,6 +17,7 @@ def annotator_rows(report: Report) -> list[Row]:
 
 
 def _annotator(one: Annotator, report: Report) -> Row:
+    """Return an annotator's row. The scores are against gold if there is any, as `f1_basis` says."""
     basis = f"{report.truth.kind} labels" if report.truth and one.gold else "agreement with the consensus"
     scores = one.gold or one.estimate
     match, interval = (scores.overall, scores.interval) if scores else (None, None)

@@ -87,6 +87,7 @@ def _on_no_overlap(report: Report) -> Iterator[str]:
 
 
 def _on_agreement(report: Report) -> Iterator[str]:
+    """Yield sentences on how far the annotators agree, who rates high or low, and on which types."""
     alpha, shared = report.agreement.headline, counted(report.shared_records, report.unit)
     if not report.disputed:
         kind = "span" if report.relations else "label"

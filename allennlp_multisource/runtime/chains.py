@@ -39,7 +39,11 @@ class ChainScores:
 
     @cached_property
     def path(self) -> ndarray:
-        """The best tag ids by Viterbi's algorithm, of shape (rows, length), with -1 at padding."""
+        """The best tag ids by Viterbi's algorithm, of shape (rows, length), with -1 at padding.
+
+        The forward pass keeps the best score of each tag at each position, and no pointers. The way back
+        finds each previous tag again, which NumPy does faster than it would store them.
+        """
         length, size, rows = self._scores.shape
         best = self._scores.copy()
         for t in range(1, length):

@@ -75,7 +75,11 @@ class Component:
             yield from batch
 
     def _tag(self, model: Any, documents: list[Doc], texts: list[str]) -> None:
-        """Tag the documents' own tokens by sentence, and store the spans where spaCy expects them."""
+        """Tag the documents' own tokens by sentence, and store the spans where spaCy expects them.
+
+        All spans go to `doc.spans[name]`. Those that may overlap also go to the group that spaCy's `spancat`
+        uses, entities to `doc.ents`, and plain tags to the tokens.
+        """
         sentences: list[tuple[int, list[Any]]] = []
         for number, (document, text) in enumerate(zip(documents, texts, strict=True)):
             tokens = [token for token in document if not token.is_space]

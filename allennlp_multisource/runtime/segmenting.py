@@ -115,7 +115,12 @@ class Segmenter(TextModel):
     def _segment(
         self, texts: Sequence[str], domain: Optional[str], measure: Optional[Measure] = None
     ) -> tuple[Segmented, ndarray]:
-        """Return the words of texts of any length, and what `measure` gives for each character."""
+        """Return the words of texts of any length, and what `measure` gives for each character.
+
+        All texts are joined into one array of code points. White space is taken out, and becomes a forced cut
+        in `gaps`, beside the rules for runs and forced words. Long texts are then read in overlapping
+        windows, and a word starts at each B or S.
+        """
         everything = to_codes("\n".join(texts))
         text_starts = np.cumsum([0, *map(len, texts)]) + np.arange(len(texts) + 1)
         places = np.flatnonzero(kinds_of(everything) != Kind.SPACE)

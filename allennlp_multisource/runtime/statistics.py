@@ -89,6 +89,11 @@ class RunStatistics:
         return cls(" ".join(runs), (measures[kept] << BITS * np.arange(MEASURES)).sum(1).tolist())
 
     def __call__(self, sentences: Sentences) -> Arrays:
+        """Return `rows` for a batch of texts.
+
+        A run's measures are packed into one number, which is looked up once and noted at the run's first and
+        last characters. Each measure is then unpacked, and moved to its own range of the table.
+        """
         texts = CodeRows.of(sentences)
         codes = np.pad(texts.codes, ((0, 0), (0, 1)), constant_values=ord(PADDING))  # (batch, length + 1)
         values = np.zeros((codes.size, LONGEST - 1, 2, 1), np.int32)

@@ -112,6 +112,11 @@ class Tagger(WordModel):
         return SpanReader(self.space.scheme, self.space.tags)
 
     def _predict(self, requests: Sequence[Request], domain: Optional[str]) -> list[Prediction]:
+        """Return a prediction for each request, with ConNet's `source_weights` if they apply.
+
+        The words of all requests are tagged as one array, and the spans are read off it in one pass. Only
+        then is the result cut into texts.
+        """
         layout = self._laid_out(requests)
         best, bounds = self._best_tags(layout, domain, self._span_confidences), layout.text_bounds
         text_numbers, starts, sizes, kinds = self._reader.read(best.path, np.diff(bounds))

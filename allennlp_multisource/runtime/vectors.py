@@ -30,7 +30,11 @@ class VectorTable:
 
     @classmethod
     def of(cls, rows: Mapping[str, int], vectors: ndarray) -> "VectorTable":
-        """Round vectors of shape (rows, width). `rows` says which of them each word has."""
+        """Round vectors of shape (rows, width). `rows` says which of them each word has.
+
+        Two numbers share a byte. The vectors are worked through in blocks, so that no second copy of a large
+        table is made.
+        """
         mean, edges, parts = vectors.mean(0, np.float64), (_LEVELS[1:] + _LEVELS[:-1]) / 2, []
         for start in range(0, len(vectors), 10_000):
             centred = vectors[start : start + 10_000] - mean

@@ -81,6 +81,10 @@ class Overlapping(NamedTuple):
     before: Optional[int] = None
 
     def first(self, bounds: ndarray) -> Windows:
+        """Return all the windows of the texts that `bounds` marks off.
+
+        A text that fits is one window, and an empty one has none.
+        """
         sizes = np.diff(bounds)
         short = np.flatnonzero((sizes > 0) & (sizes <= self.size))
         parts = [

@@ -206,7 +206,12 @@ class _Lattice:
         return tags, sizes, values
 
     def _describe_margins(self, ahead: ndarray, features: ndarray) -> None:
-        """Set `CUT_MARGIN`, from the best scores up to each position and from it on."""
+        """Set `CUT_MARGIN`, from the best scores up to each position and from it on.
+
+        The margin at a gap between two characters is the score of the best path that cuts there, less that of
+        the best path with a word across it. It is rounded to one of 16 levels, and stays 0 where no listed
+        word spans the gap.
+        """
         sizes = len(self.scores)
         behind = np.full((self.length + sizes, self.batch), IMPOSSIBLE)
         behind[0] = 0.0

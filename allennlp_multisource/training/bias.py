@@ -34,7 +34,11 @@ class OutsideBiasPhase(Phase):
 
     @torch.no_grad()
     def run(self, context: Context) -> dict[str, Any]:
-        """Search for the biases in steps that halve, since F1 has one peak in each bias, up to noise."""
+        """Search for the biases in steps that halve, since F1 has one peak in each bias, up to noise.
+
+        Each step tries a move down and then up, and keeps the first that raises dev F1. The biases stay in
+        the model's `tag_bias`, and are returned with the F1 that they reach.
+        """
         model, chain, space = context.model.eval(), context.chain, context.chain.space
         gold = [each for each in context.validation if example_of(each).has_gold]
         if not gold or context.validation_is_held_out or space.scheme is not Scheme.BIO:

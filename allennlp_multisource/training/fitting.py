@@ -103,7 +103,11 @@ class LinearPhase(CalibrationPhase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
-        """Fit with the settings that have the lowest dev loss, and return those with the dev scores."""
+        """Fit with the settings that have the lowest dev loss, and return those with the dev scores.
+
+        For each weight of pairs, the penalty is weakened until the dev loss rises. Without a dev set, the
+        first weight and the middle penalty are taken.
+        """
         model, dev = _model_of(context), context.validation
         if not hasattr(model, "linear") or model.bag.weighting != "tfidf":
             raise ConfigurationError(

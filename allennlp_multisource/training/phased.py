@@ -129,7 +129,11 @@ class PhasedTrainer(Trainer):
 
     @overrides(check_signature=False)
     def train(self) -> dict[str, Any]:
-        """Run the phases that are not done yet, save the weights as `best.th`, and return the metrics."""
+        """Run the phases that are not done yet, save the weights as `best.th`, and return the metrics.
+
+        Before the first phase the model looks at the training data, and `screening` takes out the domains
+        that would harm it. A resumed run is refused if its data has changed.
+        """
         whole, reader = self.whole, self.whole.loader.reader
         check_same_data(self.folder, whole.loader.instances, self.dev)
         domains = {example_of(each).record.domain for each in whole.loader.instances}
@@ -165,7 +169,11 @@ class PhasedTrainer(Trainer):
         return metrics | {"sample_data": bool(sampled) or self.model.learned_from_samples}
 
     def _run(self, phase: Phase, number: int) -> dict[str, Any]:
-        """Run one phase and save its result, or load that if an earlier run has saved it."""
+        """Run one phase and save its result, or load that if an earlier run has saved it.
+
+        The phase sees only the records of its own domains, and is scored on held-out training records if none
+        of the dev set is from them. Returns its metrics, and leaves its weights in the model.
+        """
         folder = self.folder / f"phase_{number}"
         context = replace(
             self.whole,

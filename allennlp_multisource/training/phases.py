@@ -165,7 +165,11 @@ class TrainingPhase(Phase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
-        """Train the chosen weights on the supervision's instances, and return the phase's metrics."""
+        """Train the chosen weights on the supervision's instances, and return the phase's metrics.
+
+        The other weights are frozen for this phase alone. The model is left with the weights of the best
+        epoch. A phase for which the supervision has no instances is skipped with a warning.
+        """
         model = context.model
         epochs = min(self.num_epochs, context.most_epochs or self.num_epochs)
         instances = self.supervision.instances(context)
@@ -230,7 +234,11 @@ class DomainPhase(TrainingPhase):
 
     @overrides
     def run(self, context: Context) -> dict[str, Any]:
-        """Forbid the tags that the domains never use, and then train as any phase does."""
+        """Forbid the tags that the domains never use, and then train as any phase does.
+
+        A tag is forbidden by a very low `tag_bias`, which is saved with the weights and so binds prediction
+        too.
+        """
         if not self.domains:
             raise ConfigurationError(f"{self.name}: a phase of type 'for_domain' needs `domains`.")
         space = context.chain.space

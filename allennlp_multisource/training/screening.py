@@ -136,7 +136,12 @@ class DomainScreening(FromParams):
         self.target = target
 
     def judge(self, context: Context) -> dict[str, dict[str, Any]]:
-        """Return each source's `verdict` and the share of its words `rejected`, and log a line on each."""
+        """Return each source's `verdict` and the share of its words `rejected`, and log a line on each.
+
+        The verdict is `helps` or `harms`. It is `needed` for a source that is over the limit and is kept all
+        the same, and `unknown` if the judges could not tell. The limit is one of three, by who the judges
+        are.
+        """
         domains: dict[Any, list[Instance]] = defaultdict(list)
         for instance in context.labelled:
             domains[example_of(instance).record.domain].append(instance)

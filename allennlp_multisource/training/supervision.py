@@ -302,7 +302,11 @@ class TriTraining(Supervision):
 
     @overrides
     def instances(self, context: Context) -> list[Instance]:
-        """Return the labelled instances, and the drawn sentences that some head should learn."""
+        """Return the labelled instances, and the drawn sentences that some head should learn.
+
+        A drawn sentence gets an annotation in the name of each head that is to learn it, so it teaches that
+        head alone.
+        """
         chain = context.chain
         if not isinstance(chain.sources, TriHeads):
             raise ConfigurationError("The supervision 'tri_training' needs the source model 'tri_heads'.")

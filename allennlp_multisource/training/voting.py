@@ -87,7 +87,11 @@ class HeadVote(FromParams):
         return vote, tags
 
     def _voters(self, context: Context) -> tuple[list[int], dict[str, Any]]:
-        """Return the ids of the sources whose heads vote, and the aggregator's options with their weights."""
+        """Return the ids of the sources whose heads vote, and the aggregator's options with their weights.
+
+        A head's fit is its F1 on its own source's training labels. It is measured only if the vote is
+        weighted or there are more than `max_voters` heads.
+        """
         names, voters = context.chain.space.sources, list(context.chain.sources.voters)
         is_weighted, are_too_many = self.method == "weighted", len(voters) > self.max_voters
         fit = defaultdict(float, training_fit(context) if is_weighted or are_too_many else {})

@@ -82,6 +82,13 @@ class Automatic(Aggregator):
         return model
 
     def _fit(self, votes: Votes) -> None:
+        """Fit the model of the sources, or decide to count the votes, and set `summary` to say which.
+
+        For tags and spans, the model and the vote are first compared on labels that are hidden from both. The
+        vote is also taken if there are too few labels to fit a model on, unless there are rules or trusted
+        labels.
+        """
+
         def both(rest: Labels) -> tuple[Claims, Claims]:
             """Return the spans of a model that is fitted to the labels left, and those of their vote."""
             left = votes.on(rest)

@@ -82,6 +82,11 @@ class ClassModel(ConfusionModel):
     """The value of each tag if they are ratings, and the parameters of `Corrections` if there was gold."""
 
     def _fit(self, votes: Votes) -> None:
+        """Fit the parts of the module's formula in turn.
+
+        First come the annotators' confusions, by EM from the vote, and then the rules, the text and any scale
+        of ratings. None of these sees the trusted labels, which teach the corrections last.
+        """
         sources = self._without_trusted(votes)
         table, (seen, depth) = sources.table, self._observe(sources)
         is_labelled, answers = table.answer_counts > 0, max(len(table.by_rule), 1)
@@ -160,7 +165,12 @@ class ClassModel(ConfusionModel):
             self.values = values
 
     def features(self, votes: Votes) -> dict[str, ndarray]:
-        """Return what the sources and the text say of each class. Each array is (documents, tags)."""
+        """Return what the sources and the text say of each class. Each array is (documents, tags).
+
+        `tables` is q of the module's formula, `vote` the share of the votes, and `text` the log odds from the
+        words. For ratings, `mean` is the exponent of the last factor. The text is read only where the sources
+        leave the class in doubt.
+        """
         (seen, depth), (by_rules, rules_vote) = self._observe(votes), self._rules(votes)
         vote = np.where(depth > 0, votes.tally(1.0 * ~votes.abstains), rules_vote)
         scores = self._evidence(votes, seen) + by_rules
@@ -175,7 +185,12 @@ class ClassModel(ConfusionModel):
         return found
 
     def pooled(self, features: dict[str, ndarray]) -> ndarray:
-        """Return p of the module's formula, (documents, tags), from what `features` gave."""
+        """Return p of the module's formula, (documents, tags), from what `features` gave.
+
+        Each weight lies between its value for a crowd in which everyone labels a few records, and that for
+        sources who all label everything. A class that no source gave is held below the best of those that
+        were given.
+        """
         weight = {name: np.interp(self.coverage, [0, 1], both) for name, both in self.weights.items()}
         doubt = weight["doubt"] * (self.disagreement + self.by_rules) / len(self.tags) + 1e-9
         scores = np.log(features["tables"] + doubt) + VOTE_POWER * np.log(features["vote"] + doubt)
@@ -208,7 +223,11 @@ class ClassModel(ConfusionModel):
         self.corrections = corrections.learn(scores, -CERTAIN * ruled_out, fold, CLASS_WIDTHS)
 
     def _correctable(self, votes: Votes) -> tuple[ndarray, Corrections]:
-        """Return log p, and what gold can correct in it."""
+        """Return log p, and what gold can correct in it.
+
+        Gold can reweigh each feature and each source, and shift each class by what the sources answered.
+        Every column is scaled by its entry in `CLASS_SPREAD`, which says how far its weight may move.
+        """
         features, size, known = self.features(votes), len(self.tags), votes.labels >= 0
         scores, spread = np.log(self.pooled(features) + 1e-6), CLASS_SPREAD
         dense = [self._coarseness * spread[name] * values for name, values in features.items()]

@@ -17,7 +17,10 @@ _RARE = "(rare)"
 
 
 def pooled(labels: Labels) -> Labels:
-    """Return the labels with one name for all rare types, or as they are if there are not too many."""
+    """Return the labels with one name for all rare types, or as they are if there are not too many.
+
+    A type that a coarse label stands for keeps its name, and the scopes are renamed along with the spans.
+    """
     counts = labels.count_types()
     most = MOST_CLASSES if labels.task.classifies else MOST_TYPES
     if len(counts) <= most or not (labels.scheme is Scheme.BIO or labels.task.classifies):

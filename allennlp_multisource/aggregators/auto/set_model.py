@@ -50,7 +50,11 @@ class SetModel:
         return (self.yes + 2 * VOTE_PRIOR) / (self.total + 4 * VOTE_PRIOR), 2 * self.yes >= self.total
 
     def weigh(self) -> tuple[ndarray, ndarray]:
-        """Keep what raises the expected F1, which is each claim whose chance is above half of that F1."""
+        """Return each claim's chance of being true, and a mask of the claims to keep.
+
+        A claim raises the expected F1 if its chance is above half of that F1. The F1 depends on what is kept,
+        so the two are worked out in turn a few times.
+        """
         labels, (record, _, _, label), odds = self.labels, self.poll.claims, self._odds()
         chances = self._chances(EVIDENCE_POWER * odds)
         if labels.task.classifies and (self.yes < self.total).any():
@@ -69,7 +73,12 @@ class SetModel:
         return np.where(np.isnan(self.poll.ruling), expit(odds), self.poll.ruling)
 
     def _odds(self) -> ndarray:
-        """Return each claim's log odds by the annotators alone, from EM that starts at the vote."""
+        """Return each claim's log odds by the annotators alone, from EM that starts at the vote.
+
+        The M step estimates r and f of the module's formula, here `recall` and `invention`, for each source
+        and label. The E step sums their evidence. A claim that a trusted source has ruled on starts at that
+        ruling.
+        """
         poll, labels, width = self.poll, self.labels, len(self.labels.types)
         claim, is_yes = poll.claim[self.is_counted], poll.yes[self.is_counted]
         # A cell is a source with a label.

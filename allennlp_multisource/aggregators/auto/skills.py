@@ -83,7 +83,12 @@ class Skills:
         )
 
     def evidence(self, candidates: Candidates, voting: ndarray) -> ndarray:
-        """Return the log odds of each candidate as each kind, by the sources in the mask `voting`."""
+        """Return the log odds of each candidate as each kind, by the sources in the mask `voting`.
+
+        The result has the shape (candidates, kinds), and is the module's formula in four terms: the prior,
+        the `silences` of those who marked nothing, the `types` that were given, and the `marking`, which is
+        what the edges say. Sources that copy each other share one voice, by `independence`.
+        """
         votes, touches, weight = candidates.votes, candidates.touches, self.independence * voting
         silences = candidates.passed @ (weight[:, None] * votes.knows * np.log1p(-self.recall))
         source, answer = np.divmod(candidates.cells, len(votes.meaning))  # each (cells,)
@@ -120,7 +125,12 @@ class Skills:
         return np.maximum(against - marking, 0) / (against + 1e-9)  # (candidates, kinds)
 
     def updated(self, candidates: Candidates, chosen: ndarray) -> "Skills":
-        """Do EM's M step: return the skills that fit `chosen`, each candidate's chance as each kind."""
+        """Do EM's M step: return the skills that fit `chosen`, each candidate's chance as each kind.
+
+        A source's recall is what it `found` of the true spans that it `met`, which include those expected
+        where nobody marked anything. Its exactness is the share of those found with the right edges. The part
+        of a mark that no true span explains counts as invented.
+        """
         votes, touches, lengths = candidates.votes, candidates.touches, candidates.votes.lengths
         shares, true = _type_shares(candidates), chosen.sum(axis=1)
         unmarked = np.exp(candidates.sentences_read @ (self.independence[:, None] * np.log1p(-self.recall)))

@@ -77,6 +77,7 @@ class SpanModel(Aggregator):
         return doubt_at(self.disagreement)
 
     def _fit(self, votes: Votes) -> None:
+        """Do the module's steps, and set `prices`, which decide the spans that are kept."""
         marked, words, voting = Candidates(votes), _words(votes), ~votes.select(self.trusted)
         skills, clamp = Skills.assumed(marked, voting, words.lower), self._clamp(marked)
         # Rules share words, and would confirm each other. So two people who read the text judge alone.
@@ -160,7 +161,12 @@ class SpanModel(Aggregator):
         return candidates, truth.chosen
 
     def _corrections(self, candidates: Candidates, features: Mapping[str, ndarray], rows: Any) -> Corrections:
-        """Return what gold can correct in the scores of some candidates."""
+        """Return what gold can correct in the scores of some candidates.
+
+        `rows` picks the candidates. Gold can reweigh each feature and each source's marks, and shift each
+        kind by the answers that were given. Every column is scaled by its entry in `SPREAD`, which so says
+        how far its weight may move.
+        """
         votes, voting = candidates.votes, ~candidates.votes.select(self.trusted)
         source, answer = np.divmod(candidates.cells, len(votes.meaning))
         answered = candidates.answered[rows].multiply(voting[source])

@@ -84,7 +84,11 @@ class BayesianEntityAggregation(DawidSkene):
         return [str(name) for _, name in ranked]
 
     def _items(self, votes: Votes) -> _Items:
-        """Return the items, with the active sources' answers to them."""
+        """Return the items, with the active sources' answers to them.
+
+        Beside each item's place, the result has its count of each answer, from which the fit starts, and a
+        mask of the classes that a trusted source rules out.
+        """
         if votes.scheme is Scheme.PLAIN:
             classes, start, length = len(votes.tags), np.arange(votes.size), np.ones(votes.size, np.int64)
             item, source, answer = votes.label_position, votes.label_source, votes.labels
@@ -100,6 +104,11 @@ class BayesianEntityAggregation(DawidSkene):
         return _Items(start, length, seen, tally, anchors.any(axis=1, keepdims=True) & ~anchors)
 
     def _predict(self, votes: Votes) -> Consensus:
+        """Return the consensus: each item takes its likeliest class.
+
+        Items may overlap, so they are taken from the surest down, and one that overlaps an earlier one is
+        dropped.
+        """
         items = self._items(votes)
         beliefs = self._e_step(items.seen, items.ruled_out)  # (items, classes)
         if votes.scheme is Scheme.PLAIN:

@@ -74,6 +74,7 @@ class SequenceVote(TokenVote):
     """
 
     def _predict(self, votes: Votes) -> Consensus:
+        """Return, for each sentence, the answer that has the most tags in common with the token vote."""
         voted = self.vote(votes)
         positions, known = votes.label_position, votes.labels >= 0  # (labels,)
         pair = votes.label_pair

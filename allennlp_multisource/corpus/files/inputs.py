@@ -160,7 +160,11 @@ class _Lister:
         return []
 
     def _opened(self, file: InputFile, depth: int) -> list[InputFile]:
-        """Return a file itself, or those that it holds. `depth` counts the archives around it."""
+        """Return a file itself, or those that it holds. `depth` counts the archives around it.
+
+        Compression is taken off first. A workbook gives its sheets, and a zip or a tar its members, less
+        those that macOS adds.
+        """
         data = self.unpacker.expanded(file.path, file.read)
         members = self.unpacker.members(file.path, data)
         if members is None:
@@ -185,7 +189,11 @@ class _Lister:
         return self._listed(path, name, members, depth + 1)
 
     def _listed(self, root: str, root_name: str, members: Members, depth: int) -> list[InputFile]:
-        """Return the data files among the members of a folder or an archive, and within those members."""
+        """Return the data files among the members of a folder or an archive, and within those members.
+
+        They come in natural order, so `2` is before `10`. A file's source is the first folder under `root`,
+        or its own name if it lies there loose. Raises `Unusable` if there are none.
+        """
         files = []
         for member in sorted(members, key=lambda member: list(map(_natural, member.split("/")))):
             parts, path = member.split("/"), f"{root.rstrip('/')}/{member}"

@@ -59,7 +59,10 @@ class Unpacker:
         return data
 
     def members(self, path: str, data: bytes) -> Optional[Members]:
-        """Return the files of a zip or a tar, or `None` if `data` is neither."""
+        """Return the files of a zip or a tar, or `None` if `data` is neither.
+
+        Each name has a function that reads the file. Their stated sizes count towards the limit at once.
+        """
 
         def read(name: str, opening: Callable[[], Any], size: int) -> bytes:
             with unpacking(f"{path}/{name}"):

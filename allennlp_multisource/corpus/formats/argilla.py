@@ -34,7 +34,11 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    """Yield a document for each record, with the submitted responses to one question."""
+    """Yield a document for each record, with the submitted responses to one question.
+
+    The records are gone through twice: first to find the questions and the fields of text, of which the
+    options may choose, and then to read the answers.
+    """
     findings, records = opened.findings, []
     questions: Object = {}
     fields: Object = {}

@@ -35,7 +35,11 @@ def _select(files: list[InputFile], findings: Findings) -> list[InputFile]:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    """Yield the file's one document. A span in pieces is a span for each, with a relation to the next."""
+    """Yield the file's one document. A span in pieces is a span for each, with a relation to the next.
+
+    The text is in the `.txt` file of the same name. Lines that are no spans, such as relations and
+    attributes, become the details of the spans that they name.
+    """
     findings, name = opened.findings, opened.file.name.removesuffix(".ann")
     with findings.one_record():
         text = _text(f"{name}.txt", opened)

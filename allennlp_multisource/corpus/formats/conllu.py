@@ -30,7 +30,10 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    """Yield each sentence, with the id and the text in its comments and the `# newdoc` that it is under."""
+    """Yield each sentence, with the id and the text in its comments and the `# newdoc` that it is under.
+
+    `--columns` can name another column for the tags. For segmentation the words themselves are the labels.
+    """
     form, tag = _FORM, _UPOS
     if names := opened.options.columns:
         roles = list(map(role_of, names))

@@ -73,7 +73,11 @@ def _parse(opened: OpenFile) -> list[Document]:
 
 
 def _answers(row: JsonObject, names: ExportNames, classifies: bool, opened: OpenFile) -> Iterator[Document]:
-    """Yield a row's item once for each member who labelled it, or once without labels."""
+    """Yield a row's item once for each member who labelled it, or once without labels.
+
+    doccano writes an empty list both for a text without entities and for one that nobody opened.
+    `_means_no_entities` decides between the two.
+    """
     data = {key: cell for key, cell in row.items() if key not in (*_NO_FIELDS, names.label)}
     text_key = "data" if data.get(names.text) is None and "data" in data else names.text
     item = item_of(row, data, opened.named_by("text_field", data) or [text_key], row.get("id"))

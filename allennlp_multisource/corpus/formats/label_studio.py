@@ -58,7 +58,11 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> list[Document]:
-    """Choose the question and the text from all tasks together, and then read each task's answers."""
+    """Choose the question and the text from all tasks together, and then read each task's answers.
+
+    Returns one document for each item, with an annotation for each person. The names of the question and of
+    the text are remembered, so that tasks which we write fit the same project.
+    """
     findings, tasks = opened.findings, []
     for row in rows_of(opened):
         with findings.one_record():
@@ -89,7 +93,11 @@ def _parse(opened: OpenFile) -> list[Document]:
 
 
 def _task(row: JsonObject, opened: OpenFile) -> _ExportedTask:
-    """Return a row of any kind of export as a task, without its cancelled annotations."""
+    """Return a row of any kind of export as a task, without its cancelled annotations.
+
+    The row may be a task of the JSON export, a row of JSON-MIN or CSV, or one annotation from cloud storage.
+    Predictions and drafts are nobody's answer, and are not read.
+    """
     findings = opened.findings
     if is_row(row):
         row = JsonObject(as_task(row, opened.once(questions)), row.where)

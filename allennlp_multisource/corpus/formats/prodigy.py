@@ -42,7 +42,11 @@ def _recognises(opened: OpenFile) -> bool:
 
 
 def _parse(opened: OpenFile) -> list[Document]:
-    """Return each item with its answers. A review is an answer, and so is each version that was reviewed."""
+    """Return each item with its answers. A review is an answer, and so is each version that was reviewed.
+
+    A task with a class and a verdict is a yes-or-no question, so its annotator's scope is only the classes
+    that they were asked about.
+    """
     table, findings = table_of(opened), opened.findings
     outside_meta = frozenset(key for key in table.columns if not _OWN_KEYS.fullmatch(key))
     findings.export_names.setdefault("prodigy", ExportNames(outside_meta=outside_meta))

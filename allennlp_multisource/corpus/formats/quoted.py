@@ -43,7 +43,12 @@ def _text_keys(opened: OpenFile) -> list[str]:
 
 
 def _answer_keys(opened: OpenFile) -> list[str]:
-    """Return the keys that hold a model's answers. Unless they are asked for, other labels come first."""
+    """Return the keys that hold a model's answers. Unless they are asked for, other labels come first.
+
+    A key holds answers if its values quote entities, or wrap a reply as an API does. The result is empty if
+    the file also has spans or tags, so that another format reads it, unless `--format quoted` or
+    `--label-field` was given.
+    """
     table, is_asked = table_of(opened), opened.options.format == "quoted"
     named = opened.named_by("label_field", table.columns)
     shapes = {

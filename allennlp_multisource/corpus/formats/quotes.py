@@ -57,7 +57,11 @@ def _quotes(value: Any, type: Optional[str] = None) -> Iterator[Quote]:
 
 
 def _from_object(value: dict[str, Any], type: Optional[str]) -> Iterator[Quote]:
-    """Yield the entities in an object: a wrapper around them, one entity, or a map of types or strings."""
+    """Yield the entities in an object: a wrapper around them, one entity, or a map of types or strings.
+
+    These look like `{"entities": [...]}`, `{"text": "Ada", "type": "PER"}`, `{"PER": ["Ada"]}` and `{"Ada":
+    "PER"}`. `type` comes from an enclosing key. Raises `ValueError` for an entity without any type.
+    """
     fields = {key.lower().replace(" ", "_"): part for key, part in value.items() if isinstance(part, str)}
     quoted = next((key for key in QUOTED if key in fields), None)
     type = next((fields[key] for key in TYPES if key in fields and key != quoted), type)

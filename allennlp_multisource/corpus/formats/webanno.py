@@ -68,7 +68,11 @@ def _unescaped(text: str) -> str:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    """Yield each sentence with its spans, or with its parts of speech if the project has nothing else."""
+    """Yield each sentence with its spans, or with its parts of speech if the project has nothing else.
+
+    The header declares the layers, and so names the columns. The other features of the chosen layer, and the
+    layers of relations, become the spans' details.
+    """
     findings, sentences = opened.findings, []
     columns: list[str] = []
     features: list[str] = []  # the columns of the layers of spans, which come first

@@ -42,7 +42,11 @@ def _object_beside(name: str, opened: OpenFile) -> Object:
 
 
 def _parse(opened: OpenFile) -> Iterator[Document]:
-    """Yield each record, with the functions as its sources and the gold label as its reference."""
+    """Yield each record, with the functions as its sources and the gold label as its reference.
+
+    The functions' names and the classes' are in files beside this one. In a training file, a gold label is
+    dropped where no function fired, since it would otherwise be the label that is learned.
+    """
     findings, meta, classes = (
         opened.findings,
         _object_beside(_FUNCTIONS, opened),

@@ -87,7 +87,11 @@ class Agreement(NamedTuple):
 
     @classmethod
     def of(cls, pairs: Iterable[Sequence[Optional[str]]]) -> "Agreement":
-        """Return the agreement within pairs of labels. Pairs with an empty cell do not count."""
+        """Return the agreement within pairs of labels. Pairs with an empty cell do not count.
+
+        It is Cohen's kappa. For numbers with more than two values it is their correlation if that is higher,
+        since ratings agree without being equal.
+        """
         both = [
             (one, other) for one, other in pairs if one and other and not {one, other} & (BLANKS - {"none"})
         ]

@@ -180,7 +180,11 @@ def _meant_as_typed(names: Inventory, usual: Mapping[str, str]) -> list[str]:
 
 
 def _repair(tags: Inventory, scheme: Scheme, options: ReadOptions) -> None:
-    """Rewrite one file's tags as well-formed BIO or BIES, and warn of each row that was ill-formed."""
+    """Rewrite one file's tags as well-formed BIO or BIES, and warn of each row that was ill-formed.
+
+    The dialect, such as IOB1 or BILOU, is that of the options, or else is told from all of the file's tags
+    together. The rows are changed in place.
+    """
     if not tags.counts:
         return
     prefixes = _respell(tags, scheme, options)

@@ -167,7 +167,10 @@ def _map_labels(sources: _Sources, options: ReadOptions, findings: Findings) -> 
 
 
 def _declare_knowledge(name: str, known: Sequence[str], sources: _Sources) -> None:
-    """Apply `--knows`: the source was asked about only these types or classes."""
+    """Apply `--knows`: the source was asked about only these types or classes.
+
+    `*` stands for all of them. Raises `InputError` for one that no source gives.
+    """
     task, used = sources.labels.task, sources.labels_used(name)
     counts, types = sources.count_labels(), sources.labels.types
     present = used.union(compress(types, counts.sum(axis=0)))

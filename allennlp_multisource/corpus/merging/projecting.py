@@ -71,7 +71,11 @@ def _by_position(text: Text, annotation: Annotation) -> Iterator[Span]:
 def _projected(
     spans: Iterable[Span], matches: list[Match], findings: Findings
 ) -> Iterator[tuple[Text, Span]]:
-    """Yield each part of a text's spans that lies in one of its matches, at the known text's positions."""
+    """Yield each part of a text's spans that lies in one of its matches, at the known text's positions.
+
+    `matches` are in the order of the text's own characters, and each one's `shift` leads from those to the
+    known text's. A span that runs past a match's end is cut there, with a warning.
+    """
     starts = [match.start - match.shift for match in matches]
     ends = [match.end - match.shift for match in matches]
     for span in spans:

@@ -236,7 +236,11 @@ class Reshaped:
             self.shapes.add(Shape.ENTITY_TAGS)
 
     def _name_classes(self) -> None:
-        """Turn each cell into the name of its class, or into `None` if it means no answer, as `NA` may."""
+        """Turn each cell into the name of its class, or into `None` if it means no answer, as `NA` may.
+
+        `no_answers` decides which names mean that, from how each source uses them. In native records every
+        name is a class.
+        """
         if self.plan.columns("tokens"):  # a document to classify may be given as a list of its words
             pairs = zip(self.texts, self.tokens, strict=True)
             self.texts = [text or " ".join(map(str, values_in(words))) for text, words in pairs]

@@ -72,7 +72,11 @@ def _classify(document: Any, record: Record, source: Optional[str], classes: Seq
 
 
 def _sentence(vocab: Any, record: Record, labels: Optional[SpanSet], scheme: Scheme) -> Any:
-    """Return a sentence as a `Doc`, with `labels` as its entities, its group `sc`, its tags or its words."""
+    """Return a sentence as a `Doc`, with `labels` as its entities, its group `sc`, its tags or its words.
+
+    Each source's spans are a group under its name. Unknown tokens are marked as missing, so that spaCy does
+    not learn them as outside any entity.
+    """
     from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
     from spacy.tokens import Doc, Span
 

@@ -94,7 +94,11 @@ def tasks_file(
 
 
 def _tasks(suggestions: Sequence[Suggestion], corpus: Corpus) -> Iterator[_ToolTask]:
-    """Yield a task for each text. Its suggestion is its own labels, or those of an only source."""
+    """Yield a task for each text. Its suggestion is its own labels, or those of an only source.
+
+    Where several sources have answered and there is no consensus, the task has each one's answer under its
+    name.
+    """
     records = [each.record for each in suggestions]
     names_sources = any(len(record.sources) > 1 and not record.has_own_labels for record in records)
     position = 0
@@ -131,7 +135,11 @@ def _relations(spans: Sequence[Span]) -> list[tuple[int, int, str]]:
 
 
 def _label_studio(task: _ToolTask, names: ExportNames, made_by: str) -> Object:
-    """Return a task for Label Studio. A suggestion is a prediction, and a source's answer an annotation."""
+    """Return a task for Label Studio. A suggestion is a prediction, and a source's answer an annotation.
+
+    `names` has what the project calls its text and its control. `made_by` is shown as the prediction's model.
+    A span's attributes are further results with the span's id, and its relations come last.
+    """
 
     def result(kind: str, value: Object, control: str = names.label) -> Object:
         return {"from_name": control, "to_name": names.to_name, "type": kind, "value": value}
@@ -174,7 +182,10 @@ def _label_studio(task: _ToolTask, names: ExportNames, made_by: str) -> Object:
 
 
 def _doccano(tasks: list[_ToolTask], names: ExportNames) -> Iterator[Object]:
-    """Yield a line for each task. Spans are objects with ids if any has details, or the project's were."""
+    """Yield a line for each task. Spans are objects with ids if any has details, or the project's were.
+
+    doccano counts offsets in UTF-16 units. It has no place for several sources, which raise an `InputError`.
+    """
     if any(None not in task.answers for task in tasks):
         raise InputError("A task for doccano holds one set of labels. Use `aggregate` first.")
     as_objects = names.label == "entities" or any(

@@ -72,7 +72,11 @@ class StaticVectors(TokenEmbedder):
         return self.embedding_dim
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
-        """Read the vectors into the table, and warn if they cover few of the training text's words."""
+        """Read the vectors into the table, and warn if they cover few of the training text's words.
+
+        The table keeps the file's first vectors, which are the commonest words', up to `table_mb`. It also
+        keeps those of the training words, in any of three cases, wherever they lie in the file.
+        """
         if self.vectors is None:  # they are carried over from an archive
             return
         counts = Counter(word for word in chain.from_iterable(sentences) if any(map(str.isalpha, word)))

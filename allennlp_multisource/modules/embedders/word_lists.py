@@ -51,7 +51,11 @@ class WordListEmbedder(CharacterFeatures):
         self.lexicon = Stored()
 
     def prepare(self, sentences: Sequence[Sequence[str]]) -> None:
-        """Read the word lists into the weights. A later list overrules an earlier one's entries."""
+        """Read the word lists into the weights. A later list overrules an earlier one's entries.
+
+        Each word is stored with one whole number, which codes its frequency and its word class. Only the
+        commonest classes get an id of their own.
+        """
         entries = {each.word: each for each in read_word_list(jieba_dictionary())} if self.jieba else {}
         for path in self.paths:
             for entry in read_word_list(path, self.encoding):

@@ -90,7 +90,12 @@ class BiLstm(Seq2SeqEncoder):
         return _product_with(weights)(inputs).add_(biases)
 
     def from_table(self, table: Tensor, words: Tensor) -> Tensor:
-        """Return what `forward` would, from `gate_inputs` as a `WordTable` holds them. It has no gradient."""
+        """Return what `forward` would, from `gate_inputs` as a `WordTable` holds them. It has no gradient.
+
+        `words` has the shape (batch, length). Rows `2 * word` and `2 * word + 1` of `table` hold what that
+        word gives to the gates of the forward and of the backward direction. So each step multiplies only the
+        previous state.
+        """
         (batch, length), size = words.shape, self.directions[0].hidden_size
         states = table.new_empty(batch, length, 2, size)
         for backward, lstm in enumerate(self.directions):

@@ -195,7 +195,11 @@ class Chain(Head):
         return [(scores[:length], own) for scores, length, own in rows]
 
     def tags_by_source(self, encoded: Encoded, examples: Sequence[Example]) -> list[dict[str, Any]]:
-        """Return, for each example, what the heads of the sources that labelled it predict."""
+        """Return, for each example, what the heads of the sources that labelled it predict.
+
+        Each result maps a source's name to its tags. A source that training never met has no head, and is
+        left out.
+        """
         pairs = [
             (row, source)
             for row, example in enumerate(examples)
@@ -217,7 +221,11 @@ class Chain(Head):
         return [path[:, :length].copy() for path, length in rows]
 
     def as_votes(self, paths: Sequence[np.ndarray], voters: Sequence[int]) -> Votes:
-        """Return the result of `voters_paths` as an aggregator's input, in which each head is a source."""
+        """Return the result of `voters_paths` as an aggregator's input, in which each head is a source.
+
+        Each of `paths` has one sentence's tag ids, of shape (voters, length). They are turned into columns of
+        spans in one pass, with no record made, since a vote may have millions of tags.
+        """
         lengths = np.array([each.shape[1] for each in paths])
         record, source = np.divmod(np.arange(len(paths) * len(voters)), len(voters))
         reader, sizes = SpanReader(self.space.scheme, self.space.tags), lengths[record]

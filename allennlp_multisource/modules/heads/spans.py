@@ -78,7 +78,11 @@ class SpanHead(ConsensusHead):
         return outputs[..., : 3 * len(self.labels)].transpose(1, 2).unflatten(1, (-1, 3))
 
     def targets(self, records: Sequence[Record], device: torch.device) -> SpanTargets:
-        """Return the records' spans as tensors. The words of a span with a coarse type count as unknown."""
+        """Return the records' spans as tensors. The words of a span with a coarse type count as unknown.
+
+        The result has a row (record, type, first word, last word) for each span, a mask of the unknown words
+        that includes the padding, and for each record and type the weight of a span that was not marked.
+        """
         spans = []
         is_unknown = torch.ones(len(records), max(record.length for record in records), dtype=torch.bool)
         for row, record in enumerate(records):
@@ -100,7 +104,12 @@ class SpanHead(ConsensusHead):
         return (of_spans + self._word_loss(logits, targets)) / len(logits)
 
     def _span_loss(self, outputs: Tensor, targets: SpanTargets, first: int) -> Tensor:
-        """Return the summed loss of the spans that start in the block of words from `first` on."""
+        """Return the summed loss of the spans that start in the block of words from `first` on.
+
+        A long text has too many spans to score at once. So a span may start in one block and end in it or in
+        the next. The loss is binary cross-entropy, in which a marked span has the weight 1, and an unmarked
+        one with an unknown word inside has 0.
+        """
         words = slice(first, first + 2 * _BLOCK)
         logits = self.span_logits(outputs[:, words])[:, :, :_BLOCK]
         rows, types, starts, ends = targets.spans.unbind(1)

@@ -72,7 +72,11 @@ class LatentTruth(SourceModel):
 
     @overrides
     def prepare(self, examples: Sequence[Example]) -> None:
-        """Start W from each annotator's confusions against the consensus of the aggregator `start_from`."""
+        """Start W from each annotator's confusions against the consensus of the aggregator `start_from`.
+
+        The likelihood cannot tell which hidden tag is which, so the start decides that. Each row of counts is
+        smoothed, and becomes the chance of each label given the true tag.
+        """
         crowd, ids = list(filter(is_aggregated, examples)), self.space.tag_ids
         if not crowd:
             return
@@ -93,7 +97,11 @@ class LatentTruth(SourceModel):
         self.confusions.data.copy_(self.sharpness * rates if self.normalisation == "global" else rates.log())
 
     def _terms(self, labels: LabelBatch, batch_size: int) -> tuple[Tensor, Tensor]:
-        """Return B and D of the formula above, each of shape (batch, length, tags)."""
+        """Return B and D of the formula above, each of shape (batch, length, tags).
+
+        For each true tag, B sums the scores of the labels that the sources gave at a token, and D their
+        normalisers. A token that a source did not see adds nothing to either.
+        """
         ids, length = labels.ids, labels.tags.shape[1]
         answered = (labels.tags != 0).any(2) if labels.has_scopes else ids >= 0  # (pairs, length)
         pairs, positions = answered.nonzero(as_tuple=True)  # (labels,) each
