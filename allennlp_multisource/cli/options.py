@@ -89,7 +89,7 @@ _OPTIONS: dict[str, Any] = {
     "new_texts": "accept a trusted file that shares no text with the others",
     "inside_token": "what to do with a span that starts or ends inside a token",
     "overlaps": "keep all overlapping spans and several classes, or flatten them",
-    "empty_labels": "what a record without labels means in a doccano export, or in gold",
+    "empty_labels": "what a record without labels means in doccano, in brat, or in gold",
     "split_above": ("N", "split a text with spans into sentences above this many tokens"),
     "max_line_length": ("N", "refuse a line of more characters"),
     "max_sentence_length": ("N", "refuse a sentence of more tokens"),

@@ -7,6 +7,7 @@ from typing import Any, Optional
 from allennlp_multisource.corpus.files.inception import without_project_files
 from allennlp_multisource.corpus.files.inputs import Input, InputFile, as_list, list_files
 from allennlp_multisource.corpus.formats.base import Format, OpenFile, ParsedFile
+from allennlp_multisource.corpus.formats.empty_answers import check_finished
 from allennlp_multisource.corpus.guessing.formats import choose_format, select_files
 from allennlp_multisource.corpus.guessing.header import find_header
 from allennlp_multisource.corpus.guessing.names import role_of
@@ -58,6 +59,8 @@ def parse_input(
     if separator := split_classes([item for part in in_cells for item in part.documents], options):
         findings.note(f"Classes in one cell were split at {separator!r}; `class_separator` overrules this")
     _check_fields(parsed, options, findings)
+    if not options.empty_labels:
+        check_finished(parsed, findings)
     if isinstance(given, Mapping) or options.files_are == "domains":
         return parsed
     return name_annotators(parsed, options, findings)

@@ -274,3 +274,32 @@ def test_label_studio_rows_in_any_order_of_keys_lose_no_label(read):
     assert read([row]).records[0].annotations == {"1": ["O", "B-LOC"]}
     with pytest.raises(InputError, match=r"input:3 .*not of the type `labels`"):
         read([row, row | {"annotator": 2}, row | {"annotator": 3, "ner": '[{"start": 3, "en'}])
+
+
+def as_doccano(save, is_marked):
+    rows = [{"text": f"Oslo {n}", "label": [[0, 4, "LOC"]] * each} for n, each in enumerate(is_marked)]
+    return save(rows, "all.jsonl")
+
+
+def as_brat(save, is_marked):
+    for number, each in enumerate(is_marked):
+        save(f"Oslo {number}", f"kim/{number}.txt")
+        path = save("T1\tLOC 0 4\tOslo\n" * each, f"kim/{number}.ann")
+    return path.parent
+
+
+@pytest.mark.parametrize("export", [as_doccano, as_brat])
+@pytest.mark.parametrize("is_marked", [[1, 0, 1] * 5 + [0] * 20, [0] * 20 + [1, 0, 1] * 5])
+def test_texts_that_nobody_opened_are_not_taken_to_have_no_entities(save, export, is_marked):
+    path = export(save, is_marked)
+    with pytest.raises(InputError, match=r"20 texts in a row have no spans.*--empty-labels unseen"):
+        read_corpus(path)
+    for policy, labelled in ("unseen", 10), ("no-entities", 35):
+        records = read_corpus(path, ReadOptions(empty_labels=policy)).records
+        assert (len(records), sum(record.is_labelled for record in records)) == (35, labelled)
+
+
+@pytest.mark.parametrize("export", [as_doccano, as_brat])
+def test_rare_entities_are_no_sign_of_unfinished_work(save, export):
+    records = read_corpus(export(save, ([1] + [0] * 8) * 3 + [0] * 12)).records
+    assert sum(record.is_labelled for record in records) == 39

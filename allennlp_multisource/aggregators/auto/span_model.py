@@ -164,7 +164,7 @@ class SpanModel(Aggregator):
         """Return what gold can correct in the scores of some candidates.
 
         `rows` picks the candidates. Gold can reweigh each feature and each source's marks, and shift each
-        kind by the answers that were given. Every column is scaled by its entry in `SPREAD`, which so says
+        kind by the answers that were given. Every column is scaled by its entry in `SPREAD`, which says
         how far its weight may move.
         """
         votes, voting = candidates.votes, ~candidates.votes.select(self.trusted)

@@ -10,6 +10,7 @@ from allennlp_multisource.corpus.files.decoding import text_of_bytes
 from allennlp_multisource.corpus.files.inputs import InputFile
 from allennlp_multisource.corpus.formats.answers import answered
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
+from allennlp_multisource.corpus.formats.empty_answers import means_no_entities
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.corpus.formats.tool_exports import DetailsById
 from allennlp_multisource.documents.findings import Findings, Unusable, shown
@@ -54,9 +55,8 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
             else:
                 message = f"{shown(line)} is not a brat annotation. A span is written T1<TAB>PER 0 3<TAB>Ada."
                 findings.bad_record("not a brat annotation", where, message, opened.at(1))
-        if not opened.text.strip():
-            message = "this was read as a text with no entities. Remove the file if it was never opened."
-            findings.warn("empty .ann file read as no-entities", opened.file.path, message)
+        item = Document(text, id=name, origin=opened.at(1))
+        is_answer = opened.text.strip() or means_no_entities("empty .ann file", opened.file.path, opened)
 
         details, spans = _details(others, findings), []
         for where, group in groupby(check_offsets(text, pieces, findings), key=lambda span: span.origin):
@@ -65,7 +65,7 @@ def _parse(opened: OpenFile) -> Iterator[Document]:
             for head, tail in pairwise(keys):
                 details.relate(head, tail, NEXT_PIECE)
             spans += [replace(each, details=details.get(key)) for each, key in zip(joined, keys, strict=True)]
-        yield answered(Document(text, id=name, origin=opened.at(1)), spans)
+        yield answered(item, spans) if is_answer else item
 
 
 def _text(name: str, opened: OpenFile) -> str:

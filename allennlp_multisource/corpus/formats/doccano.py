@@ -8,6 +8,7 @@ from more_itertools import map_reduce
 from allennlp_multisource.corpus.formats import json_values as values
 from allennlp_multisource.corpus.formats.answers import answered
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
+from allennlp_multisource.corpus.formats.empty_answers import means_no_entities
 from allennlp_multisource.corpus.formats.json_values import JsonObject, first_of
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.corpus.formats.tool_exports import DetailsById, gather_tasks, item_of, rows_of
@@ -127,18 +128,8 @@ def _means_no_entities(where: str, opened: OpenFile) -> bool:
 
     Every member's file may list every text, so among several files an empty list is no proof of work.
     """
-    policy = opened.options.empty_labels
-    if policy:
-        opened.findings.count(f"Empty lists of labels read as {policy}")
-    else:
-        policy, other = ("unseen", "no-entities") if opened.source_count > 1 else ("no-entities", "unseen")
-        opened.findings.warn(
-            f"empty list of labels read as {policy}",
-            where,
-            f"doccano writes an empty list both for a text with no entities and for one never opened. "
-            f"It was read as {policy}; set `empty_labels` (--empty-labels {other}) if that is wrong.",
-        )
-    return policy == "no-entities"
+    usual = "unseen" if opened.source_count > 1 else "no-entities"
+    return means_no_entities("empty list of labels", where, opened, usual)
 
 
 FORMAT = Format("doccano", _recognises, _parse, file_per_annotator=True)

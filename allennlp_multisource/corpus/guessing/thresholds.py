@@ -135,6 +135,8 @@ MOST_EMPTY = 0.35
 """Gold is unfinished if it is empty in more than this share of the records where most sources agree."""
 LONGEST_GAP = 15
 """So it is if it is empty in this many of them in a row."""
+UNUSUAL_GAP = 5
+"""A tool's export is unfinished if such a run at one end is this many times as long as any other."""
 RENAMED = 1 / 3
 """A true label is another name for a source's if this share of its spans have that one's very edges."""
 
