@@ -84,7 +84,11 @@ class DomainBatchLoader(LengthBatchLoader):
         return batches
 
     def _sizes(self, counts: dict[Optional[str], int]) -> dict[Optional[str], int]:
-        """Return how many sentences of each domain a batch has, given how many each has in all."""
+        """Return how many sentences of each domain a batch has, given how many each has in all.
+
+        The target and the raw text each get `target_share` of the batch. The sources divide the rest by their
+        sizes, with at least one place each.
+        """
         targets = counts.keys() & {self.target_domain, RAW_TEXT}
         sizes = dict.fromkeys(targets, round(self.target_share * self.batch_size) or 1)
         sources = {domain: count for domain, count in counts.items() if domain not in targets}

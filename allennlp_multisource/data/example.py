@@ -27,7 +27,7 @@ TEXTS_NAMESPACE = "text_field_labels"
 SAMPLE_NAMESPACE = "sample_labels"
 """The corpora whose generated samples a model learned from. In the vocabulary, any trainer records them."""
 
-UNKNOWN = -1
+NO_ID = -1
 """The id of a tag that was not given, and of the source of labels that are taken as the truth."""
 
 
@@ -194,9 +194,9 @@ class LabelSpace:
         return {source: index for index, source in enumerate(self.sources)}
 
     def source_id(self, name: Optional[str]) -> int:
-        """Return a source's id, or `UNKNOWN`. An archive knows an e-mail address by its pseudonym."""
+        """Return a source's id, or `NO_ID`. An archive knows an e-mail address by its pseudonym."""
         ids = self._source_ids
-        return ids[name] if name in ids else ids.get(name and pseudonym(name), UNKNOWN)
+        return ids[name] if name in ids else ids.get(name and pseudonym(name), NO_ID)
 
     def tag_names(self, path: Tensor) -> list[list[Any]]:
         """Return each sentence's tags, given their ids of shape (batch, length) with -1 at padding."""

@@ -128,7 +128,11 @@ class SentenceField(BatchedField):
 
     @overrides(check_signature=False)
     def batch_tensors(self, fields: list["SentenceField"]) -> dict[str, dict[str, torch.Tensor]]:
-        """Return each indexer's tensors for the sentences of a batch, by the indexer's name."""
+        """Return each indexer's tensors for the sentences of a batch, by the indexer's name.
+
+        AllenNLP's `get_text_field_mask` needs some indexer to give a `mask`, so the first is given one if
+        none does.
+        """
         sentences = [field.words for field in fields]
         tensors = {
             name: indexer.index_batch(sentences, self._vocab)

@@ -119,7 +119,11 @@ class SentenceCharacterIndexer(WordCharacterIndexer):
 
     @overrides
     def index_batch(self, sentences: Sentences, vocab: Vocabulary) -> dict[str, torch.Tensor]:
-        """Return each sentence's `characters`, and the places of the `spaces` around its words."""
+        """Return each sentence's `characters`, and the places of the `spaces` around its words.
+
+        They have the shapes (batch, characters) and (batch, words + 1). Word `i` lies between the spaces `i`
+        and `i + 1`.
+        """
         ids = vocab.get_token_to_index_vocabulary(self.namespace)
         unknown = ids[DEFAULT_OOV_TOKEN]
         spelled = [[spelling(word, self.max_characters) for word in words] for words in sentences]

@@ -8,7 +8,7 @@ from typing import NamedTuple, Optional
 import numpy as np
 import torch
 
-from allennlp_multisource.data.example import UNKNOWN, Example, LabelSpace
+from allennlp_multisource.data.example import NO_ID, Example, LabelSpace
 from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.kernels.chain_loops import FORBIDDEN
 from allennlp_multisource.runtime.schemes import OUTSIDE
@@ -56,16 +56,16 @@ class LabelBatch(NamedTuple):
 
     @property
     def ids(self) -> torch.Tensor:
-        """The one tag that each answer names, or else `UNKNOWN`, of shape (pairs, length)."""
+        """The one tag that each answer names, or else `NO_ID`, of shape (pairs, length)."""
         if not self.has_scopes:
             return self.tags
-        return self.tags.argmax(2).masked_fill((self.tags == 0).sum(2) != 1, UNKNOWN)
+        return self.tags.argmax(2).masked_fill((self.tags == 0).sum(2) != 1, NO_ID)
 
 
 def label_batch(examples: Sequence[Example], space: LabelSpace, device: torch.device) -> LabelBatch:
     """Number the labels that may be learned from the examples, by a model's tags and sources.
 
-    A tag or a source that the model lacks becomes `UNKNOWN`, since a dev set may have new ones. In the
+    A tag or a source that the model lacks becomes `NO_ID`, since a dev set may have new ones. In the
     training data, `Chain.prepare` refuses them.
     """
     answers = [(tags, each.record.scope(name)) for each in examples for name, tags in each.answers.items()]
@@ -80,6 +80,6 @@ def label_batch(examples: Sequence[Example], space: LabelSpace, device: torch.de
             weights = {answer: answer_weights(scope, answer, names) for answer in set(given)}
             row[: len(given)] = [weights[answer] for answer in given]
     else:
-        tags = np.full(present.shape, UNKNOWN, np.int64)
-        tags[present] = [space.tag_ids.get(tag, UNKNOWN) for given, _ in answers for tag in given]
+        tags = np.full(present.shape, NO_ID, np.int64)
+        tags[present] = [space.tag_ids.get(tag, NO_ID) for given, _ in answers for tag in given]
     return LabelBatch(*(torch.from_numpy(each).to(device) for each in (rows, sources, tags)))

@@ -23,7 +23,11 @@ PADDED_TOKENS_PER_SENTENCE = 256
 
 
 def length_batches(order: Sequence[int], lengths: Sequence[int], size: int) -> Batches:
-    """Cut `order` into batches of `size`, or of fewer where sentences are very long."""
+    """Cut `order` into batches of `size`, or of fewer where sentences are very long.
+
+    `order` has indices into `lengths`. A batch ends early if, with padding, it would hold more than
+    `PADDED_TOKENS_PER_SENTENCE` for each of its `size` places, which bounds its memory.
+    """
     batches: Batches = []
     longest = 0
     for index in order:

@@ -96,7 +96,11 @@ def load_config(model_name: str) -> Any:
 
 @functools.cache
 def word_pieces(model_name: str, recase: bool = False, running_text: bool = False) -> WordPieces:
-    """Return a transformer's tokenizer, with what it puts inside a pair and how much it reads at once."""
+    """Return a transformer's tokenizer, with what it puts inside a pair and how much it reads at once.
+
+    No tokenizer states the tokens between two texts, so they are read off the encoding of a pair. The size is
+    the least of the model's and the tokenizer's limits, less the special tokens around a window.
+    """
     tokenizer, frame = load_tokenizer(model_name), frame_of(model_name)
     encode = functools.partial(tokenizer.encode, add_special_tokens=False, verbose=False)
     pair, word = tokenizer.encode("a", "a"), encode("a")

@@ -8,7 +8,7 @@ from typing import Optional, TypeVar
 from allennlp_multisource.documents.model import UNSEEN, WORD, Annotation, Document, Span
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.span_sets import SpanSet
-from allennlp_multisource.documents.text import Address, letters_of, spelled_out
+from allennlp_multisource.documents.text import Address, spelled_out, without_spaces
 from allennlp_multisource.runtime.schemes import Scheme
 from allennlp_multisource.runtime.tokenizing import Offsets
 
@@ -70,7 +70,7 @@ def _whole_text(sentences: Sequence[Record]) -> Optional[str]:
     Sentences that were read as such are put where their ids say, if those show that none is missing.
     """
     if whole := sentences[0].whole:
-        is_complete = letters_of(whole.text or "") == letters_of(
+        is_complete = without_spaces(whole.text or "") == without_spaces(
             "".join(each.text or "" for each in sentences)
         )
         return whole.text if is_complete else None

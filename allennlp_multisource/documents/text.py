@@ -36,7 +36,7 @@ def text_of(document: Document) -> str:
     return " ".join(document.tokens or ()) or whole_text(document)
 
 
-def letters_of(text: str) -> str:
+def without_spaces(text: str) -> str:
     """Return a text without its white space, which is the same however it is cut into tokens."""
     return "".join(text.split())
 
@@ -51,7 +51,7 @@ def spelled_out(record: Union[Record, Document]) -> tuple[str, Offsets]:
         return text or "", [(0, len(text or ""))]
     if text is not None and record.offsets is not None:
         return text, record.offsets
-    if text is not None and letters_of(text) == letters_of("".join(tokens)):
+    if text is not None and without_spaces(text) == without_spaces("".join(tokens)):
         with suppress(LookupError):
             return text, find_tokens(map(str.strip, tokens), text)
     gap = "" if is_unspaced("".join(tokens)) and all(len(token) == 1 for token in tokens) else " "

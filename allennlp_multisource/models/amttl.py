@@ -60,7 +60,7 @@ from allennlp.training.metrics import Average
 from overrides import overrides
 from torch import Tensor
 
-from allennlp_multisource.data.example import UNKNOWN
+from allennlp_multisource.data.example import NO_ID
 from allennlp_multisource.data.fields import Metadata, example_of, examples_in
 from allennlp_multisource.data.label_batch import LabelBatch, label_batch
 from allennlp_multisource.errors import InputError
@@ -140,7 +140,7 @@ class AdaptedHeads(HeadSources):
     ) -> None:
         super().__init__(vocab, input_dim)
         self.target = self.space.source_id(target)
-        if target is not None and self.target == UNKNOWN:
+        if target is not None and self.target == NO_ID:
             raise InputError(
                 f"The target '{target}' has no labels. Leave model.source_model.target out, or set it to one "
                 f"of: {', '.join(self.space.sources)}."
@@ -151,7 +151,7 @@ class AdaptedHeads(HeadSources):
     @property
     def voters(self) -> Sequence[int]:
         """The domains whose mean head predicts: the target alone if it has labels, and else all."""
-        return super().voters if self.target == UNKNOWN else [self.target]
+        return super().voters if self.target == NO_ID else [self.target]
 
     def _part(self, encoded: Encoded, labels: LabelBatch, rows: Tensor, heads: Sequence[int]) -> DomainPart:
         """Return the part of a domain with these labels, whose sentences are the batch's `rows`."""
@@ -167,7 +167,7 @@ class AdaptedHeads(HeadSources):
         The batch is split into one part for each source domain and one for the target. The target's part also
         has the states of the unlabelled sentences, which count only in the adaptive loss.
         """
-        of_target = (labels.sources == self.target) | (labels.sources == UNKNOWN)  # (pairs,)
+        of_target = (labels.sources == self.target) | (labels.sources == NO_ID)  # (pairs,)
         is_target = torch.ones_like(encoded.lengths, dtype=torch.bool)  # (batch,)
         sources, target = [], None
         for source in labels.sources[~of_target].unique().tolist():
@@ -328,7 +328,7 @@ class Amttl(Segmenter):
         domains = DomainRows.of(ids)
         states = self.encode(tokens, mask, domains)  # (batch, length, output_dim)
         # A sentence without labels has every tag unknown, and so a loss of 0.
-        given = lengths.new_full(mask.shape, UNKNOWN).index_copy(0, labels.rows, labels.tags)
+        given = lengths.new_full(mask.shape, NO_ID).index_copy(0, labels.rows, labels.tags)
         parts = {domain: self._part(domain, domains, states, mask, given) for domain in domains.rows}
         terms = self.objective.terms(parts.pop(TARGET, None), list(parts.values()))
         if self.fallback is not None:
@@ -345,9 +345,13 @@ class Amttl(Segmenter):
         return output
 
     def _part(self, domain: int, domains: DomainRows, *batch: Tensor) -> DomainPart:
-        """Return a domain's part of the loss, from the whole batch's states, mask and tags."""
+        """Return a domain's part of the loss, from the whole batch's states, mask and tags.
+
+        That is the mean negative log-likelihood of its labelled sentences, the states that the adaptive loss
+        compares, and the transitions that the tie draws together.
+        """
         states, mask, tags = (domains.select(domain, each) for each in batch)
-        head, labelled = self.head_of(domain), (tags != UNKNOWN).any(1).sum()
+        head, labelled = self.head_of(domain), (tags != NO_ID).any(1).sum()
         likelihood = head.loss(states, mask.sum(1), tags).sum() / labelled.clamp(min=1)
         return DomainPart(likelihood, self.architecture.adapted(states)[mask], head.crf.transitions)
 

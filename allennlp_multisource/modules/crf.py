@@ -111,7 +111,11 @@ class _KernelLoss(torch.autograd.Function):
 
 
 def _at_edges(emissions: Tensor, lengths: Tensor, edges: Tensor) -> Tensor:
-    """Add `edges[0]` to each row's first emission and `edges[1]` to its last."""
+    """Add `edges[0]` to each row's first emission and `edges[1]` to its last.
+
+    These are the scores for starting and for ending with each tag. As part of the emissions, they need no
+    case of their own in the kernels.
+    """
     rows, length, size = emissions.shape
     first = torch.arange(0, rows * length, length, device=lengths.device)
     places = torch.stack([first, first + lengths - 1], 1).view(-1)  # (rows * 2,)

@@ -18,6 +18,7 @@ class Dropout(torch.nn.Dropout):
         super().__init__(rate)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        """Zero each element with the chance `p` in training, and scale the others up to keep the mean."""
         if not (self.training and self.p and inputs.device.type == "cpu"):
             return super().forward(inputs)
         size = inputs.numel()

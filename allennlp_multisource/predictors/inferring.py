@@ -73,7 +73,11 @@ class InferringPredictor(PluginPredictor):
         return np.concatenate(emissions), np.stack(transitions)
 
     def _as_one_more_source(self, labels: Labels) -> Labels:
-        """Return the table with the model's predictions as the source `(model)`, on the sources' records."""
+        """Return the table with the model's predictions as the source `(model)`, on the sources' records.
+
+        This is how a model without a CRF takes part. A record that nobody labelled gets the prediction as its
+        own labels.
+        """
         records = list(self.with_own_predictions(labels))
         crowd = list(compress(records, labels.of_sources().answer_counts))
         for record, prediction in zip(crowd, self.tag_records(crowd), strict=True):

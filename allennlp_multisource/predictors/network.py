@@ -152,6 +152,7 @@ class TorchNetwork:
 
     @torch.no_grad()
     def tag_scores(self, inputs: Inputs, domain: Optional[str]) -> CrfScores:
+        """Return the best path and the CRF's scores for a batch, with ConNet's attention if it has a say."""
         model = self.model
         if isinstance(model, Amttl):
             potentials = segmenter_potentials(model, model.domain_id(domain), self._on_device(inputs))

@@ -21,7 +21,7 @@ from allennlp_multisource.corpus.corpus import Corpus
 from allennlp_multisource.corpus.merging.fingerprints import fingerprint
 from allennlp_multisource.documents.record import TUNING_GOLD, Record
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.documents.text import letters_of, text_of
+from allennlp_multisource.documents.text import text_of, without_spaces
 from allennlp_multisource.metrics.sampling import CHANCE, chance_of, items_of
 from allennlp_multisource.reports.cards import as_one_record, direction, with_text
 from allennlp_multisource.reports.data import RecordCard, Report
@@ -77,7 +77,7 @@ class _Records:
         for index in starts:
             document = self.labels.documents[index]
             whole = document.whole or document
-            self.keys[index] = _hash([whole.id, letters_of(text_of(whole)), whole.features])
+            self.keys[index] = _hash([whole.id, without_spaces(text_of(whole)), whole.features])
         uses, seen = Counter(self.keys.values()), Counter[str]()
         for index, name in self.keys.items():
             if uses[name] > 1:  # copies of a text differ in their answers, or else only in their order

@@ -19,7 +19,7 @@ from allennlp_multisource.documents.findings import Findings, Unusable
 from allennlp_multisource.documents.model import UNSEEN, Details, Document, Span
 from allennlp_multisource.documents.scopes import FACE_VALUE, Scope
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.documents.text import letters_of
+from allennlp_multisource.documents.text import without_spaces
 from allennlp_multisource.runtime.tokenizing import Offsets, find_tokens
 
 _SIGNS = {"_input_hash", "_task_hash", "_annotator_id", "_session_id", "_view_id"}
@@ -152,7 +152,7 @@ def _token_offsets(task: JsonObject, text: str) -> Offsets:
     """Return where the tool's tokens lie. Their own offsets are not used: a browser may have counted them."""
     words = [token.required("text", str) for token in task.objects("tokens")]
     with suppress(LookupError):  # word pieces, which are not the text's own
-        if letters_of(text).startswith(letters_of("".join(words))):
+        if without_spaces(text).startswith(without_spaces("".join(words))):
             return find_tokens(words, text)
     return []
 

@@ -6,7 +6,7 @@ from typing import Optional
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.documents.text import letters_of
+from allennlp_multisource.documents.text import without_spaces
 from allennlp_multisource.runtime.tokenizing import find_tokens, split_words
 
 
@@ -16,7 +16,7 @@ def unlabelled_sentence(text: str, where: str, opened: OpenFile) -> Optional[Doc
         opened.findings.count("Blank sentences skipped")
         return None
     options = opened.options
-    tokens = list(letters_of(text)) if options.wants_characters else split_words(text, options.language)
+    tokens = list(without_spaces(text)) if options.wants_characters else split_words(text, options.language)
     return Document(text, Task.TAGS, tokens=tokens, offsets=find_tokens(tokens, text), origin=where)
 
 

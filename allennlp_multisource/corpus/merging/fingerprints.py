@@ -13,7 +13,7 @@ from allennlp_multisource.corpus.merging.repeats import with_character_spans
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.restoring import as_document
-from allennlp_multisource.documents.text import letters_of
+from allennlp_multisource.documents.text import without_spaces
 from allennlp_multisource.runtime.schemes import OUTSIDE, Scheme
 
 FINGERPRINTED_ID = re.compile(r"~(?P<fingerprint>[0-9a-f-]*)#(?P<place>.+)")
@@ -37,7 +37,7 @@ def fingerprint(item: Union[Record, Document], without: Collection[str] = ()) ->
             if document.classifies:
                 labelled.append(f"{span.label} ")
             elif span.label != OUTSIDE:
-                characters = letters_of((document.text or "")[span.start : span.end])
+                characters = without_spaces((document.text or "")[span.start : span.end])
                 labelled += [re.sub("^[BI]-", "", span.label) + each for each in characters]
         if source not in without:
             hashes.append(_digits(source) + _digits("".join(sorted(labelled))))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from allennlp_multisource.corpus.guessing.thresholds import MOST_PLACES, SENTENCE_OPENING
 from allennlp_multisource.corpus.merging.fingerprints import FINGERPRINTED_ID
 from allennlp_multisource.corpus.merging.texts import Match, Text
-from allennlp_multisource.documents.text import letters_of
+from allennlp_multisource.documents.text import without_spaces
 
 _SENTENCE = re.compile(r"\w[^.!?…。！？।؟\n]*")
 _ROW_NUMBER = re.compile(r"(?:.*#)?([0-9]{1,12})", re.S)
@@ -106,7 +106,7 @@ def _sentences(text: Text) -> Iterator[tuple[str, int]]:
     The second still finds it in a file that ends the sentence elsewhere.
     """
     position = 0
-    for sentence in map(letters_of, _SENTENCE.findall(text.string)):
+    for sentence in map(without_spaces, _SENTENCE.findall(text.string)):
         position = text.characters.find(sentence, position)
         yield sentence, position
         if position + SENTENCE_OPENING <= len(text.characters):

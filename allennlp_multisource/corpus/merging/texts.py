@@ -14,7 +14,7 @@ from allennlp_multisource.corpus.merging.repeats import content
 from allennlp_multisource.documents.model import Document
 from allennlp_multisource.documents.record import Record
 from allennlp_multisource.documents.task import Task
-from allennlp_multisource.documents.text import Address, letters_of, spelled_out
+from allennlp_multisource.documents.text import Address, spelled_out, without_spaces
 from allennlp_multisource.runtime.tokenizing import Offsets
 
 
@@ -29,12 +29,12 @@ class Text:
         self.document, self._record = document, record
         has_text = document.tokens is None or (document.text and document.offsets)
         self.string = (document.text or "") if has_text else " ".join(document.tokens or ())
-        characters = letters_of(self.string)
+        characters = without_spaces(self.string)
         self.characters = characters or " "
         """Never empty, so that a blank document can be matched too."""
         self.key = characters if characters and not document.features else content(document)
         """Equal for the copies of a text."""
-        self.parts = {name: letters_of(part) for name, part in (document.texts or {}).items()}
+        self.parts = {name: without_spaces(part) for name, part in (document.texts or {}).items()}
         """Each of an item's several texts, by name."""
         self.whole_id, self.offset = Address.of(document.id or "")
         """The document that its id names and, for a sentence, its offset there."""

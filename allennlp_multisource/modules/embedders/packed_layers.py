@@ -92,7 +92,11 @@ class Packing:
         return states[: self.pieces]
 
     def _run_layer(self, layer: Layer, states: Tensor, dropout: Module) -> Tensor:
-        """Apply attention and then the feed-forward block, each with its residual connection and norm."""
+        """Apply attention and then the feed-forward block, each with its residual connection and norm.
+
+        `states` has a row for each piece, before and after. Queries, keys and values are padded for
+        attention, and its output is packed again.
+        """
         query, key, value = (self._padded(each(states)) for each in (layer.query, layer.key, layer.value))
         with in_bfloat16(False):  # in which a CPU is several times slower at the gradient of attention
             attended = functional.scaled_dot_product_attention(query, key, value, self.present[:, None, None])

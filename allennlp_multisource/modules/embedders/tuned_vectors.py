@@ -98,7 +98,11 @@ class TunedVectors(TokenEmbedder):
                 self.changes.data[number].uniform_(-bound, bound)
 
     def forward(self, words: Tensor, spellings: list[str]) -> Tensor:
-        """Return each word's vector. `words` (batch, length) has places among the distinct `spellings`."""
+        """Return each word's vector. `words` (batch, length) has places among the distinct `spellings`.
+
+        A word has its pretrained vector, or zeros, plus its learned change. One that training never met has
+        no change if it has a vector, and else that of the unknown word.
+        """
         rows, vectors = self.pretrained.value
         lowered = [word.lower() for word in spellings]
         pretrained = torch.from_numpy(vectors[[rows.get(word, -1) for word in lowered]]).to(self.changes)

@@ -17,7 +17,7 @@ from allennlp.models import Model
 from torch import Tensor
 
 from allennlp_multisource.aggregators import Votes, make_aggregator
-from allennlp_multisource.data.example import UNKNOWN, Example
+from allennlp_multisource.data.example import NO_ID, Example
 from allennlp_multisource.data.label_batch import label_batch
 from allennlp_multisource.documents import columns
 from allennlp_multisource.documents.labels import Answers, Labels, Spans, Unseen
@@ -99,7 +99,7 @@ class Chain(Head):
             _check_reader(example)
             new = [f"tag '{tag}'" for tag in sorted(example.tags_meant.difference(self.space.tags))]
             for source in filter(None, example.sources):
-                if self.space.source_id(source) == UNKNOWN and not is_pooled:
+                if self.space.source_id(source) == NO_ID and not is_pooled:
                     new.append(f"source '{source}'")
             if new:
                 raise InputError(
@@ -183,7 +183,7 @@ class Chain(Head):
         aggregator.load_state(vote["state"])
         votes = self.as_votes(self.voters_paths(encoded, vote["voters"]), vote["voters"])
         ids = [self.space.tag_ids[tag] for tags in aggregator.predict(votes).tags for tag in tags]
-        path = encoded.lengths.new_full(encoded.mask.shape, UNKNOWN)
+        path = encoded.lengths.new_full(encoded.mask.shape, NO_ID)
         return path.masked_scatter(encoded.mask, path.new_tensor(ids)), potentials
 
     def scores_of_tags(self, encoded: Encoded, tags: Sequence[str]) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -204,7 +204,7 @@ class Chain(Head):
             (row, source)
             for row, example in enumerate(examples)
             for source in example.sources
-            if source and self.space.source_id(source) != UNKNOWN
+            if source and self.space.source_id(source) != NO_ID
         ]
         found: list[dict[str, Any]] = [{} for _ in examples]
         if pairs:

@@ -50,7 +50,11 @@ class _DocumentHead(ConsensusHead):
         self.register_buffer("temperature", torch.ones(()))
 
     def forward(self, states: Tensor, text_numbers: Tensor) -> Tensor:
-        """Return each document's logits, of shape (batch, classes)."""
+        """Return each document's logits, of shape (batch, classes).
+
+        `text_numbers` has the shape (batch, length). It says which of the item's texts each word is from,
+        counting from 1, so padding is in no mean.
+        """
         means = []
         for number in range(1, self.text_count + 1):
             is_own = (text_numbers == number).to(states.dtype)[:, :, None]

@@ -66,7 +66,12 @@ class SpanHead(ConsensusHead):
         return torch.cat([self.words(states), self.pairs(states) * self.scale], 2)
 
     def span_logits(self, outputs: Tensor) -> Tensor:
-        """Turn `forward`'s outputs into a logit for each span: (batch, types, first word, last word)."""
+        """Turn `forward`'s outputs into a logit for each span: (batch, types, first word, last word).
+
+        A logit sums the log chances that its first word starts a span, that its last ends one, and that each
+        of its words lies inside one. To that comes the product of its two ends. Entries whose last word is
+        before their first mean nothing.
+        """
         start, end, inside = functional.logsigmoid(self._by_word(outputs)).unbind(2)
         query, key = outputs[..., 3 * len(self.labels) :].chunk(2, 2)
         total = inside.cumsum(2)  # (batch, types, length)

@@ -8,7 +8,7 @@ from allennlp.common import Registrable
 from allennlp.data import Vocabulary
 from torch import Tensor
 
-from allennlp_multisource.data.example import UNKNOWN, Example, LabelSpace
+from allennlp_multisource.data.example import NO_ID, Example, LabelSpace
 from allennlp_multisource.data.label_batch import LabelBatch
 from allennlp_multisource.modules.crf import Crf, Potentials
 
@@ -97,7 +97,7 @@ class SourceModel(torch.nn.Module, Registrable):
 
         A source's labels train that source's head. Those taken as the truth train the `consensus`.
         """
-        is_truth = labels.sources == UNKNOWN
+        is_truth = labels.sources == NO_ID
         if not len(is_truth):  # a stock loader may give a batch of bare text, and a trainer wants a gradient
             return 0 * encoded.states.sum()
         total: Any = 0

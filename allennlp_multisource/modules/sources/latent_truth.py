@@ -129,7 +129,11 @@ class LatentTruth(SourceModel):
 
     @overrides
     def source_loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
-        """Return the loss of the formula above, summed over the batch's sentences."""
+        """Return the loss of the formula above, summed over the batch's sentences.
+
+        Both normalisations are a difference of two log partition functions: of the CRF before the labels are
+        seen, and of the CRF with their evidence added to its emissions.
+        """
         seen, possible = self._terms(labels, len(encoded.lengths))
         prior = self.crf.constrain(self.bare(encoded))
         if self.normalisation == "global":

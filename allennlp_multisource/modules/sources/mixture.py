@@ -37,7 +37,11 @@ class AnnotatorMixture(SourceModel):
 
     @overrides
     def source_loss(self, encoded: Encoded, labels: LabelBatch) -> Tensor:
-        """Return -log P(labels | x), by the formula above, summed over the batch's sentences."""
+        """Return -log P(labels | x), by the formula above, summed over the batch's sentences.
+
+        Each term divides out its own annotator's P_random, so that the product over all annotators can be
+        taken once, outside the sum.
+        """
         log_prior = self.reliability[labels.sources]  # (pairs,)
         losses = self.label_losses(self.bare(encoded).select(labels.rows), labels.tags)  # (pairs,)
         if labels.has_scopes:
