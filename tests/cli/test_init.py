@@ -82,6 +82,13 @@ def test_any_encoder_with_the_users_epochs_and_rate(init, tiny_transformer, data
     assert phase["num_epochs"] == 7 and phase["optimizer"]["parameter_groups"][0][1]["lr"] == 3e-5
 
 
+@pytest.mark.parametrize("data", ["btc/a.conll", "generated/reviews.jsonl"])
+@pytest.mark.parametrize("epochs, needed", [(3, 4000), (4, 400)])
+def test_it_takes_many_labels_to_cut_a_short_schedule(init, tiny_transformer, data, epochs, needed):
+    config = init(f"{data} --encoder {tiny_transformer} --epochs {epochs}")
+    assert config["trainer"]["phases"][0]["spans_to_select"] == needed
+
+
 @pytest.mark.parametrize("data", ["btc/a.conll", "forum/forum_dev.txt"])
 def test_the_epochs_and_rate_hold_where_no_transformer_is_tuned(init, tiny_transformer, data):
     for words in ("--fast", f"--accurate --encoder {tiny_transformer}"):

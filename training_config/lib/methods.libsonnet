@@ -16,11 +16,17 @@ local afterMajorityVote(source_model) = {
 };
 
 {
+  // Add to a phase, so that it keeps its last epoch unless enough labels are held out to choose a better one.
+  // Where the rate falls to 0 within a few epochs, the last is nearly always the best, and that takes more.
+  last_unless_sure:: {
+    spans_to_select: if 'learning_rate_scheduler' in self && self.num_epochs <= 3 then 4000 else 400,
+  },
+
   // One tagger for all the data. A source's O says nothing of the types that it never marks.
   pooled: {
     both_readers: { notice_scopes: true },
     source_model: { type: 'pooled' },
-    phases(training): [training { name: 'training', spans_to_select: 400 }],
+    phases(training): [training { name: 'training' } + $.last_unless_sure],
   },
 
   // The recommended method for annotators and rules: one tagger for the consensus of `aggregate`.
@@ -78,7 +84,7 @@ local afterMajorityVote(source_model) = {
   amttl(target=null, loss={ type: 'cmd', alpha: 0.1, moments: 3 }): {
     source_model: { type: 'amttl', target: target, adaptive_loss: loss },
     loader: { type: 'domain_batches', target_domain: target, target_share: 0.2 },
-    phases(training): [training { name: 'training', supervision: { type: 'with_text' }, spans_to_select: 400 }],
+    phases(training): [training { name: 'training', supervision: { type: 'with_text' } } + $.last_unless_sure],
   },
 
   // ConNet's first phase. `matrix` holds options of the source model.

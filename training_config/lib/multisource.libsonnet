@@ -33,7 +33,7 @@ local common(corpus, encoder) = {
   // `head` is 'spans', which may overlap, one 'class' a document, or several 'classes'.
   // Where the corpus has several sources, their consensus is learned. `for_domain` fits it to one domain.
   headed(corpus, encoder, head, for_domain=null):
-    local training = encoder.training { name: 'training', spans_to_select: 400 };
+    local training = encoder.training { name: 'training' } + $.methods.last_unless_sure;
     local own = { [if for_domain != null then 'domains']: [for_domain] };
     local fitting = [training + own { name: 'for ' + for_domain }, own { type: 'domain_labels' }];
     // A transformer's tokenizer gets a document in Thai, Japanese or Chinese as it was written.
