@@ -17,6 +17,7 @@ import torch
 from allennlp.commands import train
 from allennlp.models import Model
 
+from allennlp_multisource.compat.weights import save_weights
 from allennlp_multisource.compat.wrapping import Function, around
 from allennlp_multisource.corpus.vector_files import is_installed
 from allennlp_multisource.data.example import SOURCE_NAMESPACE
@@ -137,7 +138,7 @@ def _copy_to_hand_on(run: Path, copy: Path, weights: Path) -> Path:
     state, vote = torch.load(weights), Stored()
     vote.set_extra_state(state["vote._extra_state"])
     state["vote._extra_state"] = Stored(_without_names(vote.value, is_needed=True)).get_extra_state()
-    torch.save(state, copy / "best.th")
+    save_weights(state, copy / "best.th")
     return copy / "best.th"
 
 
