@@ -14,5 +14,8 @@ def in_bfloat16(wanted: bool) -> torch.autocast:
 
 
 def is_in_bfloat16() -> bool:
-    """Whether a CPU multiplies matrices in bfloat16 just now."""
+    """Whether a CPU multiplies matrices in bfloat16 just now.
+
+    It tries one, since torch 1.12 and today's torch share no call that tells without a warning.
+    """
     return (torch.ones(1, 1) @ torch.ones(1, 1)).dtype == torch.bfloat16
