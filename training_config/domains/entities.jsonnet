@@ -10,7 +10,7 @@ function(
   text='corpus:btc/f.conll',
   test='corpus:btc/h.conll',
   epochs=3,
-  fast=false,
+  encoder='small',  // or 'scratch' as for --fast, or 'vectors' as for --vectors
   adaptive_weight=0.1,
 )
   local target = if labels == null then null else 'target';
@@ -24,8 +24,12 @@ function(
            + (if reads_text then [{ path: text, raw_text: true, scheme: 'BIO', labels: false }] else []),
     test: test,
   };
-  local encoder = (if fast then lib.encoders.scratch else lib.encoders.small(epochs=epochs))
-                  + (if method == 'alone' then { batch_size: 4 } else {});
+  local encoders = {
+    small: lib.encoders.small(epochs=epochs),
+    scratch: lib.encoders.scratch,
+    vectors: lib.encoders.vectors(),
+  };
+  local batches = if method == 'alone' then { batch_size: 4 } else {};
   local methods = {
     pooled: lib.methods.pooled,
     alone: lib.methods.pooled,
@@ -39,4 +43,4 @@ function(
     ),
   };
   // No labels are held out, so every method learns from all of them and keeps its last epoch.
-  lib.config(corpus, encoder, methods[method]) + { trainer+: { validation_fraction: 0 } }
+  lib.config(corpus, encoders[encoder] + batches, methods[method]) + { trainer+: { validation_fraction: 0 } }

@@ -30,7 +30,11 @@ local row(name, method, with_labels) = {
 };
 
 // Without a transformer, `init` cannot compare the sources, and uses raw text for self-training.
-local fast(name, method) = row(name + ', fast', method, false) + { arguments+: { fast: true }, seeds: [1, 2, 3] };
+local without_transformer = [
+  row('%s, %s' % [method[0], encoder[0]], method[1], false) + { arguments+: { encoder: encoder[1] }, seeds: [1, 2, 3] }
+  for encoder in [['fast', 'scratch'], ['vectors', 'vectors']]
+  for method in [['pooled', 'pooled'], ['init', 'self_training']]
+];
 
 local methods = [['pooled', 'pooled'], ['init', 'init'], ['ConNet', 'connet'], ['AMTTL', 'amttl']];
 {
@@ -38,5 +42,5 @@ local methods = [['pooled', 'pooled'], ['init', 'init'], ['ConNet', 'connet'], [
   seeds: [1],
   reference: '',
   rows: [row(method[0], method[1], with_labels) for with_labels in [false, true] for method in methods]
-        + [row('alone', 'alone', true), fast('pooled', 'pooled'), fast('init', 'self_training')],
+        + [row('alone', 'alone', true)] + without_transformer,
 }
