@@ -98,9 +98,12 @@ def _departure(departure: "Departure", labels: Labels) -> str:
             parts.append(f'"{words}" {label}'.strip() if document.tokens else label)
         return ", ".join(parts) or "nothing"
 
-    votes = f"none of {departure.voters} gave it"
     if departure.overruled:
         votes = f"{len(departure.overruled)} of {departure.voters} gave {spelled([departure.majority])}"
+    elif departure.voters == 1:
+        votes = "the only source did not give it"
+    else:
+        votes = f"none of {departure.voters} gave it"
     return f"{document.origin or document.id}: {spelled(departure.consensus)}, where {votes}"
 
 
