@@ -16,6 +16,7 @@ from allennlp_multisource.documents.scopes import Scope
 from allennlp_multisource.documents.span_sets import SpanSet
 from allennlp_multisource.documents.task import Task
 from allennlp_multisource.errors import InputError
+from allennlp_multisource.reports.terminal import _departure
 from allennlp_multisource.runtime.schemes import Scheme, TokenSpan
 from tests.aggregators.crowds import TASKS, crowd, score, sentences
 
@@ -110,6 +111,15 @@ def test_departures_from_the_votes_are_listed():
         Departure(0, "added", (TokenSpan(0, 3, "X"),), None, (), 3)
     ]
     assert not aggregate(records, Scheme.BIO, "mvt", trusted=["c"]).departures
+
+
+@pytest.mark.parametrize(
+    "voters, wording", [(3, "none of 3 gave it"), (1, "the only source did not give it")]
+)
+def test_an_added_span_is_described_by_who_did_not_give_it(voters, wording):
+    labels = Labels.of([nested(a=[CITY])], Scheme.BIO)
+    line = _departure(Departure(0, "added", (BANK,), None, (), voters), labels)
+    assert line.endswith(f'"Bank of Holm" ORG, where {wording}')
 
 
 def test_a_changed_type_is_one_departure_and_a_rules_silence_is_no_majority():
