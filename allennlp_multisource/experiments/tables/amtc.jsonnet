@@ -20,7 +20,7 @@ local row = common.row;
     row('ConNet', 'connet_amtc_bert', '75.57') + common.three_seeds,
     row('Neural-Hidden-CRF', 'crowd/neural_hidden_crf'),
     row('best_amtc', 'best_amtc') + common.three_seeds,
-    row('tuned_amtc', 'tuned_amtc') + { seeds: [1, 2] },
+    row('tuned_amtc', 'tuned_amtc') + common.three_seeds,
     row('Gold', 'crowd/gold', '89.51'),
   ],
 }

@@ -6,6 +6,7 @@ local common = import 'common.libsonnet';
     common.row('amttl_pku_forum', 'amttl_pku_forum', '78.82') + common.three_seeds,
     common.row('amttl_pku_forum_shared', 'amttl_pku_forum_shared') + common.three_seeds,
     common.row('fast_forum', 'fast_forum') + common.three_seeds,
+    common.row('fast_forum_alone', 'fast_forum_alone') + common.three_seeds,
     common.row('fast_forum_text', 'fast_forum_text') + common.three_seeds,
     common.row('best_forum', 'best_forum') + common.three_seeds,
     common.row('best_forum_text', 'best_forum_text') + common.three_seeds,

@@ -1,0 +1,8 @@
+// A fast segmenter of the forum alone, with SIGHAN's word lists. It is better there than fast_forum, and worse elsewhere.
+(import 'lib/segmentation.libsonnet').fast(
+  train='corpus:forum/forum_train_0.1.txt',
+  dev='corpus:forum/forum_dev.txt',
+  test='corpus:forum/forum_test.txt',
+  target='forum',
+  separate_lists={ pku: 'corpus:pku/pku_training_words.utf8', msr: 'corpus:msr/msr_training_words.utf8' },
+)
