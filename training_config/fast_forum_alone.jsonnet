@@ -1,4 +1,4 @@
-// A fast segmenter of the forum alone, with SIGHAN's word lists. It is better there than fast_forum, and worse elsewhere.
+// A fast segmenter of the forum alone, with SIGHAN's word lists. It is a little better there than fast_forum.
 (import 'lib/segmentation.libsonnet').fast(
   train='corpus:forum/forum_train_0.1.txt',
   dev='corpus:forum/forum_dev.txt',
