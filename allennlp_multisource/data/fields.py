@@ -230,6 +230,10 @@ class ExampleField(BatchedField):
     def __len__(self) -> int:
         return self.example.record.length
 
+    def __str__(self) -> str:
+        """Say where the record is from. `allennlp predict` prints this above each prediction."""
+        return f"as in {self.example.record.origin or 'the input'}"
+
 
 @dataclass(frozen=True)
 class NoSingleLabelling:
