@@ -66,7 +66,7 @@ _OPTIONS: dict[str, Any] = {
     ),
     "annotator_field": ("NAME", "the key or column that names the annotator"),
     "id_field": ("NAME", "the key or column that identifies an item"),
-    "question": ("NAME", "which of a sheet's several questions to read"),
+    "question": ("NAME", "which of an input's several questions to read"),
     "scheme": ("NAME", f"the input's tag scheme: {', '.join(CHOICES['scheme'])}"),
     "language": ("CODE", "the language whose spaCy tokenizer splits text into words"),
     "files_are": "what the files or subfolders stand for",

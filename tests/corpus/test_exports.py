@@ -30,7 +30,9 @@ def test_label_studio(read):
         {"data": {"text": "A longer decoy", "story": "In Oslo"}, "completions": answers},
         {"data": {"text": "Not done"}, "annotations": []},
     ]
-    corpus = read(json.dumps(tasks, indent=2))
+    with pytest.raises(InputError, match="which of labels, choices holds the labels"):
+        read(json.dumps(tasks, indent=2))
+    corpus = read(json.dumps(tasks, indent=2), question="labels")
     assert corpus.records[0].annotations == {"unnamed": ["O", "B-LOC"], "7": ["O", "O"]}
     assert (corpus.records[1].tokens, corpus.records[1].is_labelled) == (["Not", "done"], False)
     assert "Cancelled annotations skipped: 1" in corpus.notes

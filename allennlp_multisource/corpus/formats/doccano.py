@@ -12,7 +12,7 @@ from allennlp_multisource.corpus.formats.empty_answers import means_no_entities
 from allennlp_multisource.corpus.formats.json_values import JsonObject, first_of
 from allennlp_multisource.corpus.formats.offsets import check_offsets
 from allennlp_multisource.corpus.formats.tool_exports import DetailsById, gather_tasks, item_of, rows_of
-from allennlp_multisource.corpus.guessing.asking import warn_of_unread
+from allennlp_multisource.corpus.guessing.asking import the_question, warn_of_unread
 from allennlp_multisource.corpus.guessing.names import hints
 from allennlp_multisource.corpus.guessing.shapes import Shape, are_vectors, shape_of
 from allennlp_multisource.corpus.guessing.thresholds import REPEATED, SAMPLE_CELLS
@@ -27,13 +27,18 @@ _USERS = ("user", "annotator", "worker")
 """Exports before doccano 1.3 hold all members in one file, and name the member in each label."""
 
 
+def _keys_of_lists(opened: OpenFile) -> list[str]:
+    """Return those of doccano's keys for labels that hold lists. An intent project has two."""
+    table = table_of(opened)
+    return [key for key in _LABELS if any(isinstance(cell, list) for cell in table.filled(key)[:1])]
+
+
 def _names(opened: OpenFile) -> ExportNames:
     """Return the keys of the text and of the labels, which differ between versions and kinds of project."""
     table = table_of(opened)
     texts = opened.named_by("text_field", table.columns) or list(filter(table.filled, ("text", "data")))
-    labels = opened.named_by("label_field", table.columns) or [
-        key for key in _LABELS if any(isinstance(cell, list) for cell in table.filled(key)[:1])
-    ]
+    lists = _keys_of_lists(opened)
+    labels = opened.named_by("label_field", table.columns) or opened.named_by("question", lists) or lists
     labels = [key for key in labels if any(table.columns[key])] or labels
     kind = "intent" if {"cats", "entities"} <= table.columns.keys() else ""
     return ExportNames([*texts, "text"][0], [*labels, "label"][0], kind=kind)
@@ -61,6 +66,8 @@ def _recognises(opened: OpenFile) -> bool:
 def _parse(opened: OpenFile) -> list[Document]:
     """Return a document for each row, or for each text if the labels name their members."""
     findings, table, names = opened.findings, table_of(opened), _names(opened)
+    if not opened.named_by("label_field", table.columns):
+        the_question([key for key in _keys_of_lists(opened) if any(table.filled(key))], opened)
     findings.export_names.setdefault("doccano", names)
     lists = table.filled(names.label)
     classifies = shape_of(lists) is Shape.LIST and all(map(_is_class, _all_labels(lists)))

@@ -142,7 +142,8 @@ def _is_attribute(result: Object) -> bool:
 def _question(results: Sequence[Object], opened: OpenFile) -> tuple[str, list[str]]:
     """Return the type of the results to read, and the names of the questions that they answer.
 
-    Unless an option names a question, spans come before classes, even spans of a type that cannot be read.
+    If several can be read, an option must name one. Spans of a type that cannot be read are refused, even
+    beside classes.
     """
     asked = (each for each in results if each.get("type") != "relation" and not _is_attribute(each))
     types: dict[str, str] = {}
@@ -154,7 +155,8 @@ def _question(results: Sequence[Object], opened: OpenFile) -> tuple[str, list[st
         chosen = opened.named_by("question", types)
         for wanted in ("labels", ".+labels", "|".join(_CLASSES), ".*"):
             chosen = chosen or [name for name in types if re.fullmatch(wanted, types[name])]
-        the_question([name for name in chosen if types[name] in readable], opened)
+        if all(types[name] in readable for name in chosen):
+            the_question(dict.fromkeys(name for name in [*chosen, *types] if types[name] in readable), opened)
     kinds = {types[name] for name in chosen} or {"labels"}
     if len(kinds) > 1 or not kinds <= readable:
         message = (

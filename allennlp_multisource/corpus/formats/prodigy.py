@@ -12,7 +12,7 @@ from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.json_values import JsonObject, Object
 from allennlp_multisource.corpus.formats.offsets import check_offsets, has_wide_characters, set_tokens
 from allennlp_multisource.corpus.formats.tool_exports import DetailsById, gather_tasks, item_of, rows_of
-from allennlp_multisource.corpus.guessing.asking import warn_of_unread
+from allennlp_multisource.corpus.guessing.asking import the_question, warn_of_unread
 from allennlp_multisource.corpus.tables.opening import first_objects, has_our_ids, table_of
 from allennlp_multisource.documents.export_names import ExportNames
 from allennlp_multisource.documents.findings import Findings, Unusable
@@ -52,7 +52,9 @@ def _parse(opened: OpenFile) -> list[Document]:
     findings.export_names.setdefault("prodigy", ExportNames(outside_meta=outside_meta))
     keys = [key for key in ("spans", "accept") if any(table.filled(key))]
     questions = _yes_or_no_questions(table.objects)
-    chosen = opened.named_by("label_field", questions + keys)
+    chosen = opened.named_by("label_field", questions + keys) or opened.named_by("question", keys)
+    if not chosen and len(keys) > 1 and any(map(_asks_both, table.objects)):
+        the_question(keys, opened)
     questions = [name for name in chosen if name in questions] or questions
 
     answers = []
@@ -81,6 +83,11 @@ def _parse(opened: OpenFile) -> list[Document]:
     return items
 
 
+def _asks_both(task: Object) -> bool:
+    """Whether a task asked for spans and for classes. In the view `choice`, spans are only highlights."""
+    return "spans" in task and "accept" in task and task.get("_view_id") != "choice"
+
+
 def _is_yes_or_no(task: Object) -> bool:
     """Whether a task showed one class, to be accepted or rejected."""
     is_bare = task.keys().isdisjoint(("spans", "accept", "tokens"))
@@ -106,7 +113,7 @@ def _answer(
 
     Args:
         questions: The yes-or-no questions to read.
-        chosen: What `label_field` names, which may be `spans` or `accept` if the lines have both.
+        chosen: What an option names, which may be `spans` or `accept` if the lines have both.
     """
     where, findings, is_yes_or_no = task.where, opened.findings, _is_yes_or_no(task)
     has_verdicts = "answer" in table_of(opened).columns or _SIGNS & task.keys()

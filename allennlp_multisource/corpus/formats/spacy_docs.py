@@ -9,7 +9,7 @@ from allennlp_multisource.corpus.files.unpacking import too_large
 from allennlp_multisource.corpus.formats.base import Format, OpenFile
 from allennlp_multisource.corpus.formats.json_values import classes
 from allennlp_multisource.corpus.formats.segmented import segmentation
-from allennlp_multisource.corpus.guessing.asking import warn_of_unread
+from allennlp_multisource.corpus.guessing.asking import the_question, warn_of_unread
 from allennlp_multisource.corpus.labels.spellings import UNTYPED
 from allennlp_multisource.documents.findings import Unusable, shown
 from allennlp_multisource.documents.model import UNSEEN, Annotation, Document, Span
@@ -47,8 +47,8 @@ def _docs(opened: OpenFile) -> list[Any]:
 def _layers(docs: list[Any], opened: OpenFile) -> dict[Optional[str], str]:
     """Return what to read for each source: a group of spans, or under `None` also `ents`, `cats` or tags.
 
-    Unless `label_field` chooses, whatever has labels comes before the tags and the empty entities that a
-    pipeline leaves beside them.
+    Unless an option chooses, whatever has labels comes before the tags and the empty entities that a
+    pipeline leaves beside them. Classes beside spans are a question of their own.
     """
     groups = list(dict.fromkeys(name for doc in docs for name in doc.spans))
     labelled = [name for name in ("ents", "cats") if any(getattr(doc, name) for doc in docs)]
@@ -56,6 +56,9 @@ def _layers(docs: list[Any], opened: OpenFile) -> dict[Optional[str], str]:
     attributes = {"ents": "ENT_IOB", "tag": "TAG", "pos": "POS"}
     others = [name for name, key in attributes.items() if any(doc.has_annotation(key) for doc in docs)]
     chosen = opened.named_by("label_field", labelled + others + groups)
+    chosen = chosen or opened.named_by("question", labelled)
+    if not chosen and "cats" in labelled:
+        the_question(labelled, opened)
     layers: dict[Optional[str], str] = {name: name for name in groups if not (chosen or name in _OWN_GROUPS)}
     if ranked := chosen + labelled + [name for name in others if not (layers and name in _TAGS)]:
         opened.findings.note(f"The documents' `{ranked[0]}` were read as the labels")
